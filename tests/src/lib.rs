@@ -1,1 +1,15 @@
-//! What the behaviour tests share.
+//! What the behaviour tests and the demo stand on: a DAP client that shares no code with the
+//! adapter, editors built on it, and the places of the tools that they need.
+
+mod artifacts;
+pub mod checker;
+pub mod client;
+pub mod editor;
+mod framing;
+mod schema;
+pub mod tools;
+pub mod view;
+
+pub use client::{Client, TIMEOUT};
+pub use editor::Editor;
+pub use view::{Frame, Row, Rows, Thread};

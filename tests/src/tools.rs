@@ -1,0 +1,127 @@
+//! Where the programs and data that tests need are.
+//!
+//! Each place has an environment variable, so that a test binary also runs on a machine with no
+//! cargo and no network. Whatever is missing is a panic: a test never passes for lack of a tool.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+pub use crate::artifacts::{compile, core, unpack};
+
+const BUILD: &str = "cargo build --workspace";
+const INSTALL: &str = "make tools";
+
+/// The adapter under test. `GPUSAN_DAP`.
+pub fn adapter() -> PathBuf {
+    locate("GPUSAN_DAP", "gpusan-dap", BUILD, [Some(profile_dir().join("gpusan-dap"))])
+}
+
+/// The stand-in for ROCgdb. `GPUSAN_STAND_IN`.
+pub fn stand_in() -> PathBuf {
+    locate("GPUSAN_STAND_IN", "rocgdb-stand-in", BUILD, [Some(profile_dir().join("rocgdb-stand-in"))])
+}
+
+/// The cuda-gdb of `make tools`, else the one on PATH. `GPUSAN_CUDA_GDB`.
+pub fn cuda_gdb() -> PathBuf {
+    locate("GPUSAN_CUDA_GDB", "cuda-gdb", INSTALL, [installed("cuda/bin/cuda-gdb"), which::which("cuda-gdb").ok()])
+}
+
+/// The system's gdb, else gdb 18. `GPUSAN_GDB`.
+pub fn gdb() -> PathBuf {
+    locate("GPUSAN_GDB", "gdb", INSTALL, [which::which("gdb").ok(), installed("gdb-18/bin/gdb")])
+}
+
+/// The newest gdb that the adapter supports. `GPUSAN_GDB_18`.
+pub fn gdb_18() -> PathBuf {
+    locate("GPUSAN_GDB_18", "gdb 18", INSTALL, [installed("gdb-18/bin/gdb")])
+}
+
+/// A gdb that was built without Python. `GPUSAN_GDB_WITHOUT_PYTHON`.
+pub fn gdb_without_python() -> PathBuf {
+    locate("GPUSAN_GDB_WITHOUT_PYTHON", "a gdb without Python", INSTALL, [installed("gdb-without-python/gdb")])
+}
+
+/// The JSON schema of the Debug Adapter Protocol. `GPUSAN_DAP_SCHEMA`.
+pub fn dap_schema() -> PathBuf {
+    locate("GPUSAN_DAP_SCHEMA", "the DAP schema", INSTALL, [installed("schema/debugProtocol.json")])
+}
+
+/// The top of the repository. `GPUSAN_ROOT`.
+pub fn repo_root() -> PathBuf {
+    from_env("GPUSAN_ROOT").unwrap_or_else(|| ancestor(Path::new(env!("CARGO_MANIFEST_DIR")), 1))
+}
+
+/// A folder beside the repository with data too large to commit, if there is one. `GPUSAN_SHARED`.
+pub fn shared() -> Option<PathBuf> {
+    from_env("GPUSAN_SHARED").or_else(|| Some(repo_root().parent()?.join("shared"))).filter(|dir| dir.is_dir())
+}
+
+/// Where `make tools` installs. `GPUSAN_TOOLS`.
+pub fn tools_dir() -> Option<PathBuf> {
+    from_env("GPUSAN_TOOLS").or_else(|| Some(dirs::cache_dir()?.join("gpusan-dap/tools")))
+}
+
+/// Where unpacked dumps and compiled programs are kept. `GPUSAN_ARTIFACTS`.
+pub(crate) fn artifacts_dir() -> PathBuf {
+    from_env("GPUSAN_ARTIFACTS").unwrap_or_else(|| profile_dir().join("test-artifacts"))
+}
+
+/// PATH, then the installed tools: cuda-gdb looks there for its disassemblers, the stand-in for gdb.
+pub(crate) fn search_path() -> std::ffi::OsString {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let tools = ["gdb-18/bin", "cuda/bin"].into_iter().filter_map(installed);
+    env::join_paths(env::split_paths(&inherited).chain(tools)).expect("the tools' folder has no colon in its name")
+}
+
+fn locate<const N: usize>(variable: &str, what: &str, remedy: &str, places: [Option<PathBuf>; N]) -> PathBuf {
+    if let Some(path) = from_env(variable) {
+        assert!(path.is_file(), "{variable} names {}, which is not a file", path.display());
+        return path;
+    }
+    let found = places.into_iter().flatten().find(|path| path.is_file());
+    found.unwrap_or_else(|| panic!("{what} is missing: run `{remedy}`, or set {variable}"))
+}
+
+/// Absolute, because the programs that get these paths run in other folders.
+fn from_env(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(variable)?).ok()
+}
+
+fn installed(path: &str) -> Option<PathBuf> {
+    Some(tools_dir()?.join(path))
+}
+
+/// `target/debug`, whether this is a program in it or a test in its `deps`.
+fn profile_dir() -> PathBuf {
+    let exe = env::current_exe().expect("the running program has a path");
+    let is_test = exe.parent().is_some_and(|dir| dir.ends_with("deps"));
+    ancestor(&exe, if is_test { 2 } else { 1 })
+}
+
+fn ancestor(path: &Path, levels: usize) -> PathBuf {
+    path.ancestors().nth(levels).expect("the path is deep enough").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "no-such-tool is missing: run `make tools`")]
+    fn a_missing_tool_fails_the_test() {
+        locate("GPUSAN_NO_SUCH_TOOL", "no-such-tool", INSTALL, [installed("no-such-tool"), None]);
+    }
+
+    fn output_of(gdb: PathBuf, command: &str) -> String {
+        let output = std::process::Command::new(gdb).args(["-nx", "-batch", "-ex", command]).output().unwrap();
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+    }
+
+    #[test]
+    fn each_debugger_is_what_its_name_says() {
+        assert!(output_of(cuda_gdb(), "show version").contains("NVIDIA"));
+        assert!(output_of(gdb(), "show version").contains("GNU gdb"));
+        assert_eq!(output_of(gdb_18(), "output $_gdb_major"), "18");
+        assert!(output_of(gdb_without_python(), "python print(1)").contains("not supported"));
+    }
+}
