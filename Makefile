@@ -1,0 +1,25 @@
+.PHONY: test demo test-gpu lint tools
+
+# Everything that needs no GPU. The build comes first because the tests run its programs.
+test: tools
+	cargo build --workspace
+	cargo test --workspace
+
+# Opens a bundled GPU core dump and prints what an editor would show. Needs no GPU.
+demo:
+	scripts/tools.sh demo
+	cargo build -p gpusan-dap
+	cargo run -p gpusan-dap-tests --bin demo
+
+# Live tests, one at a time because a stopped kernel holds the whole GPU.
+test-gpu: tools
+	cargo build --workspace
+	cargo test -p gpusan-dap-tests --test behaviour -- --ignored gpu --test-threads 1
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- --deny warnings
+
+# Debuggers and the protocol's schema, installed in the user's cache.
+tools:
+	scripts/tools.sh
