@@ -5,8 +5,8 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{char, u64 as token};
-use nom::combinator::{all_consuming, cut, opt, value as constant};
-use nom::multi::{many0, separated_list0};
+use nom::combinator::{all_consuming, cut, opt, value as constant, verify};
+use nom::multi::{many0, separated_list1};
 use nom::sequence::{preceded, terminated};
 
 /// How deep tuples and lists may nest. gdb's own output stays under ten.
@@ -62,7 +62,9 @@ fn async_record(input: &[u8]) -> Parsed<'_, Record> {
         constant(AsyncKind::Status, char('+')),
         constant(AsyncKind::Notify, char('=')),
     ));
-    (opt(token), kind, name, record_fields)
+    // Without this, a program that prints `2+2` would seem to be gdb.
+    let class = verify(name, |name: &str| name.starts_with(|first: char| first.is_ascii_alphabetic()));
+    (opt(token), kind, class, record_fields)
         .map(|(token, kind, class, fields)| Record::Async { token, kind, class, fields })
         .parse(input)
 }
@@ -92,6 +94,7 @@ fn nested(input: &[u8], close: char, depth: usize) -> Parsed<'_, Fields> {
     if depth >= MAX_DEPTH {
         return Err(Failure::fatal(ParseErrorKind::TooDeep, input));
     }
-    let items = separated_list0(char(','), |input| field(input, depth + 1));
-    cut(terminated(items, char(close))).map(Fields).parse(input)
+    let empty = char(close).map(|_| Vec::new());
+    let items = separated_list1(char(','), cut(|input| field(input, depth + 1)));
+    cut(alt((empty, terminated(items, char(close))))).map(Fields).parse(input)
 }
