@@ -312,3 +312,41 @@ fn initialize_arguments(kind: Kind) -> Value {
     }
     arguments
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tools;
+    use std::process::Command;
+
+    /// gdb's own adapter, so that this editor is known to work with more than the adapter it tests.
+    fn editor_on_gdb() -> Editor {
+        let mut gdb = Command::new(tools::gdb_18());
+        gdb.args(["-nx", "-q", "-i", "dap"]);
+        Editor::new(Kind::VsCode, Client::spawn(gdb, None))
+    }
+
+    #[test]
+    fn a_session_works_with_an_independent_adapter() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("pair.c");
+        std::fs::write(&source, "int main(void) {\nint pair[2] = {4, 2};\npair[1]++;\nreturn 0;\n}\n").unwrap();
+
+        let mut editor = editor_on_gdb();
+        editor.launch(json!({"program": tools::compile(&source, &[])}));
+        editor.break_at(&source, &[3]);
+        editor.go();
+        assert_eq!(editor.stopped()["reason"], "breakpoint");
+        assert_eq!(editor.threads()[0].id, editor.thread);
+        let locals = editor.locals();
+        assert_eq!(editor.children(locals.named("pair"))[1].value, "2");
+
+        assert_eq!(editor.step("next")["reason"], "step");
+        let top = editor.top();
+        assert_eq!((top.name.as_str(), top.path.as_deref(), top.line), ("main", source.to_str(), 4));
+        assert_eq!(editor.watch(&top, "pair[1]").value, "3");
+        assert_eq!(editor.console("output pair[0]"), "4");
+        assert!(editor.try_watch(&top, "missing").unwrap_err().contains("No symbol"));
+        editor.disconnect();
+    }
+}
