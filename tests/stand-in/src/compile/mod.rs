@@ -1,0 +1,103 @@
+//! Builds a kernel's source into a host program that the stand-in can debug.
+
+mod lds;
+mod points;
+mod source;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+/// Added to a program's path, it names the same program with every LDS variable described at `local#0`.
+pub(crate) const LDS_AT_ZERO_SUFFIX: &str = ".lds-at-zero";
+
+const SMALL_FLOATS: &str = "#include \"small_floats.h\"\n";
+const RUNTIME: [(&str, &str); 9] = [
+    ("device.h", include_str!("../../runtime/device.h")),
+    ("vector_types.h", include_str!("../../runtime/vector_types.h")),
+    ("small_floats.h", include_str!("../../runtime/small_floats.h")),
+    ("cuda_fp16.h", SMALL_FLOATS),
+    ("cuda_bf16.h", SMALL_FLOATS),
+    ("cuda_fp8.h", SMALL_FLOATS),
+    ("lanes.h", include_str!("../../runtime/lanes.h")),
+    ("lanes.cpp", include_str!("../../runtime/lanes.cpp")),
+    ("host.cpp", include_str!("../../runtime/host.cpp")),
+];
+/// A change to how programs are built must not find old ones in the cache.
+const RECIPE: [&str; 4] =
+    [include_str!("source.rs"), include_str!("mod.rs"), include_str!("lds.rs"), include_str!("points.rs")];
+
+/// Compiles `source` with the host's g++ and returns the program, which is cached under `out_dir`.
+/// Any number of threads and processes may call this at once.
+///
+/// # Panics
+/// If the source cannot be read or does not compile.
+pub fn build_kernel(source: &Path, out_dir: &Path) -> PathBuf {
+    build(source, out_dir).unwrap_or_else(|error| panic!("cannot build {}: {error}", source.display()))
+}
+
+fn build(source: &Path, out_dir: &Path) -> io::Result<PathBuf> {
+    let source = source.canonicalize()?;
+    let text = fs::read_to_string(&source)?;
+    let name = source.file_stem().unwrap_or_default().to_string_lossy();
+    let runtime = cached(out_dir, "runtime", (RUNTIME, RECIPE), build_runtime)?;
+    let folder = cached(out_dir, &name, (&source, &text, &runtime), |folder| {
+        fs::write(folder.join("kernel.cpp"), format!("#line 1 {source:?}\n{}", source::rewrite(&text)))?;
+        run(gxx(folder)
+            .args(["-S", "-g", "-O0", "-w", "-gno-column-info", "-mno-red-zone", "-fno-stack-protector"])
+            .args(["-fcf-protection=branch", "-mmanual-endbr", "-fdata-sections", "-include", "device.h"])
+            .args([Path::new("-I"), &runtime, Path::new("-iquote"), source.parent().unwrap_or(&source)])
+            .arg("kernel.cpp"))?;
+        let code = points::instrument(&fs::read_to_string(folder.join("kernel.s"))?);
+        for (suffix, described_at_zero) in [("", false), (LDS_AT_ZERO_SUFFIX, true)] {
+            fs::write(folder.join("lanes.s"), lds::lay_out(&code, described_at_zero))?;
+            run(gxx(folder)
+                .args(["-no-pie", "-pthread", "-Wl,-z,now", "lanes.s", "-o", &format!("{name}{suffix}")])
+                .args([runtime.join("lanes.o"), runtime.join("host.o")]))?;
+        }
+        Ok(())
+    })?;
+    Ok(folder.join(&*name))
+}
+
+/// Without debug info, so that a trap's frame has no source.
+fn build_runtime(folder: &Path) -> io::Result<()> {
+    for (name, text) in RUNTIME {
+        fs::write(folder.join(name), text)?;
+    }
+    run(gxx(folder).args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp"]))
+}
+
+/// Fills a private folder and renames it into place, so that nobody sees half of a build.
+fn cached(
+    out_dir: &Path,
+    name: &str,
+    inputs: impl Hash,
+    fill: impl FnOnce(&Path) -> io::Result<()>,
+) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    inputs.hash(&mut hasher);
+    let folder = std::path::absolute(out_dir)?.join(format!("{name}-{:016x}", hasher.finish()));
+    // Threads of one process take turns, rather than all build the same thing.
+    static BUILDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = BUILDING.lock();
+    if !folder.exists() {
+        fs::create_dir_all(out_dir)?;
+        let draft = tempfile::tempdir_in(out_dir)?;
+        fill(draft.path())?;
+        fs::rename(draft.path(), &folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(folder)
+}
+
+fn gxx(folder: &Path) -> Command {
+    let mut command = Command::new("g++");
+    command.current_dir(folder).args(["-std=gnu++17", "-fno-pie", "-fno-exceptions", "-fno-omit-frame-pointer"]);
+    command
+}
+
+fn run(command: &mut Command) -> io::Result<()> {
+    let output = command.output()?;
+    if output.status.success() { Ok(()) } else { Err(io::Error::other(String::from_utf8_lossy(&output.stderr))) }
+}

@@ -1,0 +1,142 @@
+//! Where the runtime keeps LDS, private memory and registers, and what ROCgdb would call those addresses.
+
+// These mirror `runtime/lanes.h`.
+pub const MAX_WAVES: usize = 512;
+pub const LDS_CAPACITY: u64 = 0x10000;
+pub const VECTOR_REGISTERS: u64 = 24;
+pub const SCALAR_REGISTERS: u64 = 16;
+const MAX_LANES: u64 = 64;
+const STACK_SIZE: u64 = 0x11000;
+const SCALARS_AT: u64 = VECTOR_REGISTERS * MAX_LANES * 4;
+const COORDINATES_AT: u64 = SCALARS_AT + SCALAR_REGISTERS * 4;
+const COORDINATES_SIZE: u64 = 12;
+const WAVE_STATE_SIZE: u64 = COORDINATES_AT + (MAX_LANES + 3) * COORDINATES_SIZE;
+
+/// The top of a lane's stack serves as its private memory.
+pub const PRIVATE_SIZE: u64 = 0x1000;
+
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    pub lds: u64,
+    pub stacks: u64,
+    pub wave_states: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Space {
+    Local,
+    PrivateLane,
+}
+
+impl Space {
+    pub const ALL: [Self; 2] = [Self::Local, Self::PrivateLane];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Local => "local",
+            Self::PrivateLane => "private_lane",
+        }
+    }
+
+    /// Where the space appears in the generic one.
+    pub fn aperture(self) -> u64 {
+        match self {
+            Self::Local => 1 << 48,
+            Self::PrivateLane => 2 << 48,
+        }
+    }
+
+    pub fn capacity(self) -> u64 {
+        match self {
+            Self::Local => LDS_CAPACITY,
+            Self::PrivateLane => PRIVATE_SIZE,
+        }
+    }
+}
+
+/// Memory as one lane sees it.
+#[derive(Clone, Copy)]
+pub struct LaneMemory {
+    pub layout: Layout,
+    pub slot: usize,
+    pub lane: u32,
+}
+
+impl LaneMemory {
+    pub fn stack(self) -> u64 {
+        self.layout.stacks + (self.slot as u64 * MAX_LANES + u64::from(self.lane)) * STACK_SIZE
+    }
+
+    pub fn base(self, space: Space) -> u64 {
+        match space {
+            Space::Local => self.layout.lds,
+            Space::PrivateLane => self.stack() + STACK_SIZE - PRIVATE_SIZE,
+        }
+    }
+
+    /// The space and offset of a host address that is not global memory.
+    pub fn locate(self, address: u64) -> Option<(Space, u64)> {
+        let offsets = Space::ALL.map(|space| (space, address.wrapping_sub(self.base(space))));
+        offsets.into_iter().find(|&(space, offset)| offset < space.capacity())
+    }
+
+    pub fn vector_register(self, number: u64) -> u64 {
+        self.wave_state() + number * MAX_LANES * 4
+    }
+
+    pub fn scalar_register(self, number: u64) -> u64 {
+        self.wave_state() + SCALARS_AT + number * 4
+    }
+
+    /// The first `MAX_LANES` are each lane's `threadIdx`; then come `blockIdx`, `blockDim` and `gridDim`.
+    pub fn coordinates(self, name: &str) -> u64 {
+        let shared = ["blockIdx", "blockDim", "gridDim"].iter().position(|known| *known == name);
+        let index = shared.map_or(self.lane.into(), |index| MAX_LANES + index as u64);
+        self.wave_state() + COORDINATES_AT + index * COORDINATES_SIZE
+    }
+
+    pub fn is_register(self, address: u64) -> bool {
+        address.wrapping_sub(self.wave_state()) < WAVE_STATE_SIZE
+    }
+
+    fn wave_state(self) -> u64 {
+        self.layout.wave_states + self.slot as u64 * WAVE_STATE_SIZE
+    }
+
+    /// Gives the addresses in a printed value their spaces. Pointers that a kernel holds are `generic`.
+    pub fn name_addresses(self, text: &str, generic: bool) -> String {
+        let (mut named, mut rest) = (String::new(), text);
+        while let Some(start) = rest.find("0x") {
+            let digits = rest[start + 2..].bytes().take_while(u8::is_ascii_hexdigit).count();
+            let (before, number, after) =
+                (&rest[..start], &rest[start..start + 2 + digits], &rest[start + 2 + digits..]);
+            named.push_str(before);
+            rest = after;
+            let Some((space, offset)) = parse_address(number).and_then(|address| self.locate(address)) else {
+                named.push_str(number);
+                continue;
+            };
+            let (name, offset) = if generic { ("generic", space.aperture() + offset) } else { (space.name(), offset) };
+            named.push_str(&format!("{name}#{offset:#x}"));
+            rest = skip_symbol(rest);
+        }
+        named + rest
+    }
+}
+
+pub fn parse_address(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
+}
+
+/// LDS has no symbols on a GPU, so gdb's ` <kernel<float>()::tile+4>` must go.
+fn skip_symbol(text: &str) -> &str {
+    if !text.starts_with(" <") || text.starts_with(" <repeats") || text.starts_with(" <error") {
+        return text;
+    }
+    let mut depth = 0;
+    let end = text.find(|c| {
+        depth += i32::from(c == '<') - i32::from(c == '>');
+        c == '>' && depth == 0
+    });
+    end.map_or(text, |end| &text[end + 1..])
+}

@@ -1,0 +1,177 @@
+//! The GPU: it admits workgroups and schedules their waves, and has the runtime execute the lanes.
+
+pub mod code;
+pub mod memory;
+pub mod wave;
+
+use crate::links::Links;
+use code::Code;
+use memory::{LaneMemory, Layout};
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt::Write;
+use wave::{Frame, Outcome, Path, Signal, Wave};
+
+pub struct Dispatch {
+    pub id: u32,
+    packet: u64,
+    pub kernel: u64,
+    pub arguments: u64,
+    pub lds_size: u64,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    admitted_groups: u32,
+}
+
+#[derive(Default)]
+pub struct Gpu {
+    pub wave_size: u32,
+    resident_waves: usize,
+    pub layout: Layout,
+    /// The first is the one that runs.
+    pub queue: VecDeque<Dispatch>,
+    pub launches: u32,
+    last_handle: u64,
+    /// By handle.
+    pub waves: BTreeMap<u64, Wave>,
+    /// The thread ids of waves that have ended since the debugger last looked.
+    pub ended_threads: Vec<u32>,
+    pub precise_memory: bool,
+    pub queue_failed: bool,
+}
+
+impl Gpu {
+    pub fn new(wave_size: u32, resident_waves: usize) -> Self {
+        Self { wave_size, resident_waves, ..Self::default() }
+    }
+
+    pub fn memory(&self, wave: &Wave, lane: u32) -> LaneMemory {
+        LaneMemory { layout: self.layout, slot: wave.slot, lane }
+    }
+
+    /// The dispatch that every resident wave belongs to.
+    pub fn dispatch(&self) -> &Dispatch {
+        &self.queue[0]
+    }
+
+    pub fn thread_idx(&self, wave: &Wave, lane: u32) -> [u32; 3] {
+        unflatten(wave.index * self.wave_size + lane, self.dispatch().block)
+    }
+
+    /// Takes a line that the runtime sent unasked. The host thread waits until it is told `accept`.
+    pub fn take_announcement(&mut self, line: &str) {
+        match numbers(line)[..] {
+            [lds, stacks, wave_states] => self.layout = Layout { lds, stacks, wave_states },
+            [packet, kernel, arguments, lds_size, gx, gy, gz, bx, by, bz] => {
+                self.launches += 1;
+                let [grid, block] = [[gx, gy, gz], [bx, by, bz]].map(|sizes| sizes.map(|size| size as u32));
+                let id = self.launches;
+                self.queue.push_back(Dispatch {
+                    id,
+                    packet,
+                    kernel,
+                    arguments,
+                    lds_size,
+                    grid,
+                    block,
+                    admitted_groups: 0,
+                });
+            }
+            _ => {}
+        }
+    }
+
+    /// Runs each wave that can run, or `only` that one, to its next point. Returns the waves that moved.
+    pub fn run_round(&mut self, links: &mut Links, code: &Code, only: Option<u64>) -> Vec<u64> {
+        let mut orders = String::new();
+        for wave in self.waves.values().filter(|wave| wave.can_run() && only.is_none_or(|only| only == wave.handle)) {
+            let _ = writeln!(orders, "run {} {}", wave.slot, wave.path().mask);
+        }
+        if only.is_none() {
+            self.admit_groups(&mut orders);
+        }
+        if orders.is_empty() || self.queue_failed {
+            return Vec::new();
+        }
+        links.ask_runtime(&orders);
+        let mut successors: BTreeMap<usize, Vec<Path>> = BTreeMap::new();
+        links.runtime_lines.retain(|line| {
+            parse_path(line, code).map(|(slot, path)| successors.entry(slot).or_default().push(path)).is_none()
+        });
+        let mut moved = Vec::new();
+        for wave in self.waves.values_mut() {
+            let Some(paths) = successors.remove(&wave.slot) else { continue };
+            wave.advance(paths);
+            if wave.signal == Some(Signal::Segv) {
+                wave.place_fault(code, self.precise_memory);
+            }
+            moved.push(wave.handle);
+        }
+        self.ended_threads
+            .extend(self.waves.values().filter(|wave| wave.paths.is_empty()).filter_map(|wave| wave.thread));
+        self.waves.retain(|_, wave| !wave.paths.is_empty());
+        self.release_barriers();
+        moved
+    }
+
+    pub fn wake_idle_waves(&mut self) {
+        self.waves.values_mut().for_each(|wave| wave.idle = false);
+    }
+
+    fn release_barriers(&mut self) {
+        let held: Vec<usize> =
+            self.waves.values().filter(|wave| !wave.at_barrier).map(|wave| wave.group_slot).collect();
+        self.waves.values_mut().for_each(|wave| wave.at_barrier &= held.contains(&wave.group_slot));
+    }
+
+    fn admit_groups(&mut self, orders: &mut String) {
+        let Some(dispatch) = self.queue.front_mut() else { return };
+        let (groups, items) = (dispatch.grid.iter().product::<u32>(), dispatch.block.iter().product::<u32>());
+        if self.waves.is_empty() && (dispatch.admitted_groups == groups || items == 0) {
+            self.queue.pop_front();
+            return orders.push_str("finish\n");
+        }
+        if dispatch.admitted_groups == 0 {
+            let _ = writeln!(orders, "begin {} {} {}", dispatch.packet, dispatch.lds_size, self.wave_size);
+        }
+        let waves_per_group = items.div_ceil(self.wave_size);
+        while dispatch.admitted_groups < groups
+            && (self.waves.is_empty() || self.waves.len() + waves_per_group as usize <= self.resident_waves)
+        {
+            let group @ [x, y, z] = unflatten(dispatch.admitted_groups, dispatch.grid);
+            dispatch.admitted_groups += 1;
+            let group_slot = free_slot(&self.waves, |wave| wave.group_slot);
+            for index in 0..waves_per_group {
+                let (slot, first_item) = (free_slot(&self.waves, |wave| wave.slot), index * self.wave_size);
+                let used = u64::MAX >> (64 - self.wave_size.min(items - first_item));
+                let _ = writeln!(orders, "start {slot} {group_slot} {x} {y} {z} {first_item} {used}");
+                self.last_handle += 1;
+                self.waves.insert(self.last_handle, Wave::new(self.last_handle, slot, group_slot, group, index, used));
+            }
+        }
+    }
+}
+
+fn free_slot(waves: &BTreeMap<u64, Wave>, slot_of: fn(&Wave) -> usize) -> usize {
+    let taken: std::collections::BTreeSet<usize> = waves.values().map(slot_of).collect();
+    (0..taken.len()).find(|slot| !taken.contains(slot)).unwrap_or(taken.len())
+}
+
+fn unflatten(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [index % width, index / width % height, index / width / height]
+}
+
+fn numbers(line: &str) -> Vec<u64> {
+    line.split(' ').filter_map(|word| word.parse().ok()).collect()
+}
+
+fn parse_path(line: &str, code: &Code) -> Option<(usize, Path)> {
+    use Outcome::{Barrier, Exited, Faulted, Point, Trapped};
+    let numbers = numbers(line.strip_prefix("path")?);
+    let (&[slot, mask, outcome, state, stack_pointer], frames) = numbers.split_first_chunk()?;
+    let outcome = *[Point, Barrier, Exited, Trapped, Faulted].get(outcome as usize)?;
+    let frames = (frames.as_chunks().0.iter().rev())
+        .map(|&[pc, base]| Frame { pc, base })
+        .skip_while(|frame| code.point(frame.pc).is_none())
+        .collect();
+    Some((slot as usize, Path { mask, outcome, state, stack_pointer, frames, spinning: false }))
+}

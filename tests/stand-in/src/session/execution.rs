@@ -1,0 +1,192 @@
+//! Resuming, and running until something stops.
+
+use super::stepping::{Motion, Step};
+use super::view::View;
+use super::{Focus, Session};
+use crate::Result;
+use crate::command::Command;
+use crate::links::Role;
+use crate::records::{Edit, emit, emit_prompt, fields};
+use mi_parser::Fields;
+use std::time::{Duration, Instant};
+
+/// How often waves that spin on memory get to look at it again.
+const SPIN_INTERVAL: Duration = Duration::from_millis(20);
+
+pub struct Run {
+    pub step: Option<Step>,
+    /// The one thread that runs under scheduler locking.
+    pub locked_to: Option<Focus>,
+    pub interrupted: bool,
+    pub last_woken: Instant,
+}
+
+impl Session {
+    pub(super) fn is_running(&self, wave: u64) -> bool {
+        self.run.as_ref().is_some_and(|run| run.locked_to.is_none_or(|only| only.thread == self.wave(wave).thread))
+    }
+
+    pub(super) fn exec(&mut self, command: &Command, focus: Focus) -> Result<Fields> {
+        let motion = match command.operation.as_str() {
+            "exec-interrupt" => {
+                // ROCgdb interrupts through the host process, which cannot answer while only a wave runs.
+                let is_deaf = self.run.as_ref().and_then(|run| self.focused_wave(run.locked_to?)).is_some();
+                self.run.iter_mut().for_each(|run| run.interrupted = !is_deaf);
+                return Ok(fields());
+            }
+            "exec-continue" => None,
+            "exec-step" => Some(Motion::Into),
+            "exec-next" => Some(Motion::Over),
+            "exec-step-instruction" => Some(Motion::Instruction),
+            "exec-next-instruction" => Some(Motion::OverInstruction),
+            "exec-finish" => Some(Motion::Finish),
+            "exec-until" if command.rest.is_empty() => Some(Motion::Until),
+            "exec-until" => Some(self.motion_to(command.rest.trim_matches('"'), false, focus)?),
+            "exec-jump" | "exec-return" if self.focused_wave(focus).is_some() => {
+                return Err(format!("The stand-in cannot do -{} on a wave.", command.operation));
+            }
+            _ => return self.pass(command, focus),
+        };
+        self.go(motion, command, focus)
+    }
+
+    pub(super) fn motion_to(&mut self, location: &str, in_deeper_calls: bool, focus: Focus) -> Result<Motion> {
+        Ok(Motion::To { points: self.device_points(location, focus)?, in_deeper_calls })
+    }
+
+    /// Continues or steps. gdb steps a host thread itself, with `on_host`.
+    pub(super) fn go(&mut self, motion: Option<Motion>, on_host: &Command, focus: Focus) -> Result<Fields> {
+        if self.process_id.is_none() {
+            return Err("The program is not being run.".into());
+        }
+        if self.run.is_some() {
+            return Err("Cannot execute this command while the selected thread is running.".into());
+        }
+        if !focus.thread.is_some_and(|thread| self.thread_ids().contains(&thread)) {
+            return Err("Cannot execute this command without a live selected thread.".into());
+        }
+        let step = match (motion, self.focused_wave(focus)) {
+            (None, _) => None,
+            (Some(_), None) => return self.pass(on_host, focus),
+            (Some(Motion::Finish), Some(wave)) if focus.frame + 1 >= self.depth(wave) => {
+                return Err("\"finish\" not meaningful in the outermost frame.".into());
+            }
+            (Some(motion), Some(wave)) => {
+                Some(Step::new(self.wave(wave), &self.code, motion, focus.frame, self.settings.lane_divergence_support))
+            }
+        };
+        self.resume(focus, step.is_some(), step);
+        Ok(fields())
+    }
+
+    /// gdb has resumed one host thread. All-stop mode resumes the rest with it.
+    pub(super) fn follow_host_thread(&mut self, focus: Focus) {
+        self.forward_notifications();
+        if let Some(thread) = focus.thread.and_then(|thread| self.host_threads.get(&thread)) {
+            // It may have stopped again already, and then its stop is waiting among the events.
+            let has_stopped = self.links.events.iter().any(|event| event.class == "stopped");
+            self.links.stopped.entry(*thread).and_modify(|stopped| *stopped = has_stopped);
+        }
+        self.resume(focus, true, None);
+    }
+
+    fn resume(&mut self, focus: Focus, is_step: bool, step: Option<Step>) {
+        let mode = self.settings.scheduler_locking.as_str();
+        let locked_to = (mode == "on" || (mode == "step" && is_step)).then_some(focus);
+        self.run = Some(Run { step, locked_to, interrupted: false, last_woken: Instant::now() });
+        self.gpu.wake_idle_waves();
+        if let Some(token) = self.unanswered.take() {
+            emit(&format!("{token}^running"), &fields());
+        }
+        let resumed = locked_to.and_then(|only| only.thread).map_or("all".into(), |thread| thread.to_string());
+        emit("*running", &fields().with("thread-id", resumed));
+        emit_prompt();
+
+        if locked_to.is_none() {
+            self.links.events.extend(self.held_stops.drain(..));
+        }
+        // A stop that is already known is reported without running anything.
+        if !self.links.events.iter().any(|event| event.class == "stopped") {
+            for thread in self.links.hosts(true) {
+                if locked_to.is_none_or(|only| only.thread.is_some() && only.thread == self.host_thread_id(thread)) {
+                    self.links.resume(thread);
+                }
+            }
+        }
+    }
+
+    /// Does one small piece of work, or waits for something to happen.
+    pub(super) fn make_progress(&mut self) {
+        if !self.links.events.is_empty() {
+            return self.take_host_events();
+        }
+        let Some(run) = &mut self.run else { return self.links.wait() };
+        if run.last_woken.elapsed() >= SPIN_INTERVAL {
+            run.last_woken = Instant::now();
+            self.gpu.wake_idle_waves();
+        }
+        if run.interrupted {
+            return self.stop_for_interrupt();
+        }
+        self.accept_launches();
+        let moved = self.run_waves();
+        self.links.poll(if moved { Duration::ZERO } else { SPIN_INTERVAL });
+    }
+
+    pub(super) fn wait_until_stopped(&mut self) {
+        while self.run.is_some() {
+            if self.links.client_closed {
+                self.links.close();
+            }
+            self.make_progress();
+        }
+    }
+
+    fn accept_launches(&mut self) {
+        // Nothing may be launched, or exit, before the viewer is in place.
+        if self.links.stopped.get(&self.links.thread_of(Role::Viewer)) != Some(&true) {
+            return;
+        }
+        while let Some(line) = self.links.runtime_lines.pop_front() {
+            self.gpu.take_announcement(&line);
+            if self.gpu.launches == 1 {
+                self.load_code_object();
+            }
+            self.links.tell_runtime("accept\n");
+        }
+    }
+
+    /// Returns whether anything happened.
+    fn run_waves(&mut self) -> bool {
+        let only = match self.run.as_ref().and_then(|run| run.locked_to).map(|only| self.focused_wave(only)) {
+            Some(None) => return false,
+            only => only.flatten(),
+        };
+        let waiting = self.gpu.waves.keys().copied().filter(|wave| self.is_running(*wave)).collect::<Vec<_>>();
+        if waiting.iter().any(|wave| self.report_wave_event(*wave)) {
+            return true;
+        }
+        if !self.gpu.queue_failed && waiting.iter().any(|wave| self.wave(*wave).signal_reported) {
+            self.gpu.queue_failed = true;
+            self.links.tell_runtime("fail\n");
+        }
+        let stepped = self.run.as_ref().and_then(|run| Some(run.step.as_ref()?.wave));
+        let farewell = stepped.or(only).map(|wave| (wave, self.wave_target_id(self.wave(wave))));
+        self.view = View::default();
+        let moved = self.gpu.run_round(&mut self.links, &self.code, only);
+        moved.iter().for_each(|wave| self.note_breakpoints_reached(*wave));
+        match farewell {
+            Some((wave, target_id)) if !self.gpu.waves.contains_key(&wave) => {
+                self.stop_for_wave_exit(&target_id, stepped.is_some());
+            }
+            Some((wave, _)) if moved.contains(&wave) && !self.report_wave_event(wave) => {
+                let step = self.run.as_mut().and_then(|run| run.step.as_mut());
+                if let Some(reason) = step.and_then(|step| step.arrive(&self.gpu.waves[&wave], &self.code)) {
+                    self.stop_wave(wave, fields().with("reason", reason));
+                }
+            }
+            _ => {}
+        }
+        !moved.is_empty()
+    }
+}

@@ -1,0 +1,118 @@
+//! `-stack-*` and `-data-*` on a wave.
+
+use super::gpu_info::address;
+use super::{Focus, Session};
+use crate::Result;
+use crate::command::{Command, join_arguments};
+use crate::gpu::memory::{PRIVATE_SIZE, Space, parse_address};
+use crate::records::{Edit, fields};
+use mi_parser::{Fields, Value, quote};
+
+impl Session {
+    pub(super) fn read(&mut self, command: &Command, focus: Focus) -> Result<Fields> {
+        if focus.thread.is_none() && self.process_id.is_some() {
+            return Err("No thread selected.".into());
+        }
+        let mut arguments = command.arguments()?;
+        match (command.operation.as_str(), self.stopped_wave(focus)?) {
+            ("data-evaluate-expression", _) if arguments.len() == 1 => self.evaluate(&arguments[0], focus),
+            (_, None) => self.pass(command, focus),
+            ("data-list-register-names", Some(_)) => self.register_names(&arguments),
+            ("data-list-register-values", Some(wave)) => self.register_values(&arguments, wave, focus),
+            ("data-read-memory-bytes" | "data-write-memory-bytes", Some(wave)) => {
+                self.access_memory(&command.operation, &mut arguments, wave, focus)
+            }
+            ("stack-info-depth", Some(wave)) => {
+                let limit = arguments.first().and_then(|limit| limit.parse().ok()).unwrap_or(u32::MAX);
+                Ok(fields().with("depth", self.depth(wave).min(limit)))
+            }
+            (_, Some(wave)) => {
+                let mut reply = self.pass(command, focus)?;
+                self.hide_runtime_frames(&mut reply, wave, &command.operation)?;
+                self.present(wave, &mut reply, true);
+                Ok(reply)
+            }
+        }
+    }
+
+    fn hide_runtime_frames(&self, reply: &mut Fields, wave: u64, operation: &str) -> Result<()> {
+        for field in &mut reply.0 {
+            if let (Some("stack" | "stack-args"), Value::List(frames)) = (field.name.as_deref(), &mut field.value) {
+                let level = |frame: &Value| frame.as_fields()?.parse::<u32>("level");
+                frames.0.retain(|frame| level(&frame.value).is_some_and(|level| level < self.depth(wave)));
+                if frames.0.is_empty() {
+                    return Err(format!("-{operation}: Not enough frames in stack."));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, expression: &str, focus: Focus) -> Result<Fields> {
+        let wave = self.stopped_wave(focus)?;
+        if let Some(flags) = wave.and_then(|wave| self.flags_register(expression.strip_prefix('$')?, wave, "N")) {
+            return Ok(fields().with("value", flags));
+        }
+        let command = Command::new("data-evaluate-expression", quote(self.rewrite(expression, focus)?));
+        let mut reply = self.pass(&command, focus)?;
+        if let Some(wave) = wave {
+            self.present_value(wave, &mut reply, expression, focus);
+        }
+        Ok(reply)
+    }
+
+    /// `[-o OFFSET] ADDRESS COUNT` or `ADDRESS CONTENTS [COUNT]`.
+    fn access_memory(&mut self, operation: &str, arguments: &mut [String], wave: u64, focus: Focus) -> Result<Fields> {
+        let (offset, arguments) = match arguments {
+            [option, offset, rest @ ..] if option == "-o" => (offset.parse().unwrap_or(0), rest),
+            all => (0, all),
+        };
+        let [expression, amount, ..] = arguments else { return Err("Usage: [ -o OFFSET ] ADDR LENGTH.".into()) };
+        let written = expression.clone();
+        let pointer = format!("(unsigned long)({})", self.rewrite(&written, focus)?);
+        let pointer = self.pass(&Command::new("data-evaluate-expression", quote(pointer)), focus)?;
+        let start = pointer.parse::<u64>("value").ok_or("Invalid address.")?.wrapping_add_signed(offset);
+        *expression = start.to_string();
+
+        let memory = self.current_memory(wave);
+        let named = Space::ALL.into_iter().find(|space| written.contains(&format!("{}#", space.name())));
+        let place = named.map(|space| (space, start.wrapping_sub(memory.base(space)))).or_else(|| memory.locate(start));
+        let Some((space, offset)) = place else {
+            return self.pass(&Command::new(operation, join_arguments(arguments)), focus);
+        };
+        let size = if space == Space::Local { self.gpu.dispatch().lds_size } else { PRIVATE_SIZE };
+        let room = size.saturating_sub(offset);
+        if operation == "data-write-memory-bytes" {
+            if amount.len() as u64 / 2 > room {
+                return Err(format!("Cannot access memory at address {}#{offset:#x}", space.name()));
+            }
+        } else if room == 0 {
+            return Err("Unable to read memory.".into());
+        } else {
+            *amount = amount.parse().unwrap_or(0).min(room).to_string();
+        }
+        let mut reply = self.pass(&Command::new(operation, join_arguments(arguments)), focus)?;
+        let generic = self.yields_generic_pointers(&written, focus);
+        let (name, origin) = if generic { ("generic", space.aperture()) } else { (space.name(), 0) };
+        reply.rewrite(&mut |field, text| match field {
+            "begin" | "end" => Some(format!("{name}#{}", address(origin + parse_address(text)? - memory.base(space)))),
+            _ => None,
+        });
+        Ok(reply)
+    }
+
+    /// Puts gdb's `=memory-changed` in the terms of the lane in view. A write to a register has none.
+    pub(super) fn present_memory_change(&self, change: Fields) -> Option<Fields> {
+        let viewed = self.view.lane.and_then(|(wave, lane)| Some((self.gpu.waves.get(&wave)?, lane)));
+        let (Some((wave, lane)), Some(at)) = (viewed, change.str("addr").and_then(parse_address)) else {
+            return Some(change);
+        };
+        let memory = self.gpu.memory(wave, lane);
+        let Some((space, offset)) = memory.locate(at) else { return (!memory.is_register(at)).then_some(change) };
+        let owner = match space {
+            Space::Local => fields().with_some("thread-group", change.str("thread-group")),
+            Space::PrivateLane => fields().with_some("thread-id", wave.thread).with("lane-id", lane),
+        };
+        Some(owner.with("addr", format!("{}#{}", space.name(), address(offset))).with_some("len", change.str("len")))
+    }
+}

@@ -1,0 +1,146 @@
+//! Makes gdb look at a lane, by giving the viewer thread that lane's registers.
+
+use super::{Focus, Session};
+use crate::Result;
+use crate::expression::{LaneFacts, Position};
+use crate::gpu::memory::LaneMemory;
+use crate::gpu::wave::Wave;
+use crate::links::Role;
+use crate::records::Edit;
+use mi_parser::Fields;
+use std::fmt::Write;
+
+/// What was last set up. It is forgotten whenever lanes run.
+#[derive(Default)]
+pub struct View {
+    /// A wave's handle and a lane.
+    pub lane: Option<(u64, u32)>,
+    group_slot: Option<usize>,
+    patched: bool,
+}
+
+impl Session {
+    pub(super) fn wave(&self, handle: u64) -> &Wave {
+        &self.gpu.waves[&handle]
+    }
+
+    /// The handle of the wave in focus.
+    pub(super) fn focused_wave(&self, focus: Focus) -> Option<u64> {
+        let thread = focus.thread?;
+        self.gpu.waves.values().find(|wave| wave.thread == Some(thread)).map(|wave| wave.handle)
+    }
+
+    /// `None` for a host thread.
+    pub(super) fn stopped_wave(&self, focus: Focus) -> Result<Option<u64>> {
+        match self.focused_wave(focus) {
+            Some(wave) if self.is_running(wave) => Err("Selected thread is running.".into()),
+            wave => Ok(wave),
+        }
+    }
+
+    pub(super) fn depth(&self, wave: u64) -> u32 {
+        self.wave(wave).path().depth(&self.code)
+    }
+
+    pub(super) fn current_memory(&self, wave: u64) -> LaneMemory {
+        self.gpu.memory(self.wave(wave), self.wave(wave).current_lane)
+    }
+
+    pub(super) fn facts(&self, wave: u64, lane: u32) -> LaneFacts {
+        let (wave, dispatch) = (self.wave(wave), self.gpu.dispatch());
+        LaneFacts {
+            memory: self.gpu.memory(wave, lane),
+            thread: wave.thread.unwrap_or(0),
+            wave_size: self.gpu.wave_size,
+            used_lanes: self.used_lanes(wave).count_ones(),
+            exec: wave.path().mask,
+            position: (!self.options.unknown_coordinates).then(|| Position {
+                wave_index: wave.index,
+                thread_idx: self.gpu.thread_idx(wave, lane),
+                block_idx: wave.group,
+                block_dim: dispatch.block,
+                grid_dim: dispatch.grid,
+            }),
+            hip_built_ins: self.options.hip_built_ins,
+        }
+    }
+
+    pub(super) fn rewrite(&self, expression: &str, focus: Focus) -> Result<String> {
+        let facts = self.stopped_wave(focus)?.map(|wave| self.facts(wave, self.wave(wave).current_lane));
+        crate::expression::rewrite(expression, facts.as_ref())
+    }
+
+    /// Returns the options that make a command of gdb's act on the focus.
+    pub(super) fn enter(&mut self, focus: Focus) -> String {
+        let thread = match self.stopped_wave(focus) {
+            Ok(Some(wave)) => Some(self.show_lane(wave, self.wave(wave).current_lane)),
+            _ => focus.thread.and_then(|thread| self.host_threads.get(&thread).copied()),
+        };
+        match thread {
+            Some(thread) if self.links.stopped.get(&thread) == Some(&true) => {
+                format!("--thread {thread} --frame {} ", focus.frame)
+            }
+            Some(thread) => format!("--thread {thread} "),
+            None => String::new(),
+        }
+    }
+
+    /// Returns gdb's id of the viewer thread.
+    pub(super) fn show_lane(&mut self, handle: u64, lane: u32) -> u32 {
+        let viewer = self.links.thread_of(Role::Viewer);
+        if self.view.lane == Some((handle, lane)) {
+            return viewer;
+        }
+        let wave = &self.gpu.waves[&handle];
+        let (path, stack) = (wave.path(), self.gpu.memory(wave, lane).stack());
+        // An inactive lane is given the wave's calls; what lies between their links is whatever it left there.
+        let patched = !wave.is_active(lane);
+        if patched || self.view.patched || self.view.group_slot != Some(wave.group_slot) {
+            let mut orders = format!("show {}\n", wave.slot);
+            for (caller, callee) in path.frames.iter().zip(&path.frames[1..]).filter(|_| patched) {
+                let link = stack + callee.base;
+                let _ = writeln!(orders, "patch {link} {}\npatch {} {}", stack + caller.base, link + 8, caller.pc);
+            }
+            self.links.ask_runtime(&orders);
+        }
+        let (frame, top) = (stack + path.frames.last().map_or(0, |frame| frame.base), stack + path.stack_pointer);
+        // rbp, rsp and rip at once: after an assignment to one, gdb would unwind a stack that is half switched.
+        self.links.send(&format!("-data-write-register-values --thread {viewer} x 6 {frame} 7 {top} 16 {}", path.pc()));
+        self.links.send(r#"-interpreter-exec console "maint flush register-cache""#);
+        self.view = View { lane: Some((handle, lane)), group_slot: Some(wave.group_slot), patched };
+        viewer
+    }
+
+    /// Makes a reply about the viewer thread read as one about the wave.
+    pub(super) fn present(&self, wave: u64, fields: &mut Fields, generic: bool) {
+        let memory = self.current_memory(wave);
+        fields.rewrite(&mut |name, text| match name {
+            "arch" => Some(format!("amdgcn:{}", self.options.architecture())),
+            "value" if text.contains("0x") => Some(memory.name_addresses(text, generic)),
+            _ => None,
+        });
+    }
+
+    /// Whether the addresses in an expression's value are generic. Only those that gdb works out itself are not.
+    pub(super) fn yields_generic_pointers(&mut self, expression: &str, focus: Focus) -> bool {
+        if expression.contains('#') {
+            return expression.contains("generic#");
+        }
+        let place = self.enter(focus);
+        for name in crate::expression::names(expression) {
+            // Unlike `whatis`, this fails quietly and on the name of a type.
+            let Ok(probe) = self.links.call(&format!("-var-create {place}probe * {name}")) else { continue };
+            self.links.send("-var-delete probe");
+            let kind = probe.fields.str("type").unwrap_or_default();
+            return kind.contains(['*', '&']) || !(expression.contains('&') || kind.contains('['));
+        }
+        true
+    }
+
+    /// As `present`, for the value of `expression`.
+    pub(super) fn present_value(&mut self, wave: u64, fields: &mut Fields, expression: &str, focus: Focus) {
+        let (memory, value) = (self.current_memory(wave), fields.str("value").unwrap_or_default());
+        let generic = memory.name_addresses(value, true) == value || self.yields_generic_pointers(expression, focus);
+        self.present(wave, fields, generic);
+    }
+}
