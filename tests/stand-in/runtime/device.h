@@ -37,6 +37,9 @@ extern long __zero;
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation = 2 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 
+using cudaStream_t = unsigned;
+struct cudaFuncAttributes {};
+
 extern "C" {
 void __syncthreads();
 void __trap();
@@ -48,13 +51,16 @@ cudaError_t cudaMemset(void *to, int byte, size_t size);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind kind);
 cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaDeviceReset();
+cudaError_t cudaStreamCreate(cudaStream_t *stream);
 const char *cudaGetErrorString(cudaError_t error);
 }
 #define cudaMalloc(pointer, size) __device_malloc((void **)(pointer), size)
+#define cudaFuncGetAttributes(attributes, kernel) cudaSuccess
 
 struct __dispatch {
   dim3 grid, block;
-  size_t dynamic_lds;
+  size_t lds_size;
+  cudaStream_t stream;
   void *kernel, *arguments;
   void (*call)(void *arguments);
 };
@@ -65,7 +71,7 @@ template <typename Call> struct __bound_launch { __dispatch dispatch; Call call;
 
 struct __launch {
   __dispatch dispatch;
-  __launch(dim3 grid, dim3 block, size_t dynamic_lds = 0) : dispatch{grid, block, dynamic_lds} {}
+  __launch(dim3 grid, dim3 block, size_t lds_size = 0, cudaStream_t stream = 0) : dispatch{grid, block, lds_size, stream} {}
 
   template <typename... Arguments> auto operator()(Arguments... arguments) {
     auto call = [=](auto kernel) { kernel(arguments...); };

@@ -29,13 +29,12 @@ void flush() {
 }
 
 void announce_launch() {
-  const __dispatch *next;
+  __dispatch *next;
   if (read(launches[0], &next, sizeof next) != sizeof next) return;
-  uint64_t lds_size = next->dynamic_lds;
   for (const KernelLds *entry = __start_kernel_lds; entry < __stop_kernel_lds; entry++)
-    if (entry->kernel == next->kernel) lds_size += entry->size;
-  report("launch %lu %lu %lu %lu %u %u %u %u %u %u\n", next, next->kernel, next->arguments, lds_size, next->grid.x,
-         next->grid.y, next->grid.z, next->block.x, next->block.y, next->block.z);
+    if (entry->kernel == next->kernel) next->lds_size += entry->size;
+  report("launch %lu %lu %lu %lu %u %u %u %u %u %u %u\n", next, next->kernel, next->arguments, next->lds_size,
+         next->stream, next->grid.x, next->grid.y, next->grid.z, next->block.x, next->block.y, next->block.z);
   flush();
 }
 
@@ -45,8 +44,8 @@ void obey(char *order) {
   for (uint64_t &number : n) number = strtoull(rest, &rest, 10);
   auto is = [&](const char *word) { return !strncmp(order, word, strlen(word)); };
   if (is("accept")) sem_post(&accepted);
-  if (is("begin")) begin_dispatch((__dispatch *)n[0], n[1], n[2]);
-  if (is("start")) start_wave(n[0], n[1], {unsigned(n[2]), unsigned(n[3]), unsigned(n[4])}, n[5], n[6]);
+  if (is("wave-size")) __wave_size = n[0];
+  if (is("start")) start_wave(n[0], (__dispatch *)n[1], n[2], {unsigned(n[3]), unsigned(n[4]), unsigned(n[5])}, n[6]);
   if (is("run")) run_wave(n[0], n[1]);
   if (is("show")) show_wave(n[0]);
   if (is("patch")) patch_stack((uint64_t *)n[0], n[1]);
@@ -157,6 +156,12 @@ cudaError_t cudaMemset(void *to, int byte, size_t size) {
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind) {
   cudaDeviceSynchronize();
   memcpy(to, from, size);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *stream) {
+  static cudaStream_t last;
+  *stream = ++last;
   return cudaSuccess;
 }
 

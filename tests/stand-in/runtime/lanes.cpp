@@ -49,26 +49,25 @@ enum Event { reached_point, reached_barrier, exited, trapped, faulted };
 struct Context { uint32_t xmm[16][4]; uint64_t general[14], frame, flags, pc; };
 // The context is kept off the stack, where writing a variable of an inactive lane could damage it.
 struct Lane { Context context; char *stack_pointer; Event event; };
-struct Wave { Lane lanes[max_lanes]; int group_slot; long long clock; };
+struct Wave { Lane lanes[max_lanes]; const __dispatch *dispatch; int group_slot; long long clock; };
 
 // Far more than a real cycle, so that a kernel which waits for the clock is soon done.
 constexpr long long ticks_per_point = 10000000;
 
 Wave waves[max_waves];
-const __dispatch *dispatch;
 Wave *running_wave;
 Lane *running_lane;
 sigjmp_buf after_fault;
 
 char group_lds[max_waves][lds_capacity];
-uint64_t lds_size;
-int shown_group = -1;
+int shown_group;
+uint64_t shown_size;
 
 struct { uint64_t *word, original; } patches[1024];
 int patch_count;
 
 void lane_main() {
-  dispatch->call(dispatch->arguments);
+  running_wave->dispatch->call(running_wave->dispatch->arguments);
   running_lane->event = exited;
   __lane_point();
 }
@@ -174,29 +173,21 @@ void become_executor() {
   on_executor = true;
 }
 
-void begin_dispatch(const __dispatch *next, uint64_t next_lds_size, int wave_size) {
-  dispatch = next;
-  lds_size = next_lds_size;
-  shown_group = -1;
-  __wave_size = wave_size;
-  __block_dim = {next->block.x, next->block.y, next->block.z};
-  __grid_dim = {next->grid.x, next->grid.y, next->grid.z};
-}
-
-void start_wave(int slot, int group_slot, __coordinates group, unsigned first_item, uint64_t mask) {
+void start_wave(int slot, const __dispatch *dispatch, int group_slot, __coordinates group, unsigned first_item) {
   WaveState &state = wave_states[slot];
-  state = {{}, {}, {}, group, __block_dim, __grid_dim};
+  dim3 block = dispatch->block, grid = dispatch->grid;
+  state = {{}, {}, {}, group, {block.x, block.y, block.z}, {grid.x, grid.y, grid.z}};
+  waves[slot].dispatch = dispatch;
   memcpy(state.scalar + 4, &dispatch->arguments, sizeof(void *));
   memcpy(state.scalar + 6, &group, sizeof group);
   waves[slot].group_slot = group_slot;
   for (int index = 0; index < max_lanes; index++) {
-    unsigned item = first_item + index, row = item / __block_dim.x;
-    state.thread_idx[index] = {item % __block_dim.x, row % __block_dim.y, row / __block_dim.y};
+    unsigned item = first_item + index, row = item / block.x;
+    state.thread_idx[index] = {item % block.x, row % block.y, row / block.y};
     Lane &lane = waves[slot].lanes[index];
     lane = {{}, lane_stacks[slot][index] + stack_size - 8, reached_point};
     lane.context.pc = (uint64_t)lane_main;
   }
-  run_wave(slot, mask);
 }
 
 void run_wave(int slot, uint64_t mask) {
@@ -204,7 +195,7 @@ void run_wave(int slot, uint64_t mask) {
   WaveState &state = wave_states[slot];
   running_wave = &waves[slot];
   running_wave->clock += ticks_per_point;
-  __block_idx = state.block_idx;
+  __block_idx = state.block_idx, __block_dim = state.block_dim, __grid_dim = state.grid_dim;
   for (int index = 0; index < max_lanes; index++) {
     if (!(mask >> index & 1)) continue;
     __thread_idx = state.thread_idx[index];
@@ -217,10 +208,11 @@ void run_wave(int slot, uint64_t mask) {
 void show_wave(int slot) {
   for (; patch_count > 0; patch_count--) *patches[patch_count - 1].word = patches[patch_count - 1].original;
   int group = waves[slot].group_slot;
-  if (group == shown_group) return;
-  if (shown_group >= 0) memcpy(group_lds[shown_group], __lds, lds_size);
-  memcpy(__lds, group_lds[group], lds_size);
-  shown_group = group;
+  uint64_t size = waves[slot].dispatch->lds_size;
+  if (group == shown_group && size == shown_size) return;
+  memcpy(group_lds[shown_group], __lds, shown_size);
+  memcpy(__lds, group_lds[group], size);
+  shown_group = group, shown_size = size;
 }
 
 void patch_stack(uint64_t *word, uint64_t value) {

@@ -17,8 +17,7 @@ extern char (*lane_stacks)[max_lanes][stack_size];
 extern WaveState wave_states[max_waves];
 
 void become_executor();
-void begin_dispatch(const __dispatch *dispatch, uint64_t lds_size, int wave_size);
-void start_wave(int slot, int group_slot, __coordinates group, unsigned first_item, uint64_t mask);
+void start_wave(int slot, const __dispatch *dispatch, int group_slot, __coordinates group, unsigned first_item);
 // Runs each lane of the mask to its next point, and reports where they are.
 void run_wave(int slot, uint64_t mask);
 // Undoes all patches, and puts the wave's LDS where the debug info says it is.

@@ -77,6 +77,18 @@ pub fn names(expression: &str) -> impl Iterator<Item = &str> {
     tokens.filter(|(before, token)| is_name(token) && !is_member_access(before)).map(|(_, token)| token)
 }
 
+/// Replaces the names for which `meaning` has something.
+pub fn substitute(expression: &str, meaning: impl Fn(&str) -> Option<String>) -> String {
+    let (mut output, mut rest) = (String::new(), expression);
+    while !rest.is_empty() {
+        let (token, after) = split_token(rest);
+        let replacement = meaning(token).filter(|_| !is_member_access(&output));
+        output.push_str(replacement.as_deref().unwrap_or(token));
+        rest = after;
+    }
+    output
+}
+
 impl LaneFacts {
     fn coordinates(&self, name: &str) -> Option<[u32; 3]> {
         let position = self.position.as_ref().filter(|_| self.hip_built_ins)?;

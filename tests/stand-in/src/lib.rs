@@ -8,6 +8,7 @@ mod links;
 mod options;
 mod records;
 mod session;
+mod sigint;
 
 pub use compile::build_kernel;
 pub use session::serve;

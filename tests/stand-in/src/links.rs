@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -74,6 +75,8 @@ impl Links {
             .args(["-iex", "set mi-async on", "-iex", "set non-stop on", "-iex", "set print thread-events off"])
             .args(arguments)
             .env("ROCGDB_STAND_IN_SOCKET", socket)
+            // A SIGINT for the stand-in's process group is not for gdb.
+            .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;

@@ -7,12 +7,16 @@ pub mod wave;
 use crate::links::Links;
 use code::Code;
 use memory::{LaneMemory, Layout};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use wave::{Frame, Outcome, Path, Signal, Wave};
 
+const FIRST_QUEUE: u32 = 2;
+
 pub struct Dispatch {
     pub id: u32,
+    /// The handle of its queue. Each stream has one.
+    pub queue: u32,
     packet: u64,
     pub kernel: u64,
     pub arguments: u64,
@@ -27,8 +31,10 @@ pub struct Gpu {
     pub wave_size: u32,
     resident_waves: usize,
     pub layout: Layout,
-    /// The first is the one that runs.
-    pub queue: VecDeque<Dispatch>,
+    /// The unfinished ones, by id. Only the first of each queue runs.
+    pub dispatches: BTreeMap<u32, Dispatch>,
+    /// How many dispatches each queue has been given.
+    pub queues: BTreeMap<u32, u32>,
     pub launches: u32,
     last_handle: u64,
     /// By handle.
@@ -48,33 +54,26 @@ impl Gpu {
         LaneMemory { layout: self.layout, slot: wave.slot, lane }
     }
 
-    /// The dispatch that every resident wave belongs to.
-    pub fn dispatch(&self) -> &Dispatch {
-        &self.queue[0]
+    pub fn dispatch(&self, wave: &Wave) -> &Dispatch {
+        &self.dispatches[&wave.dispatch]
     }
 
     pub fn thread_idx(&self, wave: &Wave, lane: u32) -> [u32; 3] {
-        unflatten(wave.index * self.wave_size + lane, self.dispatch().block)
+        unflatten(wave.index * self.wave_size + lane, self.dispatch(wave).block)
     }
 
     /// Takes a line that the runtime sent unasked. The host thread waits until it is told `accept`.
     pub fn take_announcement(&mut self, line: &str) {
         match numbers(line)[..] {
             [lds, stacks, wave_states] => self.layout = Layout { lds, stacks, wave_states },
-            [packet, kernel, arguments, lds_size, gx, gy, gz, bx, by, bz] => {
+            [packet, kernel, arguments, lds_size, stream, gx, gy, gz, bx, by, bz] => {
                 self.launches += 1;
                 let [grid, block] = [[gx, gy, gz], [bx, by, bz]].map(|sizes| sizes.map(|size| size as u32));
-                let id = self.launches;
-                self.queue.push_back(Dispatch {
-                    id,
-                    packet,
-                    kernel,
-                    arguments,
-                    lds_size,
-                    grid,
-                    block,
-                    admitted_groups: 0,
-                });
+                let (id, queue) = (self.launches, FIRST_QUEUE + stream as u32);
+                *self.queues.entry(queue).or_default() += 1;
+                let dispatch =
+                    Dispatch { id, queue, packet, kernel, arguments, lds_size, grid, block, admitted_groups: 0 };
+                self.dispatches.insert(id, dispatch);
             }
             _ => {}
         }
@@ -87,7 +86,9 @@ impl Gpu {
             let _ = writeln!(orders, "run {} {}", wave.slot, wave.path().mask);
         }
         if only.is_none() {
-            self.admit_groups(&mut orders);
+            for queue in self.queues.keys().copied().collect::<Vec<_>>() {
+                self.admit_groups(queue, &mut orders);
+            }
         }
         if orders.is_empty() || self.queue_failed {
             return Vec::new();
@@ -123,15 +124,13 @@ impl Gpu {
         self.waves.values_mut().for_each(|wave| wave.at_barrier &= held.contains(&wave.group_slot));
     }
 
-    fn admit_groups(&mut self, orders: &mut String) {
-        let Some(dispatch) = self.queue.front_mut() else { return };
+    fn admit_groups(&mut self, queue: u32, orders: &mut String) {
+        let Some(dispatch) = self.dispatches.values_mut().find(|dispatch| dispatch.queue == queue) else { return };
+        let (id, packet) = (dispatch.id, dispatch.packet);
         let (groups, items) = (dispatch.grid.iter().product::<u32>(), dispatch.block.iter().product::<u32>());
-        if self.waves.is_empty() && (dispatch.admitted_groups == groups || items == 0) {
-            self.queue.pop_front();
+        if (dispatch.admitted_groups == groups || items == 0) && self.waves.values().all(|wave| wave.dispatch != id) {
+            self.dispatches.remove(&id);
             return orders.push_str("finish\n");
-        }
-        if dispatch.admitted_groups == 0 {
-            let _ = writeln!(orders, "begin {} {} {}", dispatch.packet, dispatch.lds_size, self.wave_size);
         }
         let waves_per_group = items.div_ceil(self.wave_size);
         while dispatch.admitted_groups < groups
@@ -143,9 +142,14 @@ impl Gpu {
             for index in 0..waves_per_group {
                 let (slot, first_item) = (free_slot(&self.waves, |wave| wave.slot), index * self.wave_size);
                 let used = u64::MAX >> (64 - self.wave_size.min(items - first_item));
-                let _ = writeln!(orders, "start {slot} {group_slot} {x} {y} {z} {first_item} {used}");
+                let _ =
+                    writeln!(orders, "start {slot} {packet} {group_slot} {x} {y} {z} {first_item}\nrun {slot} {used}");
                 self.last_handle += 1;
-                self.waves.insert(self.last_handle, Wave::new(self.last_handle, slot, group_slot, group, index, used));
+                let handle = self.last_handle;
+                self.waves.insert(
+                    handle,
+                    Wave { handle, dispatch: id, slot, group_slot, group, index, used, ..Wave::default() },
+                );
             }
         }
     }

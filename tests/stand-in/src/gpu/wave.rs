@@ -53,6 +53,7 @@ pub enum Signal {
 #[derive(Default)]
 pub struct Wave {
     pub handle: u64,
+    pub dispatch: u32,
     pub slot: usize,
     pub group_slot: usize,
     pub group: [u32; 3],
@@ -60,7 +61,8 @@ pub struct Wave {
     pub used: u64,
     /// The first is the one that runs. Empty once the wave has ended.
     pub paths: Vec<Path>,
-    last_iteration: HashMap<u64, (u64, u64)>,
+    /// The mask and state with which each loop was last entered.
+    pub(super) last_iteration: HashMap<u64, (u64, u64)>,
     /// Every lane is in a loop that only somebody else can end.
     pub idle: bool,
     pub at_barrier: bool,
@@ -76,10 +78,6 @@ pub struct Wave {
 }
 
 impl Wave {
-    pub fn new(handle: u64, slot: usize, group_slot: usize, group: [u32; 3], index: u32, used: u64) -> Self {
-        Self { handle, slot, group_slot, group, index, used, ..Self::default() }
-    }
-
     pub fn path(&self) -> &Path {
         &self.paths[0]
     }

@@ -3,12 +3,13 @@
 use super::Session;
 use super::breakpoints::Breakpoint;
 use crate::Result;
-use crate::expression::{LaneFacts, Position, names, rewrite};
-use crate::gpu::memory::LaneMemory;
+use crate::expression::{LaneFacts, Position, names, rewrite, substitute};
+use crate::gpu::memory::{LaneMemory, STACK_SIZE};
 use crate::gpu::wave::lanes_of;
 use crate::links::Role;
 use crate::records::{Edit, emit_console, emit_log, fields};
 use mi_parser::quote;
+use std::collections::{BTreeSet, HashMap};
 
 impl Breakpoint {
     /// Counts from 1, as `locno` does.
@@ -82,25 +83,52 @@ impl Session {
     /// One expression tests every active lane, since a round trip to gdb for each would be slow on a large grid.
     fn lanes_where(&mut self, condition: &str, wave: u64) -> Result<u64> {
         let path = self.wave(wave).path();
-        let base = path.frames.last().map_or(0, |frame| frame.base);
-        let (mut terms, mut needs_frames) = (Vec::new(), false);
-        for lane in lanes_of(path.mask) {
+        let (active, base) = (path.mask, path.frames.last().map_or(0, |frame| frame.base));
+        let locals = self.stack_offsets(condition, wave, active.trailing_zeros())?;
+        let mut terms = Vec::new();
+        for lane in lanes_of(active) {
             let facts = self.facts(wave, lane);
-            let mut test = rewrite(condition, Some(&facts))?;
-            if names(&test).any(|name| name != "$_isvoid") {
-                needs_frames = true;
-                test = format!("$rbp={},({test})", facts.memory.stack() + base);
-            }
+            let (test, stack) = (rewrite(condition, Some(&facts))?, facts.memory.stack());
+            // Reading each lane's locals by address is far quicker than having gdb find each lane's frame.
+            let test = match &locals {
+                Some(offsets) if offsets.is_empty() => test,
+                Some(offsets) => {
+                    substitute(&test, |name| Some(format!("(*(__typeof__(&{name})){})", stack + offsets.get(name)?)))
+                }
+                None => format!("$rbp={},({test})", stack + base),
+            };
             terms.push(format!("(({test})?{}ul:0ul)", 1u64 << lane));
         }
-        if needs_frames {
-            self.show_lane(wave, path.mask.trailing_zeros());
+        if locals.is_none() {
             self.view.lane = None;
         }
         let viewer = self.links.thread_of(Role::Viewer);
         let reply =
             self.links.call(&format!("-data-evaluate-expression --thread {viewer} {}", quote(terms.join("|"))))?;
         reply.fields.parse("value").ok_or_else(|| "The condition has no value.".into())
+    }
+
+    /// Where a lane's stack holds the locals that a condition names, or `None` if one is a reference.
+    /// If it names anything of the program's, that lane is left in view.
+    fn stack_offsets(&mut self, condition: &str, wave: u64, lane: u32) -> Result<Option<HashMap<String, u64>>> {
+        let facts = self.facts(wave, lane);
+        let test = rewrite(condition, Some(&facts))?;
+        let mut offsets = HashMap::new();
+        for name in names(&test).filter(|name| *name != "$_isvoid").collect::<BTreeSet<_>>() {
+            let place = format!("--thread {}", self.show_lane(wave, lane));
+            match self.type_of(name, &place) {
+                Some(kind) if kind.contains('&') => return Ok(None),
+                Some(_) => {
+                    let address = self.links.exchange(&format!("-data-evaluate-expression {place} (long)&{name}"));
+                    let offset =
+                        address.fields.parse::<u64>("value").and_then(|at| at.checked_sub(facts.memory.stack()));
+                    offsets
+                        .extend(offset.filter(|offset| *offset < STACK_SIZE).map(|offset| (name.to_owned(), offset)));
+                }
+                None => {}
+            }
+        }
+        Ok(Some(offsets))
     }
 
     /// A location where the condition cannot be parsed is disabled. Unless forced, one must be left.

@@ -2,17 +2,18 @@
 //!
 //! The placeholder is disabled, except that an old build's breakpoint sits on a host line until the code loads.
 
-use super::gpu_info::address;
+use super::breakpoint_records::number_in;
 use super::{Focus, Session};
 use crate::Result;
 use crate::command::{Command, IdList, join_arguments, split_word};
 use crate::gpu::memory::parse_address;
-use crate::records::{Edit, constant, emit, emit_console, emit_log, fields, list};
-use mi_parser::{Fields, Value, quote};
+use crate::records::{Edit, emit, emit_console, emit_log, fields};
+use mi_parser::{Fields, quote};
 
 #[derive(Default)]
 pub struct Breakpoint {
-    spec: String,
+    /// The location as it was asked for.
+    pub spec: String,
     pub locations: Vec<Location>,
     pub temporary: bool,
     pub disabled: bool,
@@ -20,7 +21,8 @@ pub struct Breakpoint {
     pub condition: Option<String>,
     pub ignore: u32,
     pub hits: u32,
-    slid: bool,
+    /// Whether it sits on a host line for now.
+    pub slid: bool,
 }
 
 pub struct Location {
@@ -146,9 +148,8 @@ impl Session {
         let source =
             self.code.point(pc).filter(|_| names_a_line && self.options.sliding_breakpoints)?.sources.first()?;
         let table = self.links.call(&format!("-symbol-list-lines {}", quote(&source.file))).ok()?.fields;
-        let (start, end) = self.code.extent();
-        let is_host =
-            |pc| self.code.points.iter().all(|point| !point.function.contains(&pc)) || !(start..end).contains(&pc);
+
+        let is_host = |pc| self.code.points.iter().all(|point| !point.function.contains(&pc));
         let host_rows = table.rows("lines").filter(|row| row.str("pc").and_then(parse_address).is_some_and(is_host));
         let line = host_rows.filter_map(|row| row.parse::<u32>("line")).filter(|line| *line > source.line).min()?;
         Some(format!("--source {} --line {line}", quote(&source.file)))
@@ -240,71 +241,4 @@ impl Session {
             self.delete_breakpoint(number);
         }
     }
-
-    pub(super) fn is_about_device_breakpoint(&self, record: &Fields) -> bool {
-        number_in(record).and_then(|number| self.breakpoints.get(&number)).is_some_and(|breakpoint| !breakpoint.slid)
-    }
-
-    pub(super) fn announce_breakpoint(&self, head: &str, number: u32) {
-        emit(head, &fields().with_tuple("bkpt", self.describe_breakpoint(number)));
-    }
-
-    /// Puts each device breakpoint in place of its placeholder.
-    fn present_breakpoints(&self, reply: &mut Fields) {
-        for field in &mut reply.0 {
-            let (Value::Tuple(inner) | Value::List(inner)) = &mut field.value else { continue };
-            match inner.parse("number").and_then(|number| self.breakpoints.get_key_value(&number)) {
-                Some((_, breakpoint)) if breakpoint.slid => inner.replace("original-location", &breakpoint.spec),
-                Some((&number, _)) => *inner = self.describe_breakpoint(number),
-                None => self.present_breakpoints(inner),
-            }
-        }
-    }
-
-    fn describe_breakpoint(&self, number: u32) -> Fields {
-        let breakpoint = &self.breakpoints[&number];
-        let head = fields()
-            .with("number", number)
-            .with("type", "breakpoint")
-            .with("disp", if breakpoint.temporary { "del" } else { "keep" })
-            .with("enabled", if breakpoint.disabled { "n" } else { "y" });
-        let tail = fields()
-            .with_some("cond", breakpoint.condition.as_ref())
-            .with_some("thread", breakpoint.thread)
-            .with("times", breakpoint.hits)
-            .with_some("ignore", Some(breakpoint.ignore).filter(|count| *count > 0))
-            .with("original-location", &breakpoint.spec);
-        let row = |(location, index): (&Location, u32)| {
-            let enabled = if location.enabled { "y" } else { "n" };
-            let row = fields().with("number", format!("{number}.{index}"));
-            let row = row.with("enabled", if location.condition_is_valid { enabled } else { "N" });
-            row.followed_by(self.describe_location(location.pc))
-        };
-        match &breakpoint.locations[..] {
-            _ if !self.is_code_loaded() => {
-                head.with("addr", "<PENDING>").with("pending", &breakpoint.spec).followed_by(tail)
-            }
-            [only] if only.enabled && only.condition_is_valid => {
-                head.followed_by(self.describe_location(only.pc)).followed_by(tail)
-            }
-            all => {
-                head.with("addr", "<MULTIPLE>").followed_by(tail).with_rows("locations", all.iter().zip(1..).map(row))
-            }
-        }
-    }
-
-    fn describe_location(&self, pc: u64) -> Fields {
-        let source = self.code.point(pc).and_then(|point| point.sources.first());
-        fields()
-            .with("addr", address(pc))
-            .with_some("func", source.map(|source| &source.function))
-            .with_some("file", source.map(|source| &source.file))
-            .with_some("fullname", source.map(|source| &source.file))
-            .with_some("line", source.map(|source| source.line))
-            .with_value("thread-groups", list([constant("i1")]))
-    }
-}
-
-pub fn number_in(record: &Fields) -> Option<u32> {
-    record.fields("bkpt")?.parse("number")
 }

@@ -29,9 +29,7 @@ impl Session {
     pub(super) fn exec(&mut self, command: &Command, focus: Focus) -> Result<Fields> {
         let motion = match command.operation.as_str() {
             "exec-interrupt" => {
-                // ROCgdb interrupts through the host process, which cannot answer while only a wave runs.
-                let is_deaf = self.run.as_ref().and_then(|run| self.focused_wave(run.locked_to?)).is_some();
-                self.run.iter_mut().for_each(|run| run.interrupted = !is_deaf);
+                self.interrupt();
                 return Ok(fields());
             }
             "exec-continue" => None,
@@ -48,6 +46,12 @@ impl Session {
             _ => return self.pass(command, focus),
         };
         self.go(motion, command, focus)
+    }
+
+    /// ROCgdb interrupts through the host process, which cannot answer while only a wave runs.
+    fn interrupt(&mut self) {
+        let is_deaf = self.run.as_ref().and_then(|run| self.focused_wave(run.locked_to?)).is_some();
+        self.run.iter_mut().for_each(|run| run.interrupted = !is_deaf);
     }
 
     pub(super) fn motion_to(&mut self, location: &str, in_deeper_calls: bool, focus: Focus) -> Result<Motion> {
@@ -120,12 +124,17 @@ impl Session {
         if !self.links.events.is_empty() {
             return self.take_host_events();
         }
+        if crate::sigint::take() {
+            self.interrupt();
+        }
         let Some(run) = &mut self.run else { return self.links.wait() };
         if run.last_woken.elapsed() >= SPIN_INTERVAL {
             run.last_woken = Instant::now();
             self.gpu.wake_idle_waves();
         }
-        if run.interrupted {
+        // gdb 18 hits an internal error if it stops a thread in `clone`, so the runtime's threads must be there first.
+        let has_started = self.links.stopped.contains_key(&self.links.thread_of(Role::RuntimeEvents));
+        if run.interrupted && (has_started || !self.links.has_runtime) {
             return self.stop_for_interrupt();
         }
         self.accept_launches();
@@ -152,7 +161,7 @@ impl Session {
             if self.gpu.launches == 1 {
                 self.load_code_object();
             }
-            self.links.tell_runtime("accept\n");
+            self.links.tell_runtime(&format!("wave-size {}\naccept\n", self.gpu.wave_size));
         }
     }
 

@@ -1,6 +1,8 @@
 //! The debugger that the client sees. Commands that need no translation go to gdb as they are.
 
+mod apply;
 mod breakpoint_hits;
+mod breakpoint_records;
 mod breakpoints;
 mod console;
 mod execution;
@@ -67,6 +69,7 @@ pub fn serve() -> ExitCode {
         println!("{}", settings::BANNER);
         return ExitCode::SUCCESS;
     }
+    crate::sigint::listen();
     match Links::open(&options, std::env::args_os().skip(1)) {
         Ok(links) => Session::new(options, links).serve(),
         Err(error) => {
@@ -103,10 +106,11 @@ impl Session {
         self.forward_notifications();
         emit_prompt();
         loop {
+            // The stops that halting the host caused must be gone before anything resumes.
+            self.take_host_events();
             let listening = self.run.is_none() || self.settings.asynchronous;
             if let Some(line) = listening.then(|| self.links.commands.pop_front()).flatten() {
                 self.answer(line.trim());
-                self.take_host_events();
             } else if self.links.client_closed {
                 self.links.close();
             } else {
@@ -119,6 +123,10 @@ impl Session {
         let (token, line) = split_token(line);
         self.unanswered = Some(token.into());
         self.error_code = None;
+        if self.run.is_none() {
+            // One that came while everything was stopped had nothing to interrupt.
+            crate::sigint::take();
+        }
         let result = Command::parse(line).and_then(|command| {
             let focus = self.apply_options(&command)?;
             self.execute(&command, focus)

@@ -80,7 +80,7 @@ impl Session {
         let Some((space, offset)) = place else {
             return self.pass(&Command::new(operation, join_arguments(arguments)), focus);
         };
-        let size = if space == Space::Local { self.gpu.dispatch().lds_size } else { PRIVATE_SIZE };
+        let size = if space == Space::Local { self.gpu.dispatch(self.wave(wave)).lds_size } else { PRIVATE_SIZE };
         let room = size.saturating_sub(offset);
         if operation == "data-write-memory-bytes" {
             if amount.len() as u64 / 2 > room {

@@ -1,5 +1,6 @@
 //! Waves and host threads as one list of threads.
 
+use super::gpu_info::AGENT;
 use super::{Focus, Session};
 use crate::Result;
 use crate::command::{Command, IdList};
@@ -9,9 +10,6 @@ use crate::links::Role;
 use crate::records::{Edit, emit, emit_console, fields};
 use mi_parser::Fields;
 use std::hash::{DefaultHasher, Hash, Hasher};
-
-/// The agent's handle and the queue's.
-pub const QUEUE: &str = "1:2";
 
 impl Session {
     pub(super) fn thread_ids(&self) -> Vec<u32> {
@@ -77,8 +75,8 @@ impl Session {
 
     /// `A:Q:D:W`.
     pub(super) fn wave_handles(&self, wave: &Wave) -> String {
-        let dispatch = if self.options.unknown_coordinates { "?".into() } else { self.gpu.dispatch().id.to_string() };
-        format!("{QUEUE}:{dispatch}:{}", wave.handle)
+        let dispatch = if self.options.unknown_coordinates { "?".into() } else { wave.dispatch.to_string() };
+        format!("{AGENT}:{}:{dispatch}:{}", self.gpu.dispatch(wave).queue, wave.handle)
     }
 
     pub(super) fn wave_target_id(&self, wave: &Wave) -> String {
@@ -87,8 +85,8 @@ impl Session {
         format!("AMDGPU Wave {} {position}", self.wave_handles(wave))
     }
 
-    fn wave_name(&self) -> Option<String> {
-        let kernel = self.code.point(self.gpu.dispatch().kernel).filter(|_| !self.options.unknown_coordinates)?;
+    fn wave_name(&self, wave: &Wave) -> Option<String> {
+        let kernel = self.code.point(self.gpu.dispatch(wave).kernel).filter(|_| !self.options.unknown_coordinates)?;
         let name = kernel.sources.last()?.function.split(['<', '(']).next()?.rsplit("::").next()?;
         let mut hasher = DefaultHasher::new();
         name.hash(&mut hasher);
@@ -123,7 +121,7 @@ impl Session {
             return Ok(row);
         };
         let row = fields().with("id", id).with("target-id", self.wave_target_id(self.wave(wave)));
-        let row = row.with_some("name", self.wave_name());
+        let row = row.with_some("name", self.wave_name(self.wave(wave)));
         if self.is_running(wave) {
             return Ok(Some(row.with("state", "running")));
         }

@@ -47,7 +47,7 @@ impl Session {
     }
 
     pub(super) fn facts(&self, wave: u64, lane: u32) -> LaneFacts {
-        let (wave, dispatch) = (self.wave(wave), self.gpu.dispatch());
+        let (wave, dispatch) = (self.wave(wave), self.gpu.dispatch(self.wave(wave)));
         LaneFacts {
             memory: self.gpu.memory(wave, lane),
             thread: wave.thread.unwrap_or(0),
@@ -116,6 +116,8 @@ impl Session {
         let memory = self.current_memory(wave);
         fields.rewrite(&mut |name, text| match name {
             "arch" => Some(format!("amdgcn:{}", self.options.architecture())),
+            // The array was compiled with a length of 0 in place of none.
+            "type" if text.contains("[0]") => Some(text.replace("[0]", "[]")),
             "value" if text.contains("0x") => Some(memory.name_addresses(text, generic)),
             _ => None,
         });
@@ -127,14 +129,18 @@ impl Session {
             return expression.contains("generic#");
         }
         let place = self.enter(focus);
-        for name in crate::expression::names(expression) {
-            // Unlike `whatis`, this fails quietly and on the name of a type.
-            let Ok(probe) = self.links.call(&format!("-var-create {place}probe * {name}")) else { continue };
-            self.links.send("-var-delete probe");
-            let kind = probe.fields.str("type").unwrap_or_default();
-            return kind.contains(['*', '&']) || !(expression.contains('&') || kind.contains('['));
-        }
-        true
+        let Some(kind) = crate::expression::names(expression).find_map(|name| self.type_of(name, &place)) else {
+            return true;
+        };
+        kind.contains(['*', '&']) || !(expression.contains('&') || kind.contains('['))
+    }
+
+    /// Unlike `whatis`, this fails quietly, and also on the name of a type.
+    pub(super) fn type_of(&mut self, name: &str, place: &str) -> Option<String> {
+        let probe =
+            self.quietly(|session| session.links.call(&format!("-var-create {place} stand_in_probe * {name}"))).ok()?;
+        self.links.send("-var-delete stand_in_probe");
+        probe.fields.str("type").map(String::from)
     }
 
     /// As `present`, for the value of `expression`.

@@ -80,3 +80,17 @@ fn temporary_function_and_thread_breakpoints() {
     debugger.ok("-break-disable 3.1");
     assert_eq!(debugger.go("-exec-continue").str("reason"), Some("exited-normally"));
 }
+
+#[test]
+fn a_condition_reads_through_a_reference_in_an_inlined_call() {
+    let mut debugger = Debugger::open("shapes", &[]);
+    debugger.break_at(8, r#"-c "plane[row][column] == 101 && blockIdx.y + blockIdx.z == 0""#);
+    assert_eq!(debugger.run("").str("hit-lanes"), Some("8 43"));
+}
+
+#[test]
+fn a_condition_reads_members_arrays_and_local_memory() {
+    let mut debugger = Debugger::open("tile", &[]);
+    debugger.break_at(18, r#"-c "p.key == 70 || scratch[1] == 73 || tile[tid] == 74""#);
+    assert_eq!(debugger.run("4").str("hit-lanes"), Some("6 8 10"));
+}

@@ -54,3 +54,29 @@ fn a_spinning_kernel_is_found_while_it_runs_and_can_be_interrupted() {
     debugger.value("--thread 7", "data[0] = 42");
     assert_eq!(debugger.go("-exec-continue").str("reason"), Some("exited-normally"));
 }
+
+#[test]
+fn kernels_on_two_streams_run_at_once() {
+    let mut debugger = Debugger::open("streams", &[]);
+    let stop = debugger.run("");
+    assert_eq!(debugger.stack(&lane(&stop, 9)), ["store:11", "writer:18"]);
+    assert_eq!(debugger.value(&lane(&stop, 9), "to"), "0x40");
+    let threads = debugger.ok("-thread-info");
+    let waves = threads.rows("threads").filter_map(|row| row.str("target-id")?.strip_prefix("AMDGPU Wave "));
+    let expected = ["1:3:1:1 (0,0,0)/0", "1:3:1:2 (1,0,0)/0", "1:4:2:3 (0,0,0)/0", "1:4:2:4 (1,0,0)/0"];
+    assert_eq!(waves.collect::<Vec<_>>(), expected);
+    let dispatches = debugger.ok("-dispatch-info");
+    assert_eq!((dispatches.rows("dispatches").count(), dispatches.str("current-dispatch-id")), (2, Some("2")));
+}
+
+#[test]
+fn sigint_interrupts_a_console_command() {
+    let mut debugger = Debugger::open("bugs", &[]);
+    debugger.break_at(30, "-t");
+    debugger.run("spin");
+    debugger.console("", "continue");
+    // SAFETY: this only sends a signal, to a child that has not been waited for.
+    assert_eq!(unsafe { libc::kill(debugger.process.id() as libc::pid_t, libc::SIGINT) }, 0);
+    assert_eq!(debugger.event("stopped").str("signal-name"), Some("SIGINT"));
+    assert_eq!(debugger.stack("--thread 4"), ["spin:30"]);
+}
