@@ -101,6 +101,11 @@ impl Fields {
         self.get(name)?.as_fields()
     }
 
+    /// Adds a constant at the end.
+    pub fn push(&mut self, name: &str, text: &str) {
+        self.0.push(Field { name: Some(name.to_owned()), value: Value::Const(text.into()) });
+    }
+
     /// Every value, named or not.
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.0.iter().map(|field| &field.value)
