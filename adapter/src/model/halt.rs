@@ -1,0 +1,62 @@
+//! Why and where a program stopped.
+
+use super::{Frame, Place, ThreadKey, Wave};
+
+#[derive(Clone, Debug)]
+pub struct Halt {
+    pub thread: ThreadKey,
+    /// Present if `thread` is a wave.
+    pub wave: Option<Wave>,
+    /// The lane that the debugger selected.
+    pub lane: u32,
+    /// The lanes that hit a breakpoint, if the debugger lists them.
+    pub hit_lanes: Vec<u32>,
+    pub cause: Cause,
+}
+
+impl Halt {
+    pub fn on_host(number: u32, cause: Cause) -> Self {
+        Self { thread: ThreadKey::Host(number), wave: None, lane: 0, hit_lanes: Vec::new(), cause }
+    }
+
+    pub fn in_wave(wave: Wave, lane: u32, cause: Cause) -> Self {
+        Self { thread: ThreadKey::Wave(wave.key), wave: Some(wave), lane, hit_lanes: Vec::new(), cause }
+    }
+
+    pub fn place(&self) -> Place {
+        Place::innermost(self.thread, self.lane)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// `number` is the debugger's.
+    Breakpoint {
+        number: Option<u32>,
+    },
+    Step,
+    Pause,
+    Entry,
+    Fault(Fault),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Fault {
+    /// `SIGSEGV`, `CUDA_EXCEPTION_14`.
+    pub name: String,
+    pub meaning: String,
+    /// The instruction that faulted, where the wave has moved past it and the debugger can tell.
+    pub site: Option<Frame>,
+    /// The one lane that the debugger blames.
+    pub lane: Option<u32>,
+    /// The hardware ran on after the fault, so values are from a later moment.
+    pub reported_late: bool,
+    /// A bad access, which one lane's pointer or index may explain.
+    pub is_bad_access: bool,
+}
+
+impl Fault {
+    pub fn line_is_approximate(&self) -> bool {
+        self.reported_late && self.site.is_none()
+    }
+}

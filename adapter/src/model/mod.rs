@@ -1,0 +1,25 @@
+//! Waves, lanes, frames and values, the same for every vendor. Knows neither DAP nor MI.
+
+pub mod address;
+pub mod census;
+pub mod expression;
+pub mod frame;
+pub mod gpu_types;
+pub mod halt;
+pub mod lane_set;
+pub mod number;
+pub mod printed;
+pub mod register;
+pub mod summary;
+pub mod type_name;
+pub mod variable;
+pub mod view_suffix;
+pub mod wave;
+
+pub use address::{Address, Space};
+pub use frame::{Frame, Location};
+pub use halt::{Cause, Fault, Halt};
+pub use number::NumberFormat;
+pub use register::{Register, RegisterClass, RegisterValue};
+pub use variable::{Radix, Reading, Shape, Variable};
+pub use wave::{Dim3, Dispatch, Filter, HostThread, Lane, LaneState, Place, ThreadKey, Vocabulary, Wave, WaveKey};
