@@ -1,0 +1,176 @@
+//! NVIDIA's cuda-gdb. Warps are not gdb threads: one global focus says which lane every command means.
+
+mod fault;
+mod memory;
+mod registers;
+mod warps;
+
+use super::{Aim, Dialect, Gpu, Kind, Solo, builtin_condition};
+use crate::Result;
+use crate::debugger::Debugger;
+use crate::mi::{Command, Reply};
+use crate::model::{
+    Address, Cause, Dim3, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Space, ThreadKey, Variable, Vocabulary,
+    Wave, WaveKey,
+};
+use async_trait::async_trait;
+use mi_parser::Fields;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+const WARP_SIZE: u32 = 32;
+
+pub const KIND: Kind = Kind {
+    program: "cuda-gdb",
+    probe: Some("cuda-info-warps"),
+    create: || Box::<CudaGdb>::default(),
+    root_variables: &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"],
+    roots: &["/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*"],
+    sections: &[".nv_fatbin", ".nvFatBinSegment"],
+    libraries: &["libcuda.so", "libcudart", "libnvrtc"],
+    dump_machine: Some(object::elf::EM_CUDA),
+    dump_note: None,
+};
+
+#[derive(Default)]
+struct CudaGdb {
+    /// By cuda-gdb's kernel number, which is not reused.
+    kernels: RefCell<BTreeMap<u64, Dispatch>>,
+}
+
+impl Dialect for CudaGdb {
+    fn name(&self) -> &'static str {
+        "cuda-gdb"
+    }
+
+    fn aim(&self, place: Place) -> Result<Aim> {
+        let switch = match place.thread {
+            ThreadKey::Wave(WaveKey::Positioned { dispatch, group, index }) => {
+                let rank = u64::from(index * WARP_SIZE + place.lane);
+                let thread = Dim3::unflatten(rank, self.known_kernel(dispatch)?.group_size);
+                Command::new(&format!("-cuda-focus-switch kernel {dispatch} block {group} thread {thread}"))
+            }
+            // `--thread` alone leaves the GPU in focus for commands that resume.
+            ThreadKey::Host(number) | ThreadKey::Wave(WaveKey::Numbered(number)) => {
+                Command::new("-thread-select").arg(number)
+            }
+        };
+        // `--frame` needs `--thread`, which means the host.
+        Ok(Aim { prelude: vec![switch, Command::new("-stack-select-frame").arg(place.level)], context: Vec::new() })
+    }
+
+    fn dump_target(&self, is_gpu_only: bool) -> &'static str {
+        if is_gpu_only { "cudacore" } else { "core" }
+    }
+
+    fn is_host_thread(&self, row: &Fields) -> bool {
+        // A GPU dump gets one thread that stands for the focus.
+        row.str("target-id") != Some("<main task>")
+    }
+
+    fn gpu(&self) -> Option<&dyn Gpu> {
+        Some(self)
+    }
+}
+
+#[async_trait(?Send)]
+impl Gpu for CudaGdb {
+    fn words(&self) -> Vocabulary {
+        Vocabulary { wave: "warp", group: "block", item: "thread", local_memory: "Shared Memory" }
+    }
+
+    async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>> {
+        let Some(focus) = record.fields("CudaFocus") else { return Ok(None) };
+        let Some((wave, lane)) = self.focused_warp(debugger, focus, record.fields("frame")).await? else {
+            return Ok(None);
+        };
+        let cause = match cause {
+            Cause::Fault(_) | Cause::Pause => fault::refine(debugger, &wave, record, cause).await?,
+            other => other,
+        };
+        Ok(Some(Halt::in_wave(wave, lane, cause)))
+    }
+
+    async fn focus_after(&self, debugger: &Debugger, _reply: &Reply) -> Result<Option<(Wave, u32)>> {
+        let reply = debugger.mi.send(Command::new("-cuda-focus-query kernel block thread")).await.unwrap_or_default();
+        let Some(focus) = reply.fields.fields("CudaFocus") else { return Ok(None) };
+        let Some((wave, lane)) = self.focused_warp(debugger, focus, None).await? else { return Ok(None) };
+        Ok(self.refresh(debugger, &[wave]).await?.pop().map(|wave| (wave, lane)))
+    }
+
+    async fn waves(&self, debugger: &Debugger, _threads: &Fields) -> Result<Vec<Wave>> {
+        self.all_warps(debugger).await
+    }
+
+    async fn refresh(&self, debugger: &Debugger, waves: &[Wave]) -> Result<Vec<Wave>> {
+        self.these_warps(debugger, waves).await
+    }
+
+    async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
+        let table = debugger.at(wave.place(), Command::new("-cuda-info-lanes")).await?.fields;
+        Ok(table_rows(&table).filter_map(warps::lane).collect())
+    }
+
+    async fn dispatch(&self, _debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>> {
+        wave.dispatch.map(|kernel| self.known_kernel(kernel)).transpose()
+    }
+
+    async fn device_name(&self, debugger: &Debugger, gpu: u64) -> Result<Option<String>> {
+        let table = debugger.mi.send(Command::new("-cuda-info-devices")).await?.fields;
+        let row = table_rows(&table).find(|row| row.parse("device") == Some(gpu));
+        Ok(row.and_then(|row| Some(format!("{} ({})", row.str("name")?, row.str("sm_type")?))))
+    }
+
+    async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
+        registers::read(debugger, wave, lanes).await
+    }
+
+    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+        memory::read(debugger, place, address, length).await
+    }
+
+    async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
+        Ok(memory::shared_size(debugger, wave.place()).await)
+    }
+
+    fn may_be_in_local_memory(&self, variable: &Variable) -> bool {
+        memory::space_of(&variable.type_name) == Space::Local
+    }
+
+    fn pointee(&self, pointer: &str, target_type: &str) -> Option<Address> {
+        Address::in_pointer(pointer).map(|address| memory::in_space_of(address, target_type))
+    }
+
+    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String {
+        format!("(@shared {pointer_type}){offset:#x}")
+    }
+
+    async fn file_scope_names(&self, debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
+        memory::shared_at_file_scope(debugger).await
+    }
+
+    fn filter_condition(&self, filter: Filter) -> Option<String> {
+        Some(builtin_condition(filter))
+    }
+
+    fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
+        let in_block = builtin_condition(Filter::Group(waves.first()?.group?));
+        let [only] = waves else { return Some(in_block) };
+        let rank = "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x";
+        Some(format!("{in_block} && ({rank}) / {WARP_SIZE} == {}", only.index?))
+    }
+
+    fn step_guard(&self, _wave: &Wave) -> Option<String> {
+        None
+    }
+
+    fn solo(&self) -> Solo {
+        // A step moves only the focused warp, and its block as far as a barrier needs.
+        Solo { hold: None, resume: Command::new("-exec-next"), release: None, can_block: false }
+    }
+}
+
+/// The rows of a `-cuda-info-…` reply, which is one table.
+fn table_rows(reply: &Fields) -> impl Iterator<Item = &Fields> {
+    reply.values().filter_map(|table| table.as_fields()).flat_map(|table| table.rows("body"))
+}

@@ -1,0 +1,180 @@
+//! What differs between debuggers. A new debugger is a module here and a line in [`KNOWN`].
+
+mod cuda_gdb;
+mod gdb;
+mod rocgdb;
+
+use super::Debugger;
+use crate::Result;
+use crate::mi::{Command, Connection, Reply};
+use crate::model::{Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Variable, Vocabulary, Wave};
+use async_trait::async_trait;
+use mi_parser::Fields;
+
+/// In the order in which they are tried. Plain gdb is what is left.
+pub const KNOWN: [&Kind; 3] = [&rocgdb::KIND, &cuda_gdb::KIND, &gdb::KIND];
+
+/// How to recognise a debugger and the programs that need it, and where it is installed.
+pub struct Kind {
+    pub program: &'static str,
+    /// An MI command that only this debugger has.
+    probe: Option<&'static str>,
+    create: fn() -> Box<dyn Dialect>,
+    /// Variables that name an installation, which has a `bin` folder.
+    pub root_variables: &'static [&'static str],
+    /// Usual installations. A last `*` matches any ending.
+    pub roots: &'static [&'static str],
+    /// ELF sections that hold this vendor's device code.
+    pub sections: &'static [&'static str],
+    /// Beginnings of the names of this vendor's libraries.
+    pub libraries: &'static [&'static str],
+    /// The ELF machine of dumps that hold only a GPU.
+    pub dump_machine: Option<u16>,
+    /// The owner of the ELF notes that mark a host dump as holding this vendor's GPU too.
+    pub dump_note: Option<&'static str>,
+}
+
+pub(super) async fn detect(mi: &Connection) -> Result<Box<dyn Dialect>> {
+    for kind in KNOWN {
+        let Some(probe) = kind.probe else { continue };
+        let reply = mi.send(Command::new("-info-gdb-mi-command").arg(probe)).await?;
+        if reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true") {
+            return Ok((kind.create)());
+        }
+    }
+    Ok((gdb::KIND.create)())
+}
+
+/// The launch settings that each debugger spells in its own way.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub precise_memory: bool,
+}
+
+/// How commands are made to act on a place.
+#[derive(Default)]
+pub struct Aim {
+    /// Commands that go first.
+    pub prelude: Vec<Command>,
+    /// Options for every command.
+    pub context: Vec<(&'static str, u32)>,
+}
+
+impl Aim {
+    fn thread(number: u32, level: u32) -> Self {
+        Self { prelude: Vec::new(), context: vec![("--thread", number), ("--frame", level)] }
+    }
+}
+
+/// How one wave is moved while the others stay.
+pub struct Solo {
+    pub hold: Option<Command>,
+    pub resume: Command,
+    pub release: Option<Command>,
+    /// `resume` goes on until a breakpoint, so it can wait for ever on a wave that is held.
+    pub can_block: bool,
+}
+
+pub trait Dialect {
+    fn name(&self) -> &'static str;
+
+    fn aim(&self, place: Place) -> Result<Aim>;
+
+    fn setup(&self, _options: Options) -> Vec<Command> {
+        Vec::new()
+    }
+
+    /// The first argument of `-target-select` for a dump.
+    fn dump_target(&self, _is_gpu_only: bool) -> &'static str {
+        "core"
+    }
+
+    /// `row` is from `-thread-info`.
+    fn is_host_thread(&self, _row: &Fields) -> bool {
+        true
+    }
+
+    fn gpu(&self) -> Option<&dyn Gpu> {
+        None
+    }
+}
+
+#[async_trait(?Send)]
+pub trait Gpu {
+    fn words(&self) -> Vocabulary;
+
+    /// The stop in `record`, if it is a wave's. `cause` is what any gdb would mean by it.
+    async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>>;
+
+    /// The wave and lane in focus after a user's command, if that can have changed.
+    async fn focus_after(&self, debugger: &Debugger, reply: &Reply) -> Result<Option<(Wave, u32)>>;
+
+    /// Every resident wave. `threads` is the reply to `-thread-info`.
+    async fn waves(&self, debugger: &Debugger, threads: &Fields) -> Result<Vec<Wave>>;
+
+    /// Those of `waves` that still live, where they are now. Its cost must not depend on other waves.
+    async fn refresh(&self, debugger: &Debugger, waves: &[Wave]) -> Result<Vec<Wave>>;
+
+    /// The lanes that have a work-item, in order.
+    async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>>;
+
+    async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>>;
+
+    async fn device_name(&self, debugger: &Debugger, gpu: u64) -> Result<Option<String>>;
+
+    async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>>;
+
+    /// Rewrites an expression so that a vector register in it means one lane's part.
+    fn lane_expression(&self, expression: &str, _lane: u32) -> String {
+        expression.to_owned()
+    }
+
+    /// As many bytes as can be read from the start; never made-up ones. `place` may be a host thread.
+    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>>;
+
+    /// The size of the workgroup's local memory.
+    async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>>;
+
+    /// Whether a variable of this type can itself be in local memory.
+    fn may_be_in_local_memory(&self, variable: &Variable) -> bool;
+
+    /// What a printed pointer points to. `target_type` is the type of that.
+    fn pointee(&self, pointer: &str, _target_type: &str) -> Option<Address> {
+        Address::in_pointer(pointer)
+    }
+
+    /// An expression for a pointer to something of a plain type at an offset in local memory.
+    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String;
+
+    /// Names at file scope that may be in local memory. `stack` is a lane's.
+    async fn file_scope_names(&self, debugger: &Debugger, stack: &[Frame]) -> Vec<String>;
+
+    /// Whether compilers are known to give variables in local memory wrong addresses.
+    fn misplaces_local_variables(&self) -> bool {
+        false
+    }
+
+    /// A breakpoint condition for the filter, if the debugger is known to understand one by now.
+    fn filter_condition(&self, filter: Filter) -> Option<String>;
+
+    /// A breakpoint condition that holds in these waves, which are of one workgroup.
+    fn wave_condition(&self, waves: &[Wave]) -> Option<String>;
+
+    /// A condition that keeps other waves' breakpoint hits from ending this wave's step, where they could.
+    fn step_guard(&self, wave: &Wave) -> Option<String>;
+
+    fn solo(&self) -> Solo;
+}
+
+/// A filter in the variables that CUDA and HIP share.
+fn builtin_condition(filter: Filter) -> String {
+    let axes = ["x", "y", "z"].into_iter();
+    let terms: Vec<_> = match filter {
+        Filter::Group(group) => axes.zip(group.0).map(|(axis, at)| format!("blockIdx.{axis} == {at}")).collect(),
+        Filter::Item(item) => axes
+            .zip(item.0)
+            .map(|(axis, at)| format!("blockIdx.{axis} * blockDim.{axis} + threadIdx.{axis} == {at}"))
+            .collect(),
+    };
+    terms.join(" && ")
+}

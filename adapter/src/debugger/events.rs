@@ -1,0 +1,154 @@
+//! What the debugger reports unasked.
+
+use super::Debugger;
+use super::breakpoints::{self, Binding};
+use crate::model::{Cause, Fault, Halt};
+use crate::{Result, mi};
+use mi_parser::{Fields, StreamKind};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+#[derive(Debug)]
+pub enum Event {
+    Running,
+    Stopped(StopRecord),
+    /// A resume failed part-way; the text says why.
+    Aborted(String),
+    ThreadCreated(u32),
+    ThreadExited(u32),
+    ProcessStarted,
+    ProcessExited {
+        code: Option<i32>,
+    },
+    BreakpointChanged(Binding),
+    /// What the command line would have printed.
+    Chatter(String),
+    Warning(String),
+    ProgramOutput(String),
+    Closed(String),
+}
+
+/// A stop as the debugger told it. [`Debugger::halt`] makes sense of it.
+#[derive(Clone, Debug)]
+pub struct StopRecord {
+    pub(super) fields: Fields,
+    pub(super) generation: u64,
+}
+
+impl StopRecord {
+    /// It reports the end of a process.
+    pub fn is_exit(&self) -> bool {
+        self.fields.str("reason").is_some_and(|reason| reason.starts_with("exited"))
+    }
+
+    /// `SIGSEGV, Segmentation fault`, if a signal ended or stopped the program.
+    pub fn signal(&self) -> Option<String> {
+        Some(format!("{}, {}", self.fields.str("signal-name")?, self.fields.str("signal-meaning")?))
+    }
+
+    pub fn signal_number(&self) -> Option<i32> {
+        Some(self.fields.parse::<nix::sys::signal::Signal>("signal-name")? as i32)
+    }
+
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self.cause(), Cause::Pause)
+    }
+
+    fn cause(&self) -> Cause {
+        match (self.fields.str("reason"), self.fields.str("signal-name")) {
+            (Some("breakpoint-hit"), _) => Cause::Breakpoint { number: self.fields.parse("bkptno") },
+            (Some("signal-received"), None | Some("SIGINT" | "SIGSTOP" | "0")) => Cause::Pause,
+            (Some("signal-received"), Some(name)) => Cause::Fault(Fault {
+                name: name.into(),
+                meaning: self.fields.str("signal-meaning").unwrap_or(name).into(),
+                is_bad_access: matches!(name, "SIGSEGV" | "SIGBUS"),
+                ..Fault::default()
+            }),
+            _ => Cause::Step,
+        }
+    }
+}
+
+pub struct Events(UnboundedReceiver<mi::Event>);
+
+impl Events {
+    pub(super) fn new(events: UnboundedReceiver<mi::Event>) -> Self {
+        Self(events)
+    }
+
+    pub async fn next(&mut self) -> Option<Event> {
+        loop {
+            if let Some(event) = translate(self.0.recv().await?) {
+                return Some(event);
+            }
+        }
+    }
+}
+
+fn translate(event: mi::Event) -> Option<Event> {
+    Some(match event {
+        mi::Event::Running => Event::Running,
+        mi::Event::Stopped { fields, generation } => Event::Stopped(StopRecord { fields, generation }),
+        mi::Event::Aborted(why) => Event::Aborted(why),
+        mi::Event::Text(StreamKind::Console, text) => Event::Chatter(text),
+        mi::Event::Text(StreamKind::Log, text) => Event::Warning(text),
+        mi::Event::Text(StreamKind::Target, text) => Event::ProgramOutput(text),
+        mi::Event::Closed(obituary) => Event::Closed(obituary),
+        mi::Event::Notice { class, fields } => match class.as_str() {
+            "thread-created" => Event::ThreadCreated(fields.parse("id")?),
+            "thread-exited" => Event::ThreadExited(fields.parse("id")?),
+            "thread-group-started" => Event::ProcessStarted,
+            // MI gives exit codes in octal.
+            "thread-group-exited" => Event::ProcessExited {
+                code: fields.str("exit-code").and_then(|code| i32::from_str_radix(code, 8).ok()),
+            },
+            "breakpoint-modified" => Event::BreakpointChanged(breakpoints::binding(&fields)?),
+            _ => return None,
+        },
+    })
+}
+
+impl Debugger {
+    pub async fn halt(&self, record: &StopRecord) -> Result<Halt> {
+        if let Some(gpu) = self.dialect.gpu()
+            && let Some(halt) = gpu.halt(self, &record.fields, record.cause()).await?
+        {
+            return Ok(halt);
+        }
+        let number = record.fields.parse("thread-id").ok_or_else(|| error!("The debugger stopped in no thread"))?;
+        Ok(Halt::on_host(number, record.cause()))
+    }
+
+    /// Whether the program is still where `record` says. Ask only after a round trip, by which time the
+    /// debugger has finished any command that resumes again and again.
+    pub fn is_current(&self, record: &StopRecord) -> bool {
+        self.mi.generation() == record.generation
+    }
+
+    /// Changes whenever the program stops or resumes.
+    pub fn generation(&self) -> u64 {
+        self.mi.generation()
+    }
+
+    pub fn has_reported_stop(&self) -> bool {
+        self.mi.has_reported_stop()
+    }
+
+    /// Stands in for the `*stopped` that gdb leaves out when a stepped thread exits, a resume fails or a dump is
+    /// opened. `None` if the program is running after all.
+    pub async fn find_stop(&self) -> Result<Option<StopRecord>> {
+        self.find_stop_with(Fields::default()).await
+    }
+
+    pub(super) async fn find_stop_with(&self, mut fields: Fields) -> Result<Option<StopRecord>> {
+        let generation = self.mi.generation();
+        let ids = self.mi.send(mi::Command::new("-thread-list-ids")).await?.fields;
+        let first = ids
+            .fields("thread-ids")
+            .and_then(|ids| ids.values().filter_map(|id| id.as_str()?.parse::<u32>().ok()).min());
+        let Some(number) = ids.parse("current-thread-id").or(first) else { return Ok(None) };
+        let info = self.mi.send(mi::Command::new("-thread-info").arg(number)).await?.fields;
+        fields.push("thread-id", &number.to_string());
+        let is_stopped = info.rows("threads").any(|thread| thread.str("state") == Some("stopped"));
+        Ok(is_stopped.then_some(StopRecord { fields, generation }))
+    }
+}

@@ -1,0 +1,112 @@
+//! What all gdbs share, translated from MI to the model. What differs is in [`dialect`].
+
+mod breakpoints;
+pub mod dialect;
+mod events;
+mod memory;
+mod program;
+mod run;
+mod stack;
+mod variables;
+
+pub use breakpoints::{Binding, Site, Spot};
+pub use events::{Event, Events, StopRecord};
+pub use program::Invocation;
+pub use run::{Outcome, Step};
+
+use crate::mi::{Command, Connection, Reply, Spawn};
+use crate::model::{Place, Vocabulary};
+use crate::{Error, Result};
+use dialect::{Dialect, Gpu};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+const START_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Not every gdb has all of these, and none is essential.
+const SETTINGS: &[&str] = &[
+    "mi-async on",
+    "confirm off",
+    "pagination off",
+    "width 0",
+    "style enabled off",
+    "debuginfod enabled off",
+    "breakpoint pending on",
+    "print frame-arguments none",
+    "print thread-events off",
+    "print inferior-events off",
+    "print static-members off",
+    "print object on",
+];
+
+pub struct Debugger {
+    mi: Rc<Connection>,
+    dialect: Box<dyn Dialect>,
+    objects: RefCell<variables::Objects>,
+    full_paths: RefCell<HashMap<String, String>>,
+}
+
+impl Debugger {
+    /// Starts a debugger and learns its dialect from it.
+    pub async fn start(spawn: &Spawn) -> Result<(Self, Events)> {
+        let (mi, events) = Connection::open(spawn)?;
+        for setting in SETTINGS {
+            mi.post(Command::new(&format!("-gdb-set {setting}")));
+        }
+        mi.post(Command::new("-enable-pretty-printing"));
+        let Ok(dialect) = tokio::time::timeout(START_PATIENCE, dialect::detect(&mi)).await else {
+            mi.close().await;
+            fail!("{} did not answer in GDB/MI within {} s", spawn.program.display(), START_PATIENCE.as_secs());
+        };
+        Ok((
+            Self { mi, dialect: dialect?, objects: RefCell::default(), full_paths: RefCell::default() },
+            Events::new(events),
+        ))
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.dialect.name()
+    }
+
+    pub fn gpu(&self) -> Result<&dyn Gpu> {
+        self.dialect
+            .gpu()
+            .ok_or_else(|| error!("There are no waves: the debugger is plain gdb, not ROCgdb or cuda-gdb"))
+    }
+
+    pub fn words(&self) -> Vocabulary {
+        self.dialect.gpu().map_or(Vocabulary::NEUTRAL, Gpu::words)
+    }
+
+    pub async fn close(&self) {
+        self.mi.close().await;
+    }
+
+    /// Runs commands at a place, as one batch. They fail together if the debugger could not go there.
+    async fn all_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        let aim = place.map(|place| self.dialect.aim(place)).transpose()?.unwrap_or_default();
+        let prelude = self.mi.send_all(aim.prelude);
+        let in_context = |command| {
+            aim.context.iter().fold(command, |command: Command, &(option, number)| command.context(option, number))
+        };
+        let replies = self.mi.send_all(commands.into_iter().map(in_context));
+        prelude.await.into_iter().try_for_each(|reply| reply.map(drop))?;
+        Ok(replies.await)
+    }
+
+    async fn at(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {
+        self.all_at(place.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
+    }
+
+    /// Like [`all_at`](Self::all_at), for commands that must not run at all in the wrong place.
+    async fn change_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        self.all_at(place, Vec::new()).await?;
+        self.all_at(place, commands).await
+    }
+
+    async fn change(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {
+        self.change_at(place.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
+    }
+}

@@ -1,0 +1,102 @@
+//! Resuming and interrupting, and the user's own commands.
+
+use super::Debugger;
+use crate::Result;
+use crate::mi::Command;
+use crate::model::{Place, ThreadKey, Wave};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Over,
+    Into,
+    Out,
+}
+
+/// What a user's command did.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub text: String,
+    pub resumed: bool,
+    /// Where the debugger's focus is now: a thread, its wave if it is one, and a lane.
+    pub focus: Option<(ThreadKey, Option<Wave>, u32)>,
+}
+
+impl Debugger {
+    /// Returns the number of a breakpoint that is hit once.
+    pub async fn break_on_main(&self) -> Result<u32> {
+        let reply = self.mi.send(Command::new("-break-insert -t -f --qualified --function main")).await?;
+        reply.fields.fields("bkpt").and_then(|made| made.parse("number")).ok_or_else(|| error!("Cannot break on main"))
+    }
+
+    pub async fn run(&self) -> Result<()> {
+        self.mi.send(Command::new("-exec-run").showing_warnings()).await.map(drop)
+    }
+
+    /// `focus` is where the next stop will be, other things being equal.
+    pub async fn resume(&self, focus: Option<Place>) -> Result<()> {
+        self.forget_objects();
+        self.change(focus, Command::new("-exec-continue").showing_warnings()).await.map(drop)
+    }
+
+    /// Goes on after one of several processes has exited, which leaves gdb on a dead thread.
+    pub async fn resume_survivors(&self) -> Result<()> {
+        let threads = self.threads(false).await?.0;
+        let survivor = threads.first().ok_or_else(|| error!("no thread is left"))?;
+        self.resume(Some(Place::innermost(ThreadKey::Host(survivor.number), 0))).await
+    }
+
+    pub async fn step(&self, place: Place, step: Step) -> Result<()> {
+        self.forget_objects();
+        let command = Command::new(match step {
+            Step::Over => "-exec-next",
+            Step::Into => "-exec-step",
+            Step::Out => "-exec-finish",
+        });
+        self.change(place, command.showing_warnings()).await.map(drop)
+    }
+
+    /// Runs a host thread to a line, or out of its frame. gdb reads no commands meanwhile.
+    pub async fn advance_host(&self, place: Place, file: &str, line: u32) -> Result<()> {
+        self.forget_objects();
+        self.change(place, Command::console(&format!("advance -source \"{file}\" -line {line}"))).await.map(drop)
+    }
+
+    /// Moves one wave on and holds the others. Follow it with [`release_waves`](Self::release_waves).
+    pub async fn resume_alone(&self, wave: &Wave) -> Result<()> {
+        let solo = self.gpu()?.solo();
+        solo.hold.into_iter().for_each(|command| self.mi.post(command));
+        self.change(wave.place(), solo.resume).await.map(drop)
+    }
+
+    pub fn release_waves(&self) {
+        self.dialect.gpu().into_iter().flat_map(|gpu| gpu.solo().release).for_each(|command| self.mi.post(command));
+    }
+
+    /// `is_busy`: a user's command is running the program, and gdb reads nothing until it ends.
+    pub async fn interrupt(&self, is_busy: bool) -> Result<()> {
+        if is_busy {
+            self.mi.interrupt_process();
+            return Ok(());
+        }
+        self.mi.send(Command::new("-exec-interrupt")).await.map(drop)
+    }
+
+    /// Runs MI or command-line text.
+    pub async fn run_typed(&self, place: Option<Place>, line: &str) -> Result<Outcome> {
+        let reply = self.change(place, Command::typed(line)).await?;
+        let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
+        if reply.resumed || place.is_none() {
+            return Ok(Outcome { text, resumed: reply.resumed, focus: None });
+        }
+        let on_gpu = match self.dialect.gpu() {
+            Some(gpu) => gpu.focus_after(self, &reply).await?,
+            None => None,
+        };
+        let selected = reply.selected.and_then(|selected| selected.parse("id")).or(reply.fields.parse("new-thread-id"));
+        let focus = match on_gpu {
+            Some((wave, lane)) => Some((ThreadKey::Wave(wave.key), Some(wave), lane)),
+            None => selected.map(|number| (ThreadKey::Host(number), None, 0)),
+        };
+        Ok(Outcome { text, resumed: false, focus })
+    }
+}

@@ -1,0 +1,117 @@
+//! Threads, frames, and which line an address is on.
+
+use super::Debugger;
+use crate::Result;
+use crate::mi::Command;
+use crate::model::address::parse_unsigned;
+use crate::model::frame::base_name;
+use crate::model::{Frame, HostThread, Location, Place, Wave};
+use mi_parser::Fields;
+use regex::Regex;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+static LINE: LazyLock<Regex> = regex!(r#"Line (\d+) of "(.*?)" (?:starts|is) at address"#);
+static SYMBOL: LazyLock<Regex> = regex!(r"address (0x[0-9a-f]+) <(.*?)(?:\+(\d+))?>(?: and ends| but contains|\n|$)");
+static KERNEL_THREAD: LazyLock<Regex> = regex!(r"LWP (\d+)|process (\d+)");
+
+pub(super) fn frame(fields: &Fields) -> Frame {
+    let text = |name| fields.str(name).map(str::to_owned);
+    Frame {
+        level: Some(fields.parse("level").unwrap_or(0)),
+        pc: fields.str("addr").and_then(parse_unsigned).unwrap_or(0),
+        location: Location {
+            file: text("fullname").or(text("file")),
+            line: fields.parse("line").filter(|line| *line > 0),
+            function: text("func").filter(|name| name != "??"),
+        },
+    }
+}
+
+fn host_thread(row: &Fields) -> Option<HostThread> {
+    let target_id = row.str("target-id").unwrap_or("");
+    let kernel_id = KERNEL_THREAD.captures(target_id).and_then(|found| found.get(1).or(found.get(2)));
+    let name = match (row.str("name"), kernel_id) {
+        (Some(name), Some(id)) => format!("{name} [{}]", id.as_str()),
+        (Some(name), None) => format!("{name} [{target_id}]"),
+        (None, _) => target_id.to_owned(),
+    };
+    Some(HostThread { number: row.parse("id")?, name })
+}
+
+impl Debugger {
+    /// Every host thread, and every wave if `with_waves`.
+    pub async fn threads(&self, with_waves: bool) -> Result<(Vec<HostThread>, Vec<Wave>)> {
+        let threads = self.mi.send(Command::new("-thread-info")).await?.fields;
+        let waves = match self.dialect.gpu().filter(|_| with_waves) {
+            Some(gpu) => gpu.waves(self, &threads).await?,
+            None => Vec::new(),
+        };
+        Ok((self.hosts_among(&threads).collect(), waves))
+    }
+
+    /// Those of `numbers` that are host threads.
+    pub async fn host_threads(&self, numbers: &[u32]) -> Vec<HostThread> {
+        let replies = self.mi.send_all(numbers.iter().map(|number| Command::new("-thread-info").arg(number))).await;
+        replies.iter().flatten().flat_map(|reply| self.hosts_among(&reply.fields)).collect()
+    }
+
+    fn hosts_among<'a>(&'a self, threads: &'a Fields) -> impl Iterator<Item = HostThread> + 'a {
+        threads.rows("threads").filter(|row| self.dialect.is_host_thread(row)).filter_map(host_thread)
+    }
+
+    pub async fn frames(&self, place: Place, levels: Range<u32>) -> Result<Vec<Frame>> {
+        let command = Command::new("-stack-list-frames").arg(levels.start).arg(levels.end - 1);
+        Ok(self.at(Place { level: 0, ..place }, command).await?.fields.rows("stack").map(frame).collect())
+    }
+
+    /// The line of each address.
+    pub async fn locate(&self, addresses: &[u64]) -> Vec<Location> {
+        let mut locations = Vec::new();
+        for reply in self.mi.send_all(addresses.iter().map(|&address| line_query(address))).await {
+            let text = reply.unwrap_or_default().console;
+            let mut location =
+                Location { function: SYMBOL.captures(&text).map(|symbol| symbol[2].to_owned()), ..Location::default() };
+            if let Some(found) = LINE.captures(&text) {
+                (location.file, location.line) = (Some(self.full_path(&found[2]).await), found[1].parse().ok());
+            }
+            locations.push(location);
+        }
+        locations
+    }
+
+    /// The first line of the function that holds an address.
+    pub async fn function_start(&self, address: u64) -> Option<Location> {
+        let reply = self.mi.send(line_query(address)).await.ok()?;
+        let symbol = SYMBOL.captures(&reply.console)?;
+        let offset = symbol.get(3).map_or(Some(0), |offset| offset.as_str().parse().ok())?;
+        self.locate(&[parse_unsigned(&symbol[1])?.checked_sub(offset)?]).await.pop()
+    }
+
+    /// `info line` names a file as the compiler was given it.
+    async fn full_path(&self, file: &str) -> String {
+        if let Some(known) =
+            self.full_paths.borrow().get(file).map(String::as_str).or(file.starts_with('/').then_some(file))
+        {
+            return known.to_owned();
+        }
+        let pattern = base_name(file).replace(|letter: char| !letter.is_alphanumeric(), ".");
+        let files = self
+            .mi
+            .send(Command::new("-file-list-exec-source-files --basename --").arg(pattern))
+            .await
+            .unwrap_or_default()
+            .fields;
+        let full = files
+            .rows("files")
+            .find(|row| row.str("file") == Some(file))
+            .and_then(|row| row.str("fullname"))
+            .unwrap_or(file);
+        self.full_paths.borrow_mut().insert(file.to_owned(), full.to_owned());
+        full.to_owned()
+    }
+}
+
+fn line_query(address: u64) -> Command {
+    Command::console(&format!("info line *{address:#x}"))
+}
