@@ -1,0 +1,192 @@
+//! Runs some waves to a line.
+//!
+//! First everything runs, so that barriers are passed, until one of the waves arrives. Running everything again would
+//! let that one go, so the rest are then brought up one at a time while all others are held.
+
+use super::{Motion, State, Stop, Target};
+use crate::Result;
+use crate::debugger::{Binding, Spot};
+use crate::model::{Cause, Halt, LaneState, Place, ThreadKey, Wave};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// How long one wave may run alone before it is taken to be waiting for another.
+const TURN: Duration = Duration::from_secs(2);
+/// How long the stragglers get in all.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Wave,
+    Group,
+    All,
+}
+
+pub struct Advance {
+    origin: Place,
+    line: u32,
+    breakpoint: Binding,
+    members: Vec<Wave>,
+    /// `None` until the first has arrived.
+    stragglers: RefCell<Option<VecDeque<Wave>>>,
+    deadline: Cell<Instant>,
+}
+
+impl Advance {
+    pub fn moving_alone(&self) -> Option<ThreadKey> {
+        self.stragglers.borrow().as_ref()?.front().map(|wave| ThreadKey::Wave(wave.key))
+    }
+
+    /// A wave that runs alone into a barrier waits for ever, and ROCgdb may be unable to interrupt it. Once one wave
+    /// of a workgroup has arrived, all of them have reached every barrier on the way.
+    fn is_clear_of_barriers(&self, wave: &Wave, all: &[Wave]) -> bool {
+        let mut group = all.iter().filter(|other| wave.shares_group_with(other));
+        wave.group.is_some() && (group.clone().count() == 1 || group.any(|other| self.has_arrived(other)))
+    }
+
+    fn has_arrived(&self, wave: &Wave) -> bool {
+        self.breakpoint.sites.iter().any(|site| Some(site.address) == wave.pc)
+    }
+}
+
+impl Target {
+    /// Returns how many waves are on their way. The stop comes later.
+    pub async fn advance(self: &Rc<Self>, origin: Place, file: String, line: u32, reach: Reach) -> Result<usize> {
+        let stop = self.movable_stop()?;
+        let Some(key) = origin.thread.wave() else {
+            return self
+                .set_going(&stop, Motion::Typed, self.debugger.advance_host(origin, &file, line))
+                .await
+                .map(|()| 1);
+        };
+        let spot = Spot::Line { file, line };
+        let (gpu, wave) = (self.debugger.gpu()?, stop.wave(key).await?);
+        let members = match reach {
+            Reach::Wave => vec![wave.clone()],
+            Reach::Group if wave.group.is_none() => fail!("This wave's workgroup is unknown"),
+            Reach::Group => {
+                stop.census().await?.iter().filter(|other| wave.shares_group_with(other)).cloned().collect()
+            }
+            Reach::All => stop.census().await?.to_vec(),
+        };
+        let condition = gpu.wave_condition(&members).filter(|_| reach != Reach::All);
+        let (breakpoint, _) = self.debugger.insert_breakpoint(&spot, condition.as_deref()).await?;
+        if !breakpoint.sites.iter().any(|site| site.is_enabled) {
+            self.debugger.delete_breakpoint(breakpoint.number);
+            fail!("Line {line} has no code");
+        }
+        self.set_guard(gpu.step_guard(&wave));
+        let count = members.len();
+        let advance = Advance {
+            origin,
+            line,
+            breakpoint,
+            members,
+            stragglers: RefCell::default(),
+            deadline: Cell::new(Instant::now()),
+        };
+        self.set_going(&stop, Motion::Advance(Rc::new(advance)), self.debugger.resume(Some(origin)))
+            .await
+            .map(|()| count)
+    }
+
+    /// Takes the next leg, or returns the stop to show.
+    pub(super) async fn continue_advance(
+        self: &Rc<Self>,
+        advance: &Advance,
+        stop: Stop,
+        is_wanted: bool,
+    ) -> Result<Option<Stop>> {
+        let is_leg = match stop.halt.cause {
+            Cause::Breakpoint { number } => {
+                stop.halt.wave.is_some() || !is_wanted || number == Some(advance.breakpoint.number)
+            }
+            Cause::Step => true,
+            Cause::Pause => !is_wanted,
+            Cause::Entry | Cause::Fault(_) => false,
+        };
+        let goes_on =
+            if is_leg && !self.user_wants_pause.get() { self.next_leg(advance, &stop).await } else { Ok(false) };
+        if let Ok(true) = goes_on {
+            return Ok(None);
+        }
+        self.debugger.delete_breakpoint(advance.breakpoint.number);
+        if advance.stragglers.borrow().is_some() {
+            self.debugger.release_waves();
+        }
+        goes_on?;
+        if is_leg { self.arrival(advance, stop).await.map(Some) } else { Ok(Some(stop)) }
+    }
+
+    async fn next_leg(self: &Rc<Self>, advance: &Advance, stop: &Stop) -> Result<bool> {
+        let gpu = self.debugger.gpu()?;
+        let is_member = |wave: &Wave| advance.members.iter().any(|member| member.key == wave.key);
+        let mut stragglers = match advance.stragglers.take() {
+            None if !stop.halt.wave.as_ref().is_some_and(|wave| is_member(wave) && advance.has_arrived(wave)) => {
+                return self.debugger.resume(Some(stop.halt.place())).await.map(|()| true);
+            }
+            None => {
+                advance.deadline.set(Instant::now() + PATIENCE);
+                let waves = stop.census().await?;
+                let is_safe = |wave: &Wave| !gpu.solo().can_block || advance.is_clear_of_barriers(wave, &waves);
+                waves
+                    .iter()
+                    .filter(|wave| is_member(wave) && !advance.has_arrived(wave) && is_safe(wave))
+                    .cloned()
+                    .collect()
+            }
+            Some(stragglers) => stragglers,
+        };
+        if matches!(stop.halt.cause, Cause::Pause) && !stragglers.is_empty() {
+            stragglers.rotate_left(1);
+        }
+        let mut next = None;
+        while let (None, Some(first)) = (&next, stragglers.pop_front()) {
+            next = gpu.refresh(&self.debugger, &[first]).await?.pop().filter(|wave| !advance.has_arrived(wave));
+        }
+        next.iter().for_each(|wave| stragglers.push_front(wave.clone()));
+        advance.stragglers.replace(Some(stragglers));
+        let Some(wave) = next.filter(|_| Instant::now() < advance.deadline.get()) else { return Ok(false) };
+        self.debugger.resume_alone(&wave).await?;
+        if gpu.solo().can_block {
+            tokio::task::spawn_local(self.clone().end_turn());
+        }
+        Ok(true)
+    }
+
+    async fn end_turn(self: Rc<Self>) {
+        let turn = self.turns.get() + 1;
+        self.turns.set(turn);
+        tokio::time::sleep(TURN).await;
+        if let (State::Running(motion @ Motion::Advance(_)), true) =
+            (self.state(), self.turns.get() == turn && !self.debugger.has_reported_stop())
+        {
+            self.interrupt_quietly(&motion).await;
+        }
+    }
+
+    async fn arrival(&self, advance: &Advance, stop: Stop) -> Result<Stop> {
+        let waves = stop.census().await?;
+        let is_there =
+            |wave: &&Wave| advance.has_arrived(wave) && advance.members.iter().any(|member| member.key == wave.key);
+        let arrived: Vec<_> = waves.iter().filter(is_there).collect();
+        if arrived.len() < advance.members.len() {
+            let (there, all, word) = (arrived.len(), advance.members.len(), self.debugger.words().wave);
+            self.say(format!(
+                "{there} of {all} {word}s are at line {}. `waves` shows where the rest are.",
+                advance.line
+            ));
+        }
+        let Some(wave) =
+            arrived.iter().find(|wave| ThreadKey::Wave(wave.key) == advance.origin.thread).or(arrived.first())
+        else {
+            return Ok(stop);
+        };
+        let lanes = stop.lanes(wave.key).await?;
+        let active = || lanes.iter().filter(|lane| lane.state == LaneState::Active).map(|lane| lane.index);
+        let lane = active().find(|lane| *lane == advance.origin.lane).or(active().next()).unwrap_or(wave.known_lane);
+        Ok(self.new_stop(Halt::in_wave((*wave).clone(), lane, Cause::Step)))
+    }
+}

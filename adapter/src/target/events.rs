@@ -1,0 +1,145 @@
+//! Follows what the debugger reports, one event at a time.
+
+use super::{Motion, Notification, State, Target};
+use crate::debugger::{Event, Events, StopRecord};
+use std::rc::Rc;
+use std::time::Duration;
+
+/// gdb stops the other threads soon after a stepped one exits, but does not say when.
+const SILENT_STOP_POLLS: u32 = 20;
+const SILENT_STOP_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Warnings that every session would get, and that ask nothing of the user.
+const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
+
+impl Target {
+    pub(super) async fn follow(self: Rc<Self>, mut events: Events) {
+        while let Some(event) = events.next().await {
+            match event {
+                Event::Running if matches!(self.state(), State::Stopped(_)) => self.resumed_unasked(),
+                Event::Running => {}
+                Event::Stopped(record) => self.stopped(record).await,
+                Event::Aborted(why) => {
+                    self.say(why);
+                    self.look_for_silent_stop();
+                }
+                Event::ThreadCreated(number) => self.roster.borrow_mut().thread_created(number),
+                Event::ThreadExited(number) => self.thread_exited(number),
+                Event::ProcessStarted => self.processes.set(self.processes.get() + 1),
+                Event::ProcessExited { code } => {
+                    self.processes.set(self.processes.get().saturating_sub(1));
+                    self.exit_code.set(code);
+                    // `kill` and `detach` are followed by no `*stopped`.
+                    if self.processes.get() == 0 && matches!(self.state(), State::Stopped(_)) {
+                        self.end();
+                    }
+                }
+                Event::BreakpointChanged(binding) => self.rebound(binding).await,
+                Event::Chatter(text) if self.relays_chatter.get() => self.notify(Notification::Message(text)),
+                Event::Warning(text) if !text.trim().is_empty() && !is_noise(&text) => {
+                    self.notify(Notification::Message(text))
+                }
+                Event::Chatter(_) | Event::Warning(_) => {}
+                Event::ProgramOutput(text) => self.notify(Notification::ProgramOutput(text)),
+                Event::Closed(obituary) => {
+                    if !self.has_ended() && !matches!(self.state(), State::NotStarted) {
+                        self.say(obituary);
+                        self.end();
+                    }
+                    return;
+                }
+            }
+        }
+    }
+
+    async fn stopped(self: &Rc<Self>, record: StopRecord) {
+        if record.is_exit() {
+            return self.exited(&record).await;
+        }
+        let unclaimed = match self.interceptor.take() {
+            Some(interceptor) => interceptor.send(record).err(),
+            None => Some(record),
+        };
+        if let Some(record) = unclaimed {
+            self.conclude(record).await;
+        }
+    }
+
+    async fn exited(&self, record: &StopRecord) {
+        if let Some(signal) = record.signal() {
+            self.say(format!("The program was ended by {signal}."));
+            self.exit_code.set(record.signal_number().map(|number| 128 + number));
+        }
+        if self.processes.get() == 0 {
+            self.report_unbound_breakpoints();
+            return self.end();
+        }
+        if let Err(cause) = self.debugger.resume_survivors().await {
+            self.say(format!("One process has exited, and the others cannot go on: {cause}"));
+            self.end();
+        }
+    }
+
+    /// Ends the debugger, and with it a program that it started.
+    pub async fn close(&self) {
+        self.enter(State::Ended);
+        self.debugger.close().await;
+    }
+
+    fn end(&self) {
+        self.interceptor.take();
+        if !self.has_ended() {
+            self.enter(State::Ended);
+            self.notify(Notification::Ended(self.exit_code.get()));
+        }
+    }
+
+    fn thread_exited(self: &Rc<Self>, number: u32) {
+        self.roster.borrow_mut().thread_exited(number);
+        let moving = match self.state() {
+            State::Running(Motion::Step(place)) => place.thread.number(),
+            State::Running(Motion::Advance(advance)) => advance.moving_alone().and_then(|thread| thread.number()),
+            State::Running(Motion::Typed) => Some(number),
+            _ => None,
+        };
+        if moving == Some(number) {
+            self.look_for_silent_stop();
+        }
+    }
+
+    fn look_for_silent_stop(self: &Rc<Self>) {
+        // A real `*stopped` may be waiting behind this event.
+        if self.debugger.has_reported_stop() || self.is_looking_for_stop.replace(true) {
+            return;
+        }
+        let (target, generation) = (self.clone(), self.debugger.generation());
+        tokio::task::spawn_local(async move {
+            let mut found = None;
+            for _ in 0..SILENT_STOP_POLLS {
+                tokio::time::sleep(SILENT_STOP_INTERVAL).await;
+                if target.debugger.generation() != generation || !matches!(target.state(), State::Running(_)) {
+                    break;
+                }
+                found = target
+                    .debugger
+                    .find_stop()
+                    .await
+                    .ok()
+                    .flatten()
+                    .filter(|record| target.debugger.is_current(record));
+                if found.is_some() {
+                    break;
+                }
+            }
+            target.is_looking_for_stop.set(false);
+            if let Some(record) = found {
+                target.stopped(record).await;
+            }
+        });
+    }
+}
+
+fn is_noise(warning: &str) -> bool {
+    let is_missing_source_line = warning.contains('\t') && warning.contains(": No such file or directory");
+    is_missing_source_line || NOISE.iter().any(|noise| warning.contains(noise))
+}

@@ -1,0 +1,113 @@
+//! Decides whether a stop is one that the user should see, and where its focus goes.
+
+use super::{Motion, Notification, State, Stop, Target};
+use crate::Result;
+use crate::debugger::StopRecord;
+use crate::model::{Cause, Halt, LaneState, Place, ThreadKey};
+use std::rc::Rc;
+
+impl Target {
+    pub(super) fn new_stop(&self, halt: Halt) -> Stop {
+        Stop::new(self.debugger.clone(), self.roster.clone(), self.notifier.clone(), halt)
+    }
+
+    pub(super) async fn conclude(self: &Rc<Self>, record: StopRecord) {
+        let result = self.judge(&record).await;
+        match result {
+            Ok(Some(stop)) => self.publish(stop, Some(&record)).await,
+            Err(cause) if self.debugger.is_current(&record) && !self.has_ended() => {
+                // The editor must still learn that the program has stopped.
+                self.say(format!("Cannot tell where the program stopped: {cause}"));
+                self.publish(self.new_stop(Halt::on_host(1, Cause::Pause)), None).await;
+            }
+            Ok(None) | Err(_) => {}
+        }
+    }
+
+    /// `None` if the program has been sent on, or has gone on by itself.
+    async fn judge(self: &Rc<Self>, record: &StopRecord) -> Result<Option<Stop>> {
+        let is_own_interrupt =
+            record.is_interrupt() && self.own_interrupt_pending.take() && !self.user_wants_pause.get();
+        let mut stop = self.new_stop(self.debugger.halt(record).await?);
+        let motion = match self.state() {
+            State::Running(motion) => motion,
+            State::Ended => return Ok(None),
+            State::NotStarted | State::Stopped(_) => Motion::Typed,
+        };
+        let is_wanted = match stop.halt.cause {
+            Cause::Breakpoint { number } if number.is_some() && number == self.entry_breakpoint.get() => {
+                stop.halt.cause = Cause::Entry;
+                true
+            }
+            Cause::Breakpoint { number } => {
+                prefer_lane(&mut stop.halt, &motion);
+                self.accept_hit(&mut stop, number).await?
+            }
+            _ => !is_own_interrupt,
+        };
+        if !self.debugger.is_current(record) {
+            return Ok(None);
+        }
+        match motion {
+            Motion::Advance(advance) => return self.continue_advance(&advance, stop, is_wanted).await,
+            Motion::Free(_) if !is_wanted && !self.user_wants_pause.get() => {
+                return self.debugger.resume(Some(stop.halt.place())).await.map(|()| None);
+            }
+            Motion::Step(from) => return self.finish_step(from, stop, is_wanted).await.map(Some),
+            _ if !is_wanted => stop.halt.cause = Cause::Pause,
+            _ => {}
+        }
+        Ok(Some(stop))
+    }
+
+    async fn finish_step(&self, from: Place, mut stop: Stop, is_wanted: bool) -> Result<Stop> {
+        if !is_wanted {
+            stop.halt.cause = Cause::Step;
+        }
+        let ThreadKey::Wave(stepped) = from.thread else { return Ok(stop) };
+        if stop.halt.thread == from.thread || !matches!(stop.halt.cause, Cause::Step) {
+            return Ok(stop);
+        }
+        // Keep the user with the wave that they stepped, or else as near to it as possible.
+        let waves = stop.census().await?;
+        if let Some(wave) = waves.iter().find(|wave| wave.key == stepped) {
+            return Ok(self.new_stop(Halt::in_wave(wave.clone(), from.lane, Cause::Step)));
+        }
+        let words = self.debugger.words();
+        let next = stop.halt.wave.as_ref().or(waves.first());
+        let now = next.map_or("the host".into(), |wave| format!("{} {}", words.wave, wave.coordinates()));
+        self.say(format!("The {} that was stepped has ended. The focus is now on {now}.", words.wave));
+        let Some(next) = next.filter(|_| stop.halt.wave.is_none()) else { return Ok(stop) };
+        let lanes = stop.lanes(next.key).await?;
+        let lane = lanes.iter().find(|lane| lane.state == LaneState::Active).map_or(next.known_lane, |lane| lane.index);
+        Ok(self.new_stop(Halt::in_wave(next.clone(), lane, Cause::Step)))
+    }
+
+    /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
+    pub(super) async fn publish(&self, stop: Stop, record: Option<&StopRecord>) {
+        // The editor asks for the stack first anyway, so this round trip costs nothing.
+        if let Ok(lane) = stop.focused_lane(stop.halt.thread).await {
+            let _ = stop.stack(stop.halt.thread, lane).await;
+        }
+        if record.is_some_and(|record| !self.debugger.is_current(record)) || self.has_ended() {
+            return;
+        }
+        self.set_guard(None);
+        self.user_wants_pause.set(false);
+        self.interceptor.take();
+        let stop = Rc::new(stop);
+        self.enter(State::Stopped(stop.clone()));
+        self.notify(Notification::Stopped(stop));
+    }
+}
+
+/// ROCgdb's selected lane is just the last one that was read. Keep the user's if it hit, else take the first that did.
+fn prefer_lane(halt: &mut Halt, motion: &Motion) {
+    let before = match motion {
+        Motion::Free(place) => *place,
+        Motion::Step(place) => Some(*place),
+        Motion::Typed | Motion::Advance(_) => None,
+    };
+    let kept = before.filter(|before| before.thread == halt.thread && halt.hit_lanes.contains(&before.lane));
+    halt.lane = kept.map(|before| before.lane).or(halt.hit_lanes.first().copied()).unwrap_or(halt.lane);
+}

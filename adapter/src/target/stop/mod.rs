@@ -1,0 +1,145 @@
+//! One stop of the program. It reads lazily, and remembers until the program resumes.
+
+mod local_memory;
+mod memo;
+mod roster;
+mod stacks;
+
+pub use local_memory::LocalVariable;
+pub use roster::Roster;
+pub use stacks::Call;
+
+use super::{BreakpointId, Notifier};
+use crate::Result;
+use crate::debugger::Debugger;
+use crate::model::{
+    Cause, Dispatch, Frame, Halt, Lane, LaneState, Place, Register, ThreadKey, Variable, Wave, WaveKey, lane_set,
+};
+use memo::Memo;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use tokio_util::sync::CancellationToken;
+
+pub struct Stop {
+    pub debugger: Rc<Debugger>,
+    pub halt: Halt,
+    /// The user's breakpoint that caused it.
+    pub breakpoint: Option<BreakpointId>,
+    /// Cancelled when the program resumes or ends.
+    pub over: CancellationToken,
+    roster: Rc<RefCell<Roster>>,
+    notifier: Notifier,
+    focus: Cell<ThreadKey>,
+    focused_lanes: RefCell<HashMap<WaveKey, u32>>,
+    /// Waves that the user has named at this stop.
+    summoned: RefCell<Vec<Wave>>,
+    listed: Memo<(), ()>,
+    census: Memo<(), Rc<[Wave]>>,
+    lanes: Memo<WaveKey, Rc<[Lane]>>,
+    dispatches: Memo<Option<u64>, Option<Dispatch>>,
+    stacks: Memo<(ThreadKey, u32), Rc<[Frame]>>,
+    locals: Memo<Place, Rc<[Variable]>>,
+    registers: Memo<WaveKey, Rc<[Register]>>,
+    local_variables: Memo<(WaveKey, u32, bool), Rc<[LocalVariable]>>,
+}
+
+impl Stop {
+    pub(super) fn new(debugger: Rc<Debugger>, roster: Rc<RefCell<Roster>>, notifier: Notifier, halt: Halt) -> Self {
+        Self {
+            focus: Cell::new(halt.thread),
+            debugger,
+            halt,
+            breakpoint: None,
+            over: CancellationToken::new(),
+            roster,
+            notifier,
+            focused_lanes: RefCell::default(),
+            summoned: RefCell::default(),
+            listed: Memo::default(),
+            census: Memo::default(),
+            lanes: Memo::default(),
+            dispatches: Memo::default(),
+            stacks: Memo::default(),
+            locals: Memo::default(),
+            registers: Memo::default(),
+            local_variables: Memo::default(),
+        }
+    }
+
+    pub fn focus(&self) -> ThreadKey {
+        self.focus.get()
+    }
+
+    pub fn focus_host(&self, number: u32) {
+        self.focus.set(ThreadKey::Host(number));
+    }
+
+    /// Focuses a wave, which is listed from then on, and one of its lanes unless it keeps the one it had.
+    pub async fn focus_wave(&self, wave: &Wave, lane: Option<u32>) -> Result<()> {
+        if !self.summoned.borrow().iter().any(|known| known.key == wave.key) {
+            self.summoned.borrow_mut().push(wave.clone());
+        }
+        if let Some(lane) = lane {
+            let present: Vec<_> = self.lanes(wave.key).await?.iter().map(|lane| lane.index).collect();
+            if !present.contains(&lane) {
+                fail!("There is no lane {lane} in {}: it has {}", self.name(wave), lane_set::describe(&present));
+            }
+            self.focused_lanes.borrow_mut().insert(wave.key, lane);
+        }
+        self.focus.set(ThreadKey::Wave(wave.key));
+        Ok(())
+    }
+
+    /// The lane that the user chose, or that hit or is known to have faulted, else the first active one.
+    pub async fn focused_lane(&self, thread: ThreadKey) -> Result<u32> {
+        let ThreadKey::Wave(key) = thread else { return Ok(0) };
+        let at_stop = match &self.halt.cause {
+            _ if thread != self.halt.thread => None,
+            Cause::Fault(fault) => fault.lane,
+            Cause::Pause => None,
+            Cause::Breakpoint { .. } | Cause::Step | Cause::Entry => Some(self.halt.lane),
+        };
+        let chosen = self.focused_lanes.borrow().get(&key).copied();
+        if let Some(lane) = chosen.or(at_stop) {
+            return Ok(lane);
+        }
+        let lanes = self.lanes(key).await?;
+        Ok(lanes.iter().find(|lane| lane.state == LaneState::Active).or(lanes.first()).map_or(0, |lane| lane.index))
+    }
+
+    pub async fn focus_place(&self) -> Result<Place> {
+        Ok(Place::innermost(self.focus(), self.focused_lane(self.focus()).await?))
+    }
+
+    /// The lanes that have a work-item.
+    pub async fn lanes(&self, key: WaveKey) -> Result<Rc<[Lane]>> {
+        let read = async { self.debugger.gpu()?.lanes(&self.debugger, &self.wave(key).await?).await };
+        self.lanes.get(key, async { read.await.map(Rc::from) }).await
+    }
+
+    pub async fn dispatch(&self, key: WaveKey) -> Result<Option<Dispatch>> {
+        let wave = self.wave(key).await?;
+        self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, &wave).await }).await
+    }
+
+    pub async fn locals(&self, place: Place) -> Result<Rc<[Variable]>> {
+        self.locals.get(place, async { self.debugger.locals(place).await.map(Rc::from) }).await
+    }
+
+    pub async fn registers(&self, key: WaveKey) -> Result<Rc<[Register]>> {
+        let read = async {
+            self.debugger.gpu()?.registers(&self.debugger, &self.wave(key).await?, &self.lanes(key).await?).await
+        };
+        self.registers.get(key, async { read.await.map(Rc::from) }).await
+    }
+
+    /// Call after anything that may have changed the program's state.
+    pub fn forget_values(&self) {
+        self.lanes.clear();
+        self.stacks.clear();
+        self.locals.clear();
+        self.registers.clear();
+        self.local_variables.clear();
+    }
+}

@@ -1,0 +1,124 @@
+//! Each lane's stack, and the same call in another lane.
+
+use super::Stop;
+use crate::Result;
+use crate::model::frame::{same_call, show_fault};
+use crate::model::{Cause, Frame, LaneState, Place, ThreadKey};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A host thread's deeper frames are read only when asked for.
+const HOST_FRAMES_KEPT: u32 = 64;
+/// Calls are matched from the kernel down, so a lane's stack is read whole.
+const LANE_FRAMES_KEPT: u32 = 100_000;
+
+/// A frame as the user sees it: an index into one lane's stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub thread: ThreadKey,
+    pub lane: u32,
+    pub index: usize,
+}
+
+impl Stop {
+    /// Never empty.
+    pub async fn stack(&self, thread: ThreadKey, lane: u32) -> Result<Rc<[Frame]>> {
+        let ThreadKey::Wave(key) = thread else {
+            return self
+                .stacks
+                .get((thread, 0), self.read_stack(Place::innermost(thread, 0), HOST_FRAMES_KEPT, false))
+                .await;
+        };
+        let lanes = self.lanes(key).await?;
+        let own = lanes.iter().find(|own| own.index == lane).ok_or_else(|| error!("Lane {lane} has exited"))?;
+        // Lanes with no pc of their own share the wave's stack.
+        let owner = if own.pc.is_some() { lane } else { lanes[0].index };
+        let is_at_stop = thread == self.halt.thread && own.state != LaneState::Divergent;
+        self.stacks
+            .get((thread, owner), self.read_stack(Place::innermost(thread, owner), LANE_FRAMES_KEPT, is_at_stop))
+            .await
+    }
+
+    async fn read_stack(&self, place: Place, depth: u32, is_at_stop: bool) -> Result<Rc<[Frame]>> {
+        let frames = self.debugger.frames(place, 0..depth).await?;
+        match &self.halt.cause {
+            _ if frames.is_empty() => fail!("The debugger gives no stack"),
+            Cause::Fault(fault) if is_at_stop => Ok(show_fault(frames, fault).into()),
+            _ => Ok(frames.into()),
+        }
+    }
+
+    /// A part of the focused lane's stack, and the whole stack's depth if that is known.
+    pub async fn calls(&self, thread: ThreadKey, wanted: Range<usize>) -> Result<(Vec<(Call, Frame)>, Option<usize>)> {
+        let lane = self.focused_lane(thread).await?;
+        let stack = self.stack(thread, lane).await?;
+        let is_whole = thread.wave().is_some() || stack.len() < HOST_FRAMES_KEPT as usize;
+        let frames = if is_whole || wanted.end <= stack.len() {
+            stack.iter().take(wanted.end).skip(wanted.start).cloned().collect()
+        } else {
+            let level = |index: usize| index.min(i32::MAX as usize) as u32;
+            // A start beyond the last frame is an error to gdb.
+            self.debugger
+                .frames(Place::innermost(thread, 0), level(wanted.start)..level(wanted.end))
+                .await
+                .unwrap_or_default()
+        };
+        let calls = (wanted.start..).map(|index| Call { thread, lane, index });
+        Ok((calls.zip(frames).collect(), is_whole.then_some(stack.len())))
+    }
+
+    pub async fn top_call(&self, thread: ThreadKey) -> Result<Call> {
+        Ok(Call { thread, lane: self.focused_lane(thread).await?, index: 0 })
+    }
+
+    /// The same call in another lane, if that lane is in it.
+    pub async fn in_lane(&self, call: Call, lane: u32) -> Result<Option<Call>> {
+        if lane == call.lane {
+            return Ok(Some(call));
+        }
+        let (ours, theirs) = (self.stack(call.thread, call.lane).await?, self.stack(call.thread, lane).await?);
+        Ok(same_call(&ours, call.index, &theirs).map(|index| Call { lane, index, ..call }))
+    }
+
+    /// The same call in the lane that has the focus now.
+    pub async fn in_focus(&self, call: Call) -> Result<Call> {
+        let lane = self.focused_lane(call.thread).await?;
+        match self.in_lane(call, lane).await? {
+            Some(call) => Ok(call),
+            None => fail!("Lane {lane} is not in this call of {}", self.frame(call).await?.location.function_name()),
+        }
+    }
+
+    pub async fn frame(&self, call: Call) -> Result<Frame> {
+        match self.stack(call.thread, call.lane).await?.get(call.index) {
+            Some(frame) => Ok(frame.clone()),
+            None => self
+                .calls(call.thread, call.index..call.index + 1)
+                .await?
+                .0
+                .pop()
+                .map(|(_, frame)| frame)
+                .ok_or_else(|| error!("That frame is gone")),
+        }
+    }
+
+    pub async fn place(&self, call: Call) -> Result<Place> {
+        let frame = self.frame(call).await?;
+        let gone = || {
+            error!(
+                "{} has returned since the fault, so its variables are gone. Its caller's are in the next frame.",
+                frame.location.function_name()
+            )
+        };
+        Ok(Place { thread: call.thread, lane: call.lane, level: frame.level.ok_or_else(gone)? })
+    }
+
+    /// For what needs a lane but no variables, such as memory and the user's commands.
+    pub async fn place_or_caller(&self, call: Call) -> Result<Place> {
+        Ok(Place { thread: call.thread, lane: call.lane, level: self.frame(call).await?.level.unwrap_or(0) })
+    }
+
+    pub async fn step_place(&self, thread: ThreadKey) -> Result<Place> {
+        Ok(Place::innermost(thread, self.focused_lane(thread).await?))
+    }
+}
