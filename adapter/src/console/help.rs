@@ -1,0 +1,36 @@
+use crate::model::NumberFormat;
+
+const COMMANDS: &[(&str, &str)] = &[
+    ("lane N", "Focus a lane of this wave."),
+    ("wave (X,Y,Z)/N [gpu G] [dispatch D] [lane L]", "Focus any wave, listed or not. Also `wave #7`."),
+    ("item X[,Y,Z] [gpu G] [dispatch D]", "Focus a work-item by its global id."),
+    ("lanes [EXPRESSION]", "The value in every lane of this wave."),
+    ("waves", "All waves, grouped by line."),
+    ("memory ADDRESS [COUNT] [TYPE]", "A typed dump, as in `memory local#0x40 10 f32`."),
+    ("registers", "This wave's registers, summarised."),
+    ("break FILE:LINE [CONDITION]", "A breakpoint. The condition may be `item 161` or `group 2,0,0`."),
+    ("unbreak FILE:LINE", "Remove what `break` made."),
+    ("advance [FILE:]LINE [wave|group|all]", "Run this wave, its workgroup or all waves to a line."),
+    ("-exec COMMAND", "Any debugger command, on the focused wave and lane."),
+    ("help", "This list."),
+];
+
+pub fn all() -> String {
+    let commands = COMMANDS.iter().map(|(form, meaning)| format!("{form:<46}{meaning}"));
+    let notes = [
+        "Anything else is an expression. A leading ? forces an expression, and : a command. NVIDIA's words work too."
+            .to_owned(),
+        format!(
+            "An expression can end in ,COUNT or ,x or ,TYPE. Types: {}; and packed ones such as f16x2.",
+            NumberFormat::names()
+        ),
+    ];
+    commands.chain(notes).collect::<Vec<_>>().join("\n")
+}
+
+pub fn usage(word: &str) -> String {
+    match COMMANDS.iter().find(|(form, _)| form.split(' ').next() == Some(word)) {
+        Some((form, meaning)) => format!("Usage: {form}. {meaning}"),
+        None => format!("There is no command `{word}`. `help` lists them."),
+    }
+}

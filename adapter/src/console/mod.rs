@@ -1,0 +1,188 @@
+//! The debug console. Knows neither DAP nor MI.
+
+mod focus;
+mod grammar;
+mod help;
+mod listings;
+
+use crate::Result;
+use crate::launch::Sources;
+use crate::model::expression::may_have_effects;
+use crate::model::{Radix, ThreadKey, WaveKey};
+use crate::target::{Call, Condition, Stop, Target};
+use crate::view::{self, Context, Row};
+use grammar::{Command, Line};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub struct Console<'a> {
+    pub target: &'a Rc<Target>,
+    pub sources: &'a Sources,
+    /// The frame that the editor has selected.
+    pub selected: Option<Call>,
+}
+
+/// What the editor must be told, or the session must do, because of a line.
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    None,
+    FocusMoved,
+    ValuesChanged,
+    Resumed,
+    Break { file: PathBuf, line: u32, condition: Option<Condition> },
+    Unbreak { file: PathBuf, line: u32 },
+}
+
+fn text(text: String, effect: Effect) -> Result<(Row, Effect)> {
+    Ok((Row::new("", text), effect))
+}
+
+impl Console<'_> {
+    pub async fn run(&self, line: &str) -> Result<(Row, Effect)> {
+        match grammar::parse(line) {
+            Line::Word(word, _) if self.is_variable(word).await => self.expression(word).await,
+            Line::Command(command) | Line::Word(_, command) => self.command(command).await,
+            Line::Expression(expression) => self.expression(expression).await,
+        }
+    }
+
+    async fn at_stop(&self) -> Result<(Rc<Stop>, Call)> {
+        let stop = self.target.stop()?;
+        let call = match self.selected {
+            Some(call) => call,
+            None => stop.top_call(stop.focus()).await?,
+        };
+        Ok((stop, call))
+    }
+
+    async fn in_wave(&self) -> Result<(Rc<Stop>, Call, WaveKey)> {
+        self.target.debugger.gpu()?;
+        let (stop, call) = self.at_stop().await?;
+        let word = stop.debugger.words().wave;
+        let key = call
+            .thread
+            .wave()
+            .ok_or_else(|| error!("This is a host thread. Go to a {word} first; `{word}s` lists them."))?;
+        Ok((stop, call, key))
+    }
+
+    /// The selected call in the focused lane, or that lane's top frame if the focus has left the call.
+    async fn in_focus(&self) -> Result<(Rc<Stop>, Call)> {
+        let (stop, call) = self.at_stop().await?;
+        let call = match stop.in_focus(call).await {
+            Ok(call) => call,
+            Err(_) => stop.top_call(call.thread).await?,
+        };
+        Ok((stop, call))
+    }
+
+    async fn is_variable(&self, word: &str) -> bool {
+        let described = async {
+            let (stop, call) = self.in_focus().await?;
+            stop.debugger.describe(Some(stop.place(call).await?), word).await
+        };
+        let is_function =
+            |type_name: &str| type_name.ends_with(')') && !type_name.contains("(*)") || type_name.starts_with("<text");
+        described.await.is_ok_and(|found| !is_function(&found.type_name))
+    }
+
+    async fn expression(&self, expression: &str) -> Result<(Row, Effect)> {
+        let (stop, call) = self.at_stop().await?;
+        let row = view::watch::evaluate(context(&stop), call, expression).await?;
+        Ok((row, if may_have_effects(expression) { Effect::ValuesChanged } else { Effect::None }))
+    }
+
+    async fn command(&self, command: Command<'_>) -> Result<(Row, Effect)> {
+        match command {
+            Command::Help => text(help::all(), Effect::None),
+            Command::Usage(word) => fail!("{}", help::usage(word)),
+            Command::ShowFocus => {
+                let (stop, _, key) = self.in_wave().await?;
+                text(focus::describe(&stop, key).await?, Effect::None)
+            }
+            Command::Lane(lane) => {
+                let (stop, _, key) = self.in_wave().await?;
+                text(focus::go_to(&stop, &stop.wave(key).await?, Some(lane)).await?, Effect::FocusMoved)
+            }
+            Command::Wave(name, lane) => {
+                let (stop, call) = self.at_stop().await?;
+                text(focus::go_to(&stop, &focus::find_wave(&stop, call, name).await?, lane).await?, Effect::FocusMoved)
+            }
+            Command::Item(item, qualifiers) => {
+                let (stop, call) = self.at_stop().await?;
+                let (wave, lane) = focus::find_item(&stop, call, item, qualifiers).await?;
+                text(focus::go_to(&stop, &wave, Some(lane)).await?, Effect::FocusMoved)
+            }
+            Command::Lanes(expression) => {
+                let (stop, call, _) = self.in_wave().await?;
+                text(listings::lanes(&stop, call, expression).await?, Effect::None)
+            }
+            Command::Waves => text(listings::waves(&*self.target.stop()?).await?, Effect::None),
+            Command::Registers => {
+                let (stop, call) = self.in_focus().await?;
+                text(listings::registers(&stop, call).await?, Effect::None)
+            }
+            Command::Memory { address, count, format } => {
+                let (stop, call) = self.in_focus().await?;
+                text(listings::memory(&stop, call, address, count, format).await?, Effect::None)
+            }
+            Command::Break { file, line, condition } => text(
+                String::new(),
+                Effect::Break { file: self.source_file(file).await?, line, condition: Condition::parse(condition) },
+            ),
+            Command::Unbreak { file, line } => {
+                text(String::new(), Effect::Unbreak { file: self.source_file(file).await?, line })
+            }
+            Command::Advance { file, line, reach } => {
+                let (stop, call) = self.in_focus().await?;
+                let file = match file {
+                    Some(file) => self.sources.for_debugger(&self.source_file(file).await?),
+                    None => stop
+                        .frame(call)
+                        .await?
+                        .location
+                        .file
+                        .ok_or_else(|| error!("This frame has no source: use `advance FILE:LINE`"))?,
+                };
+                let count = self.target.advance(stop.place_or_caller(call).await?, file, line, reach).await?;
+                let word = if call.thread.wave().is_some() { stop.debugger.words().wave } else { "thread" };
+                text(
+                    format!("Running {count} {word}{} to line {line}.", if count == 1 { "" } else { "s" }),
+                    Effect::Resumed,
+                )
+            }
+            Command::Exec(line) => self.exec(line).await,
+        }
+    }
+
+    /// A short name means a file of the present stack, or else one under the working directory.
+    async fn source_file(&self, name: &str) -> Result<PathBuf> {
+        if let Ok((stop, call)) = self.at_stop().await {
+            let stack = stop.stack(call.thread, call.lane).await?;
+            let mut files = stack
+                .iter()
+                .filter_map(|frame| frame.location.file.as_deref())
+                .map(|file| self.sources.for_editor(file).path);
+            if let Some(file) = files.find(|file| file.ends_with(name)) {
+                return Ok(file);
+            }
+        }
+        self.sources.named_by_user(name)
+    }
+
+    async fn exec(&self, line: &str) -> Result<(Row, Effect)> {
+        let before = self.in_focus().await.ok();
+        let outcome = self.target.run_typed(before.as_ref().map(|(_, call)| *call), line).await?;
+        let Some((stop, call)) = before.filter(|_| !outcome.resumed) else { return text(outcome.text, Effect::None) };
+        match outcome.focus.filter(|(thread, _, lane)| (*thread, *lane) != (call.thread, call.lane)) {
+            Some((_, Some(wave), lane)) => stop.focus_wave(&wave, Some(lane)).await?,
+            Some((ThreadKey::Host(number), ..)) => stop.focus_host(number),
+            _ => return text(outcome.text, Effect::ValuesChanged),
+        }
+        text(outcome.text, Effect::FocusMoved)
+    }
+}
+
+fn context(stop: &Stop) -> Context<'_> {
+    Context { stop, radix: Radix::Natural, is_flat: true }
+}

@@ -1,0 +1,56 @@
+//! The Local Memory scope: the workgroup's variables, then the raw segment.
+
+use super::probe::Probe;
+use super::raw_memory::RawMemory;
+use super::values::{self, Origin};
+use super::{Context, Row};
+use crate::Result;
+use crate::model::{Address, Place, Radix, Shape, Space, ThreadKey, Variable, WaveKey, type_name};
+use crate::target::{LocalVariable, Stop};
+use futures_util::future::try_join_all;
+
+pub async fn rows(context: Context<'_>, key: WaveKey) -> Result<Vec<Row>> {
+    let (stop, thread) = (context.stop, ThreadKey::Wave(key));
+    let place = Place::innermost(thread, stop.focused_lane(thread).await?);
+    let variables = stop.local_variables(key, place.lane, true).await?;
+    let mut rows = try_join_all(variables.iter().map(|variable| row(stop, variable, context.radix))).await?;
+    if let Some(size) = segment_size(stop, key).await?.filter(|size| *size > 0) {
+        let address = Address { space: Space::Local, offset: 0 };
+        let raw = Row { memory: Some((address, place)), ..Row::new("(raw)", format!("{size} bytes at {address}")) };
+        rows.push(raw.expanding_to(RawMemory { place, address, format: None, count: size.div_ceil(4) as usize }));
+    }
+    Ok(rows)
+}
+
+async fn segment_size(stop: &Stop, key: WaveKey) -> Result<Option<u64>> {
+    stop.debugger.gpu()?.local_memory_size(&stop.debugger, &stop.wave(key).await?).await
+}
+
+pub async fn row(stop: &Stop, local: &LocalVariable, radix: Radix) -> Result<Row> {
+    let mut variable = Variable { value: None, ..local.variable.clone() };
+    if let Some(doubt) = &local.doubt {
+        return Ok(Row {
+            type_name: Some(type_name::plain(&variable.type_name)),
+            ..Row::new(variable.name, format!("<{doubt}>"))
+        });
+    }
+    let room = if variable.shape == Shape::Array(0) { room_for(stop, local).await } else { None };
+    variable.shape = room.map_or(variable.shape, Shape::Array);
+    let probe = room.map_or_else(|| Probe::of(&variable, radix), |length| Probe::of_slice(&variable, length, radix));
+    let mut row = values::rows(stop, Origin::shared(local.place, radix), vec![variable], vec![probe])
+        .await?
+        .pop()
+        .unwrap_or_default();
+    if let Some(length) = room {
+        row.summary = format!("length unknown: {length} reach the segment's end");
+    }
+    Ok(Row { memory: row.memory.or(Some((local.address, local.place))), ..row })
+}
+
+/// How many elements of an `extern` array fit before the segment ends.
+async fn room_for(stop: &Stop, array: &LocalVariable) -> Option<usize> {
+    let end = segment_size(stop, array.place.thread.wave()?).await.ok()??;
+    let element_size =
+        stop.debugger.read_number(array.place, &format!("sizeof({}[0])", array.variable.name)).await.ok()?;
+    Some(end.checked_sub(array.address.offset)?.checked_div(element_size)? as usize).filter(|length| *length > 0)
+}

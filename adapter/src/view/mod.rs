@@ -1,0 +1,89 @@
+//! What the user sees at a stop: scopes and watches, as a tree of rows. Knows neither DAP nor MI.
+
+mod aggregates;
+mod dispatch;
+pub mod fault;
+mod lanes;
+mod local_memory;
+mod paging;
+mod probe;
+mod raw_memory;
+mod registers;
+mod scopes;
+mod spread;
+mod values;
+pub mod watch;
+
+pub use paging::{children, find};
+pub use raw_memory::read_numbers;
+pub use scopes::{Scope, ScopeKind, scope, scopes};
+
+use crate::Result;
+use crate::model::{Address, Place, Radix, Variable};
+use crate::target::Stop;
+use async_trait::async_trait;
+use std::ops::Range;
+use std::rc::Rc;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub stop: &'a Stop,
+    pub radix: Radix,
+    /// The editor shows only one level, so groups are dissolved.
+    pub is_flat: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub name: String,
+    /// In the focused lane.
+    pub value: String,
+    /// How the other lanes compare. Empty if they agree.
+    pub summary: String,
+    pub type_name: Option<String>,
+    /// A watch that shows the same.
+    pub expression: Option<String>,
+    /// The memory that it points to or lies in, and the lane that sees it there.
+    pub memory: Option<(Address, Place)>,
+    pub children: Option<Rc<dyn Node>>,
+    /// What setting this row assigns to.
+    pub storage: Option<(Place, Variable)>,
+}
+
+impl Row {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into(), ..Self::default() }
+    }
+
+    fn expanding_to(self, children: impl Node + 'static) -> Self {
+        Self { children: Some(Rc::new(children)), ..self }
+    }
+
+    /// Editors offer the whole text for editing, so a summary that was left in place is ignored.
+    pub async fn assign(&self, stop: &Stop, typed: &str) -> Result<()> {
+        let (place, variable) = self.storage.as_ref().ok_or_else(|| error!("`{}` cannot be set", self.name))?;
+        let result = stop
+            .debugger
+            .assign(*place, variable, typed.strip_suffix(&format!(" ({})", self.summary)).unwrap_or(typed))
+            .await;
+        stop.forget_values();
+        result
+    }
+
+    /// The value, and the summary if there is one.
+    pub fn text(&self) -> String {
+        if self.summary.is_empty() { self.value.clone() } else { format!("{} ({})", self.value, self.summary) }
+    }
+}
+
+/// Something that expands. It holds how to read its rows, never their values, so it stays right after a write.
+#[async_trait(?Send)]
+pub trait Node {
+    /// The number of rows, if they are elements that can be read a page at a time.
+    fn length(&self) -> Option<usize> {
+        None
+    }
+
+    /// `page` is within [`length`](Self::length). Other nodes ignore it.
+    async fn rows(&self, context: Context<'_>, page: Range<usize>) -> Result<Vec<Row>>;
+}

@@ -1,0 +1,135 @@
+//! The Registers scope. These are the hardware's registers now, whichever frame is selected.
+
+use super::spread::{Cell, Entry, STALE, Spread};
+use super::{Context, Node, Row};
+use crate::Result;
+use crate::model::register::split_name;
+use crate::model::{
+    NumberFormat, Place, Radix, Register, RegisterClass, RegisterValue, ThreadKey, Variable, WaveKey, lane_set,
+};
+use crate::target::Stop;
+use async_trait::async_trait;
+use std::ops::Range;
+
+const CLASSES: [(RegisterClass, &str); 3] =
+    [(RegisterClass::Vector, "Vector"), (RegisterClass::Scalar, "Scalar"), (RegisterClass::Status, "Status")];
+
+pub async fn rows(context: Context<'_>, wave: WaveKey) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (class, name) in CLASSES {
+        let group = Group { wave, class };
+        if context.is_flat {
+            rows.extend(group.rows(context, 0..0).await?);
+        } else {
+            let count = context.stop.registers(wave).await?.iter().filter(|register| register.class == class).count();
+            rows.push(Row::new(name, format!("{count} registers")).expanding_to(group));
+        }
+    }
+    Ok(rows)
+}
+
+struct Group {
+    wave: WaveKey,
+    class: RegisterClass,
+}
+
+#[async_trait(?Send)]
+impl Node for Group {
+    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        for register in context.stop.registers(self.wave).await?.iter().filter(|register| register.class == self.class)
+        {
+            rows.push(Viewed::new(self.wave, register, None, context.radix).row(context.stop).await?);
+        }
+        Ok(rows)
+    }
+}
+
+/// A register, or a run of them, read as one type.
+#[derive(Clone)]
+pub struct Viewed {
+    wave: WaveKey,
+    register: Register,
+    format: NumberFormat,
+}
+
+impl Viewed {
+    pub fn new(wave: WaveKey, register: &Register, format: Option<NumberFormat>, radix: Radix) -> Self {
+        let plain = if radix == Radix::Hex { NumberFormat::HEX_WORD } else { NumberFormat::SIGNED_WORD };
+        Self { wave, register: register.clone(), format: format.unwrap_or(plain) }
+    }
+
+    pub async fn row(self, stop: &Stop) -> Result<Row> {
+        let focus = stop.focused_lane(ThreadKey::Wave(self.wave)).await?;
+        let row = Row { expression: Some(format!("${}", self.register.name)), ..Row::new(&self.register.name, "") };
+        let spread = match &self.register.value {
+            RegisterValue::Text(text) => return Ok(Row { value: text.clone(), ..row }),
+            RegisterValue::Mask(mask) => {
+                return Ok(Row {
+                    value: format!("{} ({mask:#x})", lane_set::describe(&lane_set::from_mask(*mask))),
+                    ..row
+                });
+            }
+            RegisterValue::Word(_) | RegisterValue::PerLane(_) => self.spread(stop).await?,
+        };
+        let value = spread.entry(focus).map(|entry| entry.cell.text()).unwrap_or_default();
+        let row = Row { value, type_name: Some(self.format.to_string()), storage: self.storage(focus), ..row };
+        Ok(if self.register.class == RegisterClass::Vector {
+            Row { summary: spread.describe(focus), ..row }.expanding_to(self)
+        } else {
+            row
+        })
+    }
+
+    /// The debugger would convert a float, not store its bits, so only integer views can be set.
+    fn storage(&self, lane: u32) -> Option<(Place, Variable)> {
+        let name = &self.register.name;
+        let variable = Variable::new(name.clone(), String::new(), None, Some(format!("${name}")));
+        [NumberFormat::HEX_WORD, NumberFormat::SIGNED_WORD]
+            .contains(&self.format)
+            .then(|| (Place::innermost(ThreadKey::Wave(self.wave), lane), variable))
+    }
+
+    async fn spread(&self, stop: &Stop) -> Result<Spread> {
+        let all = stop.registers(self.wave).await?;
+        let (bank, first) = split_name(&self.register.name).unwrap_or((&self.register.name, 0));
+        let part = |number: u32| {
+            let found = all.iter().find(|register| split_name(&register.name) == Some((bank, number)));
+            found.ok_or_else(|| {
+                error!(
+                    "{} needs {bank}{number} too, which this {} does not have",
+                    self.format,
+                    stop.debugger.words().wave
+                )
+            })
+        };
+        let parts = (first..).take(self.format.size().div_ceil(4)).map(part).collect::<Result<Vec<_>>>()?;
+        let cell = |lane: u32| match parts
+            .iter()
+            .map(|part| part.word(lane).map(u32::to_le_bytes))
+            .collect::<Option<Vec<_>>>()
+        {
+            Some(words) => Cell::Value(self.format.show(words.as_flattened())),
+            None => Cell::Unreadable("<unavailable>".into()),
+        };
+        Ok(Spread(
+            stop.lanes(self.wave)
+                .await?
+                .iter()
+                .map(|lane| Entry { lane: lane.clone(), found_at: None, cell: cell(lane.index) })
+                .collect(),
+        ))
+    }
+}
+
+#[async_trait(?Send)]
+impl Node for Viewed {
+    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let row = |entry: &Entry| Row {
+            summary: if entry.may_be_stale() { STALE.into() } else { String::new() },
+            storage: self.storage(entry.lane.index),
+            ..Row::new(format!("lane {}", entry.lane.index), entry.cell.text())
+        };
+        Ok(self.spread(context.stop).await?.0.iter().map(row).collect())
+    }
+}

@@ -1,0 +1,118 @@
+//! A frame's scopes, and its locals.
+
+use super::probe::{Probe, Source};
+use super::values::{Origin, rows, variable_rows};
+use super::{Context, Node, Row, dispatch, lanes, local_memory, registers};
+use crate::Result;
+use crate::model::{Radix, Variable};
+use crate::target::{Call, Stop};
+use async_trait::async_trait;
+use std::ops::Range;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    Locals,
+    Lanes,
+    Registers,
+    LocalMemory,
+    Dispatch,
+}
+
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub name: &'static str,
+    pub node: Rc<dyn Node>,
+}
+
+/// Reads nothing. Each scope follows the wave's focused lane.
+pub fn scopes(stop: &Stop, call: Call) -> Vec<Scope> {
+    use ScopeKind::{Dispatch, Lanes, LocalMemory, Locals, Registers};
+    let kinds: &[_] = if call.thread.wave().is_some() {
+        &[Locals, Lanes, Registers, LocalMemory, Dispatch]
+    } else {
+        &[Locals, Registers]
+    };
+    kinds.iter().map(|&kind| scope(stop, call, kind)).collect()
+}
+
+pub fn scope(stop: &Stop, call: Call, kind: ScopeKind) -> Scope {
+    let name = match kind {
+        ScopeKind::Locals => "Locals",
+        ScopeKind::Lanes => "Lanes",
+        ScopeKind::Registers => "Registers",
+        ScopeKind::LocalMemory => stop.debugger.words().local_memory,
+        ScopeKind::Dispatch => "Dispatch",
+    };
+    Scope { kind, name, node: Rc::new(Contents { kind, call }) }
+}
+
+struct Contents {
+    kind: ScopeKind,
+    call: Call,
+}
+
+#[async_trait(?Send)]
+impl Node for Contents {
+    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let (stop, call) = (context.stop, self.call);
+        match (self.kind, call.thread.wave()) {
+            (ScopeKind::Lanes, Some(wave)) => lanes::rows(stop, wave, call).await,
+            (ScopeKind::Registers, Some(wave)) => registers::rows(context, wave).await,
+            (ScopeKind::LocalMemory, Some(wave)) => local_memory::rows(context, wave).await,
+            (ScopeKind::Dispatch, Some(wave)) => dispatch::rows(stop, wave).await,
+            (ScopeKind::Registers, None) => {
+                let origin = Origin::of(stop, call, context.radix).await?;
+                variable_rows(stop, origin, stop.debugger.host_registers(origin.place).await?).await
+            }
+            _ => match async { Origin::of(stop, stop.in_focus(call).await?, context.radix).await }.await {
+                Ok(origin) => locals(stop, origin).await,
+                Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
+            },
+        }
+    }
+}
+
+pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
+    let all = stop.locals(origin.place).await?;
+    let of_workgroup = match origin.place.thread.wave() {
+        Some(wave) => stop.local_variables(wave, origin.place.lane, false).await?,
+        None => Rc::default(),
+    };
+    let in_local_memory = |local: &Variable| {
+        of_workgroup
+            .iter()
+            .find(|shared| shared.place == origin.place && shared.variable.expression == local.expression)
+    };
+    let own = all.iter().enumerate().filter(|(_, local)| in_local_memory(local).is_none());
+    let (variables, probes) =
+        own.map(|(at, _)| (distinctly_named(&all, at), local_probe(&all, at, origin.radix))).unzip();
+    let mut own_rows = rows(stop, origin, variables, probes).await?.into_iter();
+    let mut ordered = Vec::new();
+    for local in all.iter() {
+        ordered.extend(match in_local_memory(local) {
+            Some(shared) => Some(local_memory::row(stop, shared, origin.radix).await?),
+            None => own_rows.next(),
+        });
+    }
+    Ok(ordered)
+}
+
+/// Scalars come with each lane's listing, and need no command of their own.
+pub fn local_probe(all: &[Variable], at: usize, radix: Radix) -> Probe {
+    let (local, probe) = (&all[at], Probe::of(&all[at], radix));
+    if local.value.is_none() || (radix == Radix::Hex && local.expression.is_some()) {
+        return probe;
+    }
+    let hidden = all[at + 1..].iter().filter(|outer| outer.name == local.name).count();
+    Probe { source: Source::Local { name: local.name.clone(), hidden }, ..probe }
+}
+
+fn distinctly_named(all: &[Variable], at: usize) -> Variable {
+    let name = match all[..at].iter().filter(|inner| inner.name == all[at].name).count() {
+        0 => all[at].name.clone(),
+        1 => format!("{} (outer)", all[at].name),
+        depth => format!("{} (outer {depth})", all[at].name),
+    };
+    Variable { name, ..all[at].clone() }
+}
