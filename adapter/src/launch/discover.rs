@@ -1,0 +1,80 @@
+//! Finds the debugger that fits.
+
+use crate::Result;
+use crate::debugger::dialect::{KNOWN, Kind};
+use std::path::{Path, PathBuf};
+
+pub struct Choice {
+    pub path: PathBuf,
+    pub warning: Option<String>,
+}
+
+/// `vendor` is the debugger that the program or dump needs for its GPU code.
+pub fn choose(named: Option<&Path>, vendor: Option<&Kind>, is_dump: bool) -> Result<Choice> {
+    if let Some(named) = named {
+        let path = which::which(named).map_err(|_| {
+            error!("The debugger {} (`miDebuggerPath`) does not exist or cannot be run", named.display())
+        })?;
+        return Ok(Choice { path, warning: None });
+    }
+    let mut warning = None;
+    if let Some(kind) = vendor {
+        let places = kind.root_variables.iter().chain(kind.roots).copied().collect::<Vec<_>>().join(", ");
+        let missing =
+            format!("{} was not found on PATH or under {places}. Install it, or set `miDebuggerPath`.", kind.program);
+        match find(kind) {
+            Some(path) => return Ok(Choice { path, warning: None }),
+            None if is_dump => fail!("This dump needs its vendor's debugger. {missing}"),
+            None => warning = Some(format!("Only host code can be debugged. {missing}")),
+        }
+    }
+    // Any of them can debug host code.
+    let path = KNOWN
+        .into_iter()
+        .rev()
+        .find_map(find)
+        .ok_or_else(|| error!("No debugger was found. Install gdb, or set `miDebuggerPath`."))?;
+    Ok(Choice { path, warning })
+}
+
+pub fn find(kind: &Kind) -> Option<PathBuf> {
+    let named = kind.root_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let mut roots = named.chain(kind.roots.iter().flat_map(|root| expand(root)));
+    which::which(kind.program)
+        .ok()
+        .or_else(|| roots.find_map(|root| which::which(root.join("bin").join(kind.program)).ok()))
+}
+
+/// The folders that match, the highest version first.
+fn expand(root: &str) -> Vec<PathBuf> {
+    let Some((folder, prefix)) = root.strip_suffix('*').and_then(|root| root.rsplit_once('/')) else {
+        return vec![root.into()];
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let version = |entry: std::fs::DirEntry| {
+        let numbers = entry
+            .file_name()
+            .to_str()?
+            .strip_prefix(prefix)?
+            .split(['.', '-'])
+            .map(|number| number.parse::<u32>().ok())
+            .collect::<Vec<_>>();
+        Some((numbers, entry.path()))
+    };
+    let mut found: Vec<_> = entries.filter_map(version).collect();
+    found.sort();
+    found.into_iter().rev().map(|(_, path)| path).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_newest_installation_comes_first() {
+        let opt = tempfile::tempdir().unwrap();
+        for name in ["rocm-6.4.1", "rocm-10.0", "rocm-7.2", "other"] {
+            std::fs::create_dir(opt.path().join(name)).unwrap();
+        }
+        let found = super::expand(&format!("{}/rocm-*", opt.path().display()));
+        assert_eq!(found, ["rocm-10.0", "rocm-7.2", "rocm-6.4.1"].map(|name| opt.path().join(name)));
+    }
+}

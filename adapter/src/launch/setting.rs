@@ -1,0 +1,134 @@
+//! The kinds of value that a launch key can have. Editors differ in what they can send, so each takes several forms.
+
+use serde_json::Value;
+use std::path::PathBuf;
+
+pub trait Setting: Sized {
+    /// The error says what was expected.
+    fn read(value: &Value) -> Result<Self, String>;
+}
+
+impl Setting for String {
+    fn read(value: &Value) -> Result<Self, String> {
+        match value {
+            Value::String(text) if text.contains('\0') => Err("text without a NUL".into()),
+            Value::String(text) => Ok(text.clone()),
+            Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+            _ => Err("a string".into()),
+        }
+    }
+}
+
+impl Setting for bool {
+    fn read(value: &Value) -> Result<Self, String> {
+        match String::read(value).unwrap_or_default().trim().to_lowercase().as_str() {
+            "true" | "1" => Ok(true),
+            "false" | "0" | "" if !value.is_array() && !value.is_object() => Ok(false),
+            _ => Err("true or false".into()),
+        }
+    }
+}
+
+impl Setting for usize {
+    fn read(value: &Value) -> Result<Self, String> {
+        String::read(value).ok().and_then(|text| text.trim().parse().ok()).ok_or("a whole number".into())
+    }
+}
+
+impl Setting for PathBuf {
+    fn read(value: &Value) -> Result<Self, String> {
+        let text = String::read(value).map_err(|_| "a path")?;
+        Ok(text.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or_else(|| text.into()))
+    }
+}
+
+impl<T: Setting> Setting for Option<T> {
+    fn read(value: &Value) -> Result<Self, String> {
+        if value == "" { Ok(None) } else { T::read(value).map(Some) }
+    }
+}
+
+impl<T: Setting> Setting for Vec<T> {
+    fn read(value: &Value) -> Result<Self, String> {
+        match value {
+            Value::Array(items) => {
+                items.iter().map(T::read).collect::<Result<_, _>>().map_err(|each| format!("a list, each item {each}"))
+            }
+            Value::Object(fields) if fields.is_empty() => Ok(Vec::new()),
+            one => Ok(vec![T::read(one)?]),
+        }
+    }
+}
+
+/// A command line's words.
+#[derive(Clone, Debug, Default)]
+pub struct Words(pub Vec<String>);
+
+impl Setting for Words {
+    fn read(value: &Value) -> Result<Self, String> {
+        match value {
+            Value::String(_) => shell_words::split(&String::read(value)?)
+                .map(Self)
+                .map_err(|_| "a list, or a string whose quotes are closed".into()),
+            _ => Vec::read(value).map(Self),
+        }
+    }
+}
+
+/// Changes to an environment. `None` removes a variable.
+#[derive(Clone, Debug, Default)]
+pub struct Variables(pub Vec<(String, Option<String>)>);
+
+impl Setting for Variables {
+    fn read(value: &Value) -> Result<Self, String> {
+        let pair = |name: &str, value: &Value| {
+            let is_name = !name.is_empty()
+                && !name.contains(|letter: char| letter == '=' || letter.is_whitespace() || letter.is_control());
+            is_name.then_some((name.to_owned(), if value.is_null() { None } else { Some(String::read(value).ok()?) }))
+        };
+        let item = |item: &Value| match item.as_str() {
+            Some(text) => text.split_once('=').and_then(|(name, value)| pair(name, &value.into())),
+            None => pair(item["name"].as_str()?, &item["value"]),
+        };
+        let pairs: Option<_> = match value {
+            Value::Object(fields) => fields.iter().map(|(name, value)| pair(name, value)).collect(),
+            Value::Array(items) => items.iter().map(item).collect(),
+            _ => None,
+        };
+        pairs.map(Self).ok_or(r#"a map, or a list of {"name", "value"} or of "NAME=value""#.into())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SetupCommand {
+    pub text: String,
+    pub ignore_failures: bool,
+}
+
+impl Setting for SetupCommand {
+    fn read(value: &Value) -> Result<Self, String> {
+        let text = value.as_str().or(value["text"].as_str()).ok_or(r#"a string or {"text", "ignoreFailures"}"#)?;
+        Ok(Self { text: text.into(), ignore_failures: value.get("ignoreFailures").map_or(Ok(false), bool::read)? })
+    }
+}
+
+/// Pairs of a build path and a local one.
+#[derive(Clone, Debug, Default)]
+pub struct PathMap(pub Vec<(PathBuf, PathBuf)>);
+
+impl Setting for PathMap {
+    fn read(value: &Value) -> Result<Self, String> {
+        let pair = |build: &str, local: &Value| {
+            Some((build.into(), PathBuf::read(local.get("editorPath").unwrap_or(local)).ok()?))
+        };
+        let pairs: Option<_> = match value {
+            Value::Object(fields) => fields.iter().map(|(build, local)| pair(build, local)).collect(),
+            Value::Array(items) => items
+                .iter()
+                .map(|item| item.as_str()?.split_once('=').and_then(|(build, local)| pair(build, &local.into())))
+                .collect(),
+            _ => None,
+        };
+        pairs.map(Self).ok_or(r#"a map from build paths to local ones, or a list of "BUILD=LOCAL""#.into())
+    }
+}

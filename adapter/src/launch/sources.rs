@@ -1,0 +1,153 @@
+//! Source paths as the debugger knows them, and as they are on this machine.
+
+use super::Config;
+use crate::Result;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+/// `cwd` can be a home folder; the search for a source gives up after this many files.
+const MAX_FILES_SEARCHED: usize = 200_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resolved {
+    pub path: PathBuf,
+    pub exists: bool,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    /// Build path and local path, the most specific first.
+    map: Vec<(PathBuf, PathBuf)>,
+    directory: PathBuf,
+    /// The paths come from another machine, so missing files are looked for under `directory`.
+    searches: bool,
+    /// The editor's spelling of each real path, which may go through a link.
+    spellings: RefCell<HashMap<PathBuf, PathBuf>>,
+    resolved: RefCell<HashMap<String, Resolved>>,
+    remarks: RefCell<Vec<String>>,
+}
+
+impl Sources {
+    pub fn new(config: &Config) -> Self {
+        let directory = config.directory();
+        let mut map: Vec<_> =
+            config.source_file_map.0.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
+        map.sort_by_key(|(build, _)| std::cmp::Reverse(build.components().count()));
+        Self { map, directory, searches: config.core_dump_path.is_some(), ..Self::default() }
+    }
+
+    pub fn for_debugger(&self, local: &Path) -> String {
+        if let Ok(real) = local.canonicalize()
+            && self.spellings.borrow_mut().insert(real, local.to_owned()).is_none()
+        {
+            self.resolved.borrow_mut().clear();
+        }
+        let mapped = self
+            .map
+            .iter()
+            .filter_map(|(build, from)| Some((from.components().count(), build.join(local.strip_prefix(from).ok()?))));
+        mapped.max().map_or(local.to_owned(), |(_, build)| build).to_string_lossy().into_owned()
+    }
+
+    pub fn for_editor(&self, file: &str) -> Resolved {
+        self.resolved.borrow_mut().entry(file.to_owned()).or_insert_with(|| self.resolve(Path::new(file))).clone()
+    }
+
+    /// What the user should hear about the paths that were resolved since the last call.
+    pub fn take_remarks(&self) -> Vec<String> {
+        self.remarks.take()
+    }
+
+    /// A file named in the console. One that is nowhere here is left for the debugger to match.
+    pub fn named_by_user(&self, name: &str) -> Result<PathBuf> {
+        let beside = self.directory.join(name);
+        if beside.is_file() {
+            return Ok(beside);
+        }
+        let mut found = self.best_matches(Path::new(name));
+        found.retain(|path| path.ends_with(name));
+        if found.len() > 1 {
+            fail!("{}", ambiguity(Path::new(name), &found));
+        }
+        Ok(found.pop().unwrap_or(name.into()))
+    }
+
+    fn resolve(&self, file: &Path) -> Resolved {
+        let mapped = self
+            .map
+            .iter()
+            .find_map(|(build, local)| Some(local.join(file.strip_prefix(build).ok()?)))
+            .unwrap_or(file.to_owned());
+        if let Some(real) = mapped.canonicalize().ok().filter(|_| mapped.is_absolute()) {
+            return Resolved { path: self.spellings.borrow().get(&real).cloned().unwrap_or(mapped), exists: true };
+        }
+        match &if self.searches { self.best_matches(file) } else { Vec::new() }[..] {
+            [only] => return Resolved { path: only.clone(), exists: true },
+            [] => {}
+            several => {
+                self.remarks.borrow_mut().push(ambiguity(file, several) + " Neither is opened; set `sourceFileMap`.")
+            }
+        }
+        Resolved { path: mapped, exists: false }
+    }
+
+    /// The files under `directory` that share the longest ending with `file`.
+    fn best_matches(&self, file: &Path) -> Vec<PathBuf> {
+        let is_visible =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = walkdir::WalkDir::new(&self.directory)
+            .same_file_system(true)
+            .into_iter()
+            .filter_entry(is_visible)
+            .flatten();
+        let named = entries
+            .take(MAX_FILES_SEARCHED)
+            .filter(|entry| Some(entry.file_name()) == file.file_name() && entry.path().is_file());
+        let shared =
+            |path: &Path| path.components().rev().zip(file.components().rev()).take_while(|(a, b)| a == b).count();
+        let mut found: Vec<_> = named.map(walkdir::DirEntry::into_path).collect();
+        let longest = found.iter().map(|path| shared(path)).max();
+        found.retain(|path| Some(shared(path)) == longest);
+        found.sort();
+        found
+    }
+}
+
+fn ambiguity(file: &Path, found: &[PathBuf]) -> String {
+    format!(
+        "{} fits {} equally.",
+        file.display(),
+        found.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" and ")
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_foreign_path_is_found_by_its_longest_unique_ending() {
+        let here = tempfile::tempdir().unwrap();
+        for file in ["src/k.cu", "old/k.cu"].map(|file| here.path().join(file)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "").unwrap();
+        }
+        let sources = Sources::new(&Config::parse(&json!({"cwd": here.path(), "coreDumpPath": "dump"})).unwrap().0);
+        assert_eq!(sources.for_editor("/build/src/k.cu").path, here.path().join("src/k.cu"));
+        assert_eq!(sources.for_editor("/build/k.cu"), Resolved { path: "/build/k.cu".into(), exists: false });
+        assert!(sources.take_remarks()[0].contains("equally"));
+    }
+
+    #[test]
+    fn the_map_works_both_ways_on_whole_names() {
+        let sources =
+            Sources::new(&Config::parse(&json!({"sourceFileMap": {"/b": "/here", "/b/lib": "/vendor"}})).unwrap().0);
+        assert_eq!(sources.for_debugger(Path::new("/vendor/x.h")), "/b/lib/x.h");
+        assert_eq!(
+            ["/b/lib/x.h", "/b/k.cu", "/bb/k.cu"].map(|file| sources.for_editor(file).path),
+            ["/vendor/x.h", "/here/k.cu", "/bb/k.cu"].map(PathBuf::from)
+        );
+    }
+}

@@ -1,0 +1,137 @@
+//! Tells the editor what a target has done.
+
+use super::Session;
+use super::handles::TargetIndex;
+use crate::launch::{Launched, Terminal};
+use crate::model::Cause;
+use crate::target::{Notification, Stop};
+use crate::view;
+use serde_json::{Value, json};
+use std::rc::Rc;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::spawn_local;
+
+impl Session {
+    pub(super) fn relay(
+        self: &Rc<Self>,
+        index: TargetIndex,
+        launched: Rc<Launched>,
+        mut notifications: UnboundedReceiver<Notification>,
+    ) {
+        let output = launched.terminal.clone().map(|terminal| spawn_local(self.clone().relay_output(terminal)));
+        let session = self.clone();
+        spawn_local(async move {
+            while let Some(notification) = notifications.recv().await {
+                session.announce(index, launched.terminal.as_deref(), notification).await;
+            }
+            output.iter().for_each(|output| output.abort());
+        });
+    }
+
+    async fn relay_output(self: Rc<Self>, terminal: Rc<Terminal>) {
+        while let Some(text) = terminal.read().await {
+            self.peer.output("stdout", &text);
+            // A program that floods is slowed to the editor's pace.
+            self.peer.flush().await;
+        }
+    }
+
+    async fn announce(&self, index: TargetIndex, terminal: Option<&Terminal>, notification: Notification) {
+        match notification {
+            Notification::Message(text) => self.peer.output("console", &text),
+            Notification::ProgramOutput(text) => self.peer.output("stdout", &text),
+            Notification::Breakpoint(id, status) => {
+                let _turn = self.turn.lock().await;
+                self.breakpoint_changed(id, &status);
+            }
+            Notification::Continued => {
+                let _turn = self.turn.lock().await;
+                self.handles.borrow_mut().forget_stop(index);
+                self.continued().into_iter().for_each(|(name, body)| self.peer.event(name, body));
+            }
+            Notification::Stopped(stop) => {
+                let body = self.describe_stop(index, &stop).await;
+                let _turn = self.turn.lock().await;
+                terminal.and_then(Terminal::read_now).iter().for_each(|text| self.peer.output("stdout", text));
+                if !stop.over.is_cancelled() {
+                    self.handles.borrow_mut().forget_stop(index);
+                    self.announce_stop(body);
+                }
+            }
+            Notification::Ended(code) => {
+                let _turn = self.turn.lock().await;
+                terminal
+                    .map(Terminal::read_rest)
+                    .iter()
+                    .filter(|text| !text.is_empty())
+                    .for_each(|text| self.peer.output("stdout", text));
+                if self.all_targets().iter().all(|(_, target)| target.has_ended()) {
+                    code.iter().for_each(|code| self.peer.event("exited", json!({"exitCode": code})));
+                    self.peer.event("terminated", Value::Null);
+                }
+            }
+        }
+    }
+
+    fn announce_stop(&self, body: Value) {
+        if let Some(text) = body["text"].as_str() {
+            self.peer.output("console", &format!("{text}\n"));
+        }
+        self.shown_thread.set(body["threadId"].as_i64());
+        if !self.has_shown_a_stop.replace(true) && self.editor.get().is_helix {
+            self.peer.event("stopped", body.clone());
+        }
+        self.peer.event("stopped", body);
+    }
+
+    /// The body of a `stopped` event for the thread in focus.
+    async fn describe_stop(&self, index: TargetIndex, stop: &Stop) -> Value {
+        let mut body = match &stop.halt.cause {
+            _ if stop.focus() != stop.halt.thread => json!({"reason": "focus"}),
+            Cause::Breakpoint { .. } => {
+                let is_on_function = stop.breakpoint.is_some_and(|id| self.breakpoints.borrow().is_on_function(id));
+                json!({"reason": if is_on_function { "function breakpoint" } else { "breakpoint" }, "hitBreakpointIds": stop.breakpoint.map(|id| [id])})
+            }
+            Cause::Step => json!({"reason": "step"}),
+            Cause::Pause => json!({"reason": "pause"}),
+            Cause::Entry => json!({"reason": "entry"}),
+            Cause::Fault(fault) => {
+                let explanation = view::fault::explain(stop, fault).await;
+                json!({"reason": "exception", "description": explanation, "text": explanation})
+            }
+        };
+        body["threadId"] = self.handles.borrow_mut().thread_id(index, stop.focus()).into();
+        if !self.editor.get().is_helix {
+            body["allThreadsStopped"] = true.into();
+        }
+        body
+    }
+
+    pub(super) fn continued(&self) -> Option<(&'static str, Value)> {
+        Some(("continued", json!({"threadId": self.shown_thread.take()?, "allThreadsContinued": true})))
+    }
+
+    /// The events that make the editor show the focus anew.
+    pub(super) async fn redraw(&self, index: TargetIndex, stop: &Stop) -> Vec<(&'static str, Value)> {
+        let body = self.describe_stop(index, stop).await;
+        let thread = body["threadId"].as_i64();
+        let is_same_thread = self.shown_thread.get() == thread;
+        if is_same_thread && self.editor.get().supports_invalidated {
+            return vec![("invalidated", json!({"areas": ["all"]}))];
+        }
+        // Neovim resumes a program that stops in a second thread, unless told that the first has gone on.
+        let continued = if is_same_thread || self.editor.get().is_helix { None } else { self.continued() };
+        self.shown_thread.set(thread);
+        continued.into_iter().chain([("stopped", body)]).collect()
+    }
+
+    /// One value can show in many rows.
+    pub(super) fn values_changed(&self) -> Vec<(&'static str, Value)> {
+        self.editor
+            .get()
+            .supports_invalidated
+            .then(|| ("invalidated", json!({"areas": ["variables"]})))
+            .into_iter()
+            .collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! What the editor can do, and its quirks.
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Editor {
+    /// Helix shows one level of variables and one line of a console reply, fetches every thread's stack if told that
+    /// all have stopped, and selects no thread at the first stop.
+    pub is_helix: bool,
+    pub supports_invalidated: bool,
+    counts_lines_from_zero: bool,
+    counts_columns_from_zero: bool,
+}
+
+impl Editor {
+    pub fn new(initialize: &Value) -> Self {
+        Self {
+            is_helix: initialize["clientID"] == "hx",
+            supports_invalidated: initialize["supportsInvalidatedEvent"] == true,
+            counts_lines_from_zero: initialize["linesStartAt1"] == false,
+            counts_columns_from_zero: initialize["columnsStartAt1"] == false,
+        }
+    }
+
+    pub fn line_out(self, line: u32) -> i64 {
+        i64::from(line) - i64::from(self.counts_lines_from_zero)
+    }
+
+    pub fn line_in(self, line: i64) -> Option<u32> {
+        u32::try_from(line.checked_add(self.counts_lines_from_zero.into())?)
+            .ok()
+            .filter(|line| (1..=i32::MAX as u32).contains(line))
+    }
+
+    pub fn first_column(self) -> i64 {
+        (!self.counts_columns_from_zero).into()
+    }
+}

@@ -1,0 +1,63 @@
+//! `readMemory`, and what a `memoryReference` means.
+//!
+//! A bare address such as `local#0x400` is read in the focused wave. One that another wave or lane would see
+//! differently names its own, as `local#0x400@THREAD.LANE`.
+
+use super::handles::TargetIndex;
+use super::{Answer, Session, during};
+use crate::model::{Address, Place, Space};
+use crate::target::Stop;
+use crate::{Error, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use dap::requests::ReadMemoryArguments;
+use serde_json::json;
+use std::rc::Rc;
+
+const MAX_READ: usize = 1 << 20;
+
+impl Session {
+    pub(super) fn memory_reference(&self, index: TargetIndex, stop: &Stop, address: Address, place: Place) -> String {
+        let is_in_focus = index == self.current_target()
+            && (place.thread == stop.focus() || (place.thread.wave().is_none() && stop.focus().wave().is_none()));
+        if is_in_focus && matches!(address.space, Space::Global | Space::Local) {
+            return address.to_string();
+        }
+        format!("{address}@{}.{}", self.handles.borrow_mut().thread_id(index, place.thread), place.lane)
+    }
+
+    pub(super) async fn resolve_reference(
+        &self,
+        reference: &str,
+        offset: Option<i64>,
+    ) -> Result<(Rc<Stop>, Place, Address)> {
+        let malformed = || error!("`{reference}` is not a memory reference, such as 0x1000 or local#0x400");
+        let (address, owner) =
+            reference.split_once('@').map_or((reference, None), |(address, owner)| (address, Some(owner)));
+        let address = Address::parse(address)
+            .ok_or_else(malformed)?
+            .plus(offset.unwrap_or(0))
+            .ok_or_else(|| error!("The offset leaves the address space"))?;
+        let Some(owner) = owner else {
+            let stop = self.target(self.current_target())?.stop()?;
+            return Ok((stop.clone(), stop.focus_place().await?, address));
+        };
+        let (id, lane) = owner
+            .split_once('.')
+            .and_then(|(id, lane)| Some((id.parse().ok()?, lane.parse::<u8>().ok()?)))
+            .ok_or_else(malformed)?;
+        let (index, thread) = self.handles.borrow().thread(id)?;
+        Ok((self.target(index)?.stop()?, Place::innermost(thread, lane.into()), address))
+    }
+
+    pub(super) async fn read_memory(&self, arguments: ReadMemoryArguments) -> Result<Answer> {
+        let (stop, place, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
+        let count = usize::try_from(arguments.count).ok().filter(|count| *count <= MAX_READ);
+        let count = count.ok_or_else(|| error!("`count` must be between 0 and {MAX_READ}"))?;
+        let bytes = match during(&stop, stop.debugger.read_memory(place, address, count)).await {
+            Err(Error::Refused(_)) => Vec::new(),
+            bytes => bytes?,
+        };
+        let unreadable = Some(count - bytes.len().min(count)).filter(|count| *count > 0);
+        Ok(json!({"address": format!("{:#x}", address.offset), "data": BASE64_STANDARD.encode(&bytes), "unreadableBytes": unreadable}).into())
+    }
+}

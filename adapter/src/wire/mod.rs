@@ -1,0 +1,7 @@
+//! DAP on the wire. The `dap` crate gives the types; its framing and envelopes are wrong, so those are here.
+
+mod framing;
+mod keys;
+mod peer;
+
+pub use peer::{Peer, Request, connect};
