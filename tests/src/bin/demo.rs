@@ -1,0 +1,58 @@
+//! `make demo`: opens the bundled dump through DAP and prints what an editor would show.
+
+use gpusan_dap_tests::editor::Kind;
+use gpusan_dap_tests::{Client, Editor, Row, Rows, tools};
+use serde_json::json;
+
+const WIDTH: usize = 118;
+
+fn show(rows: &[Row], limit: usize) {
+    for row in rows.iter().take(limit) {
+        let line = format!("  {} = {}", row.name, row.value);
+        let cut = if line.chars().count() > WIDTH { "…" } else { "" };
+        println!("{}{cut}", line.chars().take(WIDTH).collect::<String>());
+    }
+    if rows.len() > limit {
+        println!("  … and {} more", rows.len() - limit);
+    }
+}
+
+fn main() {
+    let mut editor = Editor::new(Kind::VsCode, Client::start_unchecked());
+    editor.launch(json!({"coreDumpPath": tools::core("halt-8"), "cwd": tools::repo_root().join("tests/kernels")}));
+    editor.go();
+    println!("STOPPED\n  {}", editor.stopped()["description"].as_str().unwrap_or_default());
+
+    println!("\nTHREADS");
+    editor.threads().iter().for_each(|thread| println!("  {}", thread.name));
+
+    println!("\nCALL STACK");
+    let stack = editor.stack();
+    for frame in &stack {
+        println!("  {} at {}:{}", frame.name, frame.path.as_deref().unwrap_or("?"), frame.line);
+    }
+
+    for frame in &stack {
+        println!("\nLOCALS of {}", frame.name);
+        show(&editor.scope(frame, "Locals"), usize::MAX);
+    }
+    let kernel = stack.last().expect("the dump has a stack");
+    println!("\ngid in {}, expanded", kernel.name);
+    let locals = editor.scope(kernel, "Locals");
+    show(&editor.children(locals.named("gid")), 4);
+
+    for (scope, limit) in [("Lanes", 4), ("Shared Memory", 4), ("Dispatch", usize::MAX)] {
+        println!("\n{}", scope.to_uppercase());
+        show(&editor.scope(&stack[0], scope), limit);
+    }
+    println!("\nVECTOR REGISTERS");
+    let groups = editor.scope(&stack[0], "Registers");
+    show(&editor.children(groups.named("Vector")), 3);
+
+    println!("\nCONSOLE");
+    for line in ["waves", "memory local#0x400 8 f32", "lane 6", "gid"] {
+        println!("  > {line}");
+        editor.console(line).lines().for_each(|reply| println!("  {reply}"));
+    }
+    editor.disconnect();
+}
