@@ -3,9 +3,10 @@
 use super::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
-use crate::model::expression::{may_have_effects, operand};
-use crate::model::{Place, Radix, Reading, Shape, Variable, type_name};
+use crate::model::expression::{may_have_effects, operand, reads_through_pointer};
+use crate::model::{Place, Radix, Reading, Shape, Variable, printed, type_name};
 use crate::{Error, Result};
+use futures_util::future::join_all;
 use mi_parser::Fields;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -50,8 +51,40 @@ impl Debugger {
         Ok(values.rows("register-values").filter_map(register).collect())
     }
 
-    /// The value of each expression, in one batch.
+    /// The value of each expression. None may have side effects, as it can be evaluated again.
     pub async fn read_all(&self, place: Option<Place>, expressions: &[String], radix: Radix) -> Result<Vec<Reading>> {
+        let readings = self.read_as_told(place, expressions, radix).await?;
+        let checked = async |(expression, reading): (&String, Reading)| match (&reading, self.dialect.gpu().zip(place))
+        {
+            (Ok(text), _) if text.starts_with('@') && !text.contains(": ") => {
+                self.referent(place, expression, radix).await
+            }
+            (Ok(text), Some((gpu, place))) if printed::is_all_zero(text) && reads_through_pointer(expression) => {
+                gpu.correct_zeros(self, place, expression, radix).await.unwrap_or(reading)
+            }
+            _ => reading,
+        };
+        Ok(join_all(expressions.iter().zip(readings).map(checked)).await)
+    }
+
+    /// MI prints a reference as an address alone. cuda-gdb cannot take the address of every one.
+    async fn referent(&self, place: Option<Place>, reference: &str, radix: Radix) -> Reading {
+        let ways = [format!("*&({reference})"), format!("({reference})@1")];
+        match &self.read_as_told(place, &ways, radix).await.map_err(|cause| cause.to_string())?[..] {
+            [Err(_), Ok(one)] => {
+                Ok(one.strip_prefix('{').and_then(|one| one.strip_suffix('}')).unwrap_or(one).to_owned())
+            }
+            readings => readings[0].clone(),
+        }
+    }
+
+    /// What the debugger says of each expression, in one batch.
+    pub(super) async fn read_as_told(
+        &self,
+        place: Option<Place>,
+        expressions: &[String],
+        radix: Radix,
+    ) -> Result<Vec<Reading>> {
         if expressions.is_empty() {
             return Ok(Vec::new());
         }

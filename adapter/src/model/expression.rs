@@ -26,6 +26,10 @@ pub fn may_have_effects(expression: &str) -> bool {
     CHANGES.is_match(&code) || CALLS.captures_iter(&code).any(|call| is_function(&call[1]))
 }
 
+pub fn reads_through_pointer(expression: &str) -> bool {
+    !expression.starts_with('&') && ["[", "*", "->"].iter().any(|operator| expression.contains(operator))
+}
+
 /// The variables that it names, without members and registers.
 pub fn variables(expression: &str) -> Vec<String> {
     let code = code(expression);

@@ -22,6 +22,16 @@ pub fn is_placeholder(text: &str) -> bool {
     text.starts_with('<') && text.ends_with('>')
 }
 
+/// Whether it is what memory full of zeros would print as.
+pub fn is_all_zero(text: &str) -> bool {
+    let is_zero = |text: &str| {
+        matches!(text.split(' ').next(), Some("0" | "0x0" | "false"))
+            || text.starts_with("'\\000'")
+            || text.trim_matches(['"', '\\', '0']).is_empty()
+    };
+    leaves(text).iter().all(|(_, text)| is_zero(text))
+}
+
 /// The parts of `{…}`, repeats written out. `None` for anything else.
 pub fn items(text: &str) -> Option<Vec<Item<'_>>> {
     let inner = text.strip_prefix('{')?.strip_suffix('}')?;

@@ -207,6 +207,13 @@ impl Target {
                 return Ok(false);
             }
         }
+        if let (Some(key), None | Some(Condition::Filter(Filter::Group(_))), []) =
+            (stop.halt.thread.wave(), &wanted.condition, &stop.halt.hit_lanes[..])
+        {
+            let lanes = stop.lanes(key).await?;
+            stop.halt.hit_lanes =
+                lanes.iter().filter(|lane| lane.state == LaneState::Active).map(|lane| lane.index).collect();
+        }
         stop.breakpoint = Some(wanted.id);
         Ok(true)
     }
@@ -225,7 +232,7 @@ impl Target {
         };
         let lanes = if local_id.is_some() { stop.lanes(wave.key).await? } else { return Ok(false) };
         let lane = lanes.iter().find(|lane| lane.local_id == local_id && lane.state == LaneState::Active);
-        stop.halt.lane = lane.map_or(stop.halt.lane, |lane| lane.index);
+        stop.halt.hit_lanes = lane.iter().map(|lane| lane.index).collect();
         Ok(lane.is_some())
     }
 

@@ -40,8 +40,9 @@ impl Target {
                 true
             }
             Cause::Breakpoint { number } => {
+                let is_accepted = self.accept_hit(&mut stop, number).await?;
                 prefer_lane(&mut stop.halt, &motion);
-                self.accept_hit(&mut stop, number).await?
+                is_accepted
             }
             _ => !is_own_interrupt,
         };
@@ -101,7 +102,7 @@ impl Target {
     }
 }
 
-/// ROCgdb's selected lane is just the last one that was read. Keep the user's if it hit, else take the first that did.
+/// Debuggers select a lane by what was read last. Keep the user's if it hit, else take the first that did.
 fn prefer_lane(halt: &mut Halt, motion: &Motion) {
     let before = match motion {
         Motion::Free(place) => *place,

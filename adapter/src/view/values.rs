@@ -5,7 +5,7 @@ use super::probe::{self, Probe, Source};
 use super::spread::{Cell, STALE, Spread};
 use super::{Context, Node, Row};
 use crate::Result;
-use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, type_name};
+use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, printed, type_name};
 use crate::target::{Call, Stop};
 use async_trait::async_trait;
 use std::ops::Range;
@@ -47,7 +47,12 @@ impl Origin {
 
 pub async fn variable_rows(stop: &Stop, origin: Origin, variables: Vec<Variable>) -> Result<Vec<Row>> {
     let probe = |variable: &Variable| match &variable.value {
-        Some(value) if origin.across.is_none() && origin.radix == Radix::Natural => {
+        // Zeros are read again, in the way that checks them.
+        Some(value)
+            if origin.across.is_none()
+                && origin.radix == Radix::Natural
+                && !value.as_deref().is_ok_and(printed::is_all_zero) =>
+        {
             Probe { source: Source::Known(value.clone()), ..Probe::of(variable, origin.radix) }
         }
         _ => Probe::of(variable, origin.radix),

@@ -7,7 +7,9 @@ mod rocgdb;
 use super::Debugger;
 use crate::Result;
 use crate::mi::{Command, Connection, Reply};
-use crate::model::{Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Variable, Vocabulary, Wave};
+use crate::model::{
+    Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Radix, Reading, Register, Variable, Vocabulary, Wave,
+};
 use async_trait::async_trait;
 use mi_parser::Fields;
 
@@ -131,6 +133,17 @@ pub trait Gpu {
 
     /// As many bytes as can be read from the start; never made-up ones. `place` may be a host thread.
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>>;
+
+    /// What to show instead, if an expression that reads through a pointer gave zeros that are not really there.
+    async fn correct_zeros(
+        &self,
+        _debugger: &Debugger,
+        _place: Place,
+        _expression: &str,
+        _radix: Radix,
+    ) -> Option<Reading> {
+        None
+    }
 
     /// The size of the workgroup's local memory.
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>>;

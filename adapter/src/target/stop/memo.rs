@@ -15,10 +15,14 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    /// The future is boxed because memos read through each other, in cycles that end only at run time.
-    pub async fn get(&self, key: K, read: impl Future<Output = Result<V>>) -> Result<V> {
-        let cell = self.0.borrow_mut().entry(key).or_default().clone();
-        cell.get_or_try_init(|| Box::pin(read)).await.cloned()
+    /// Boxes `read` at once: memos read through each other, and their futures would otherwise nest to megabytes.
+    pub fn get<R: Future<Output = Result<V>>>(
+        &self,
+        key: K,
+        read: R,
+    ) -> impl Future<Output = Result<V>> + use<K, V, R> {
+        let (cell, read) = (self.0.borrow_mut().entry(key).or_default().clone(), Box::pin(read));
+        async move { cell.get_or_try_init(|| read).await.cloned() }
     }
 
     pub fn clear(&self) {

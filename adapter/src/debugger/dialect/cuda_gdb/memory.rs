@@ -1,5 +1,6 @@
 //! Device memory. `-data-read-memory-bytes` gives zeros for it, so it is read through typed pointers.
 
+use super::false_zeros;
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
@@ -9,25 +10,61 @@ use crate::model::{Address, Place, Space, printed};
 /// A read fails whole, so the edge of what is readable is found with ever smaller ones.
 const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
 
-pub async fn read(debugger: &Debugger, place: Place, address: Address, mut length: usize) -> Result<Vec<u8>> {
-    if place.thread.wave().is_none() {
-        return debugger.read_bytes(place, &address.to_string(), length).await;
+/// A generic address of shared or private memory has the offset there in these bits.
+const WINDOW_MASK: u64 = 0xff_ffff;
+
+pub async fn read(debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+    match address.space {
+        Space::Local => read_shared(debugger, place, address.offset, length).await,
+        Space::Private => read_typed(debugger, place, "@local", address.offset, length).await,
+        // Only `@global` fails where it should.
+        Space::Global | Space::Generic => match read_typed(debugger, place, "@global", address.offset, length).await? {
+            bytes if bytes.is_empty() => read_elsewhere(debugger, place, address, length).await,
+            bytes => Ok(bytes),
+        },
     }
-    // A live GPU answers past the end too, with other blocks' bytes.
-    if let (Space::Local, Some(size)) = (address.space, shared_size(debugger, place).await) {
-        length = length.min(usize::try_from(size.saturating_sub(address.offset)).unwrap_or(length));
+}
+
+/// A live GPU answers past the end too, with other blocks' bytes.
+async fn read_shared(debugger: &Debugger, place: Place, offset: u64, length: usize) -> Result<Vec<u8>> {
+    let room = shared_size(debugger, place).await.map_or(u64::MAX, |size| size.saturating_sub(offset));
+    read_typed(debugger, place, "@shared", offset, room.min(length as u64) as usize).await
+}
+
+/// For an address that is not in device memory: it may be the host's, or a generic one of shared or private memory.
+pub async fn read_elsewhere(debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+    let on_host = false_zeros::readable_on_host(debugger, address.offset).await;
+    let limited = on_host.map_or(length, |room| room.min(length as u64) as usize);
+    match (place.thread.wave(), limited) {
+        (None, 0) => Ok(Vec::new()),
+        (None, _) => debugger.read_bytes(place, &format!("{:#x}", address.offset), limited).await,
+        (Some(_), 1..) => read_typed(debugger, place, "@generic", address.offset, limited).await,
+        (Some(_), 0) => {
+            let (generic, offset) =
+                (read_typed(debugger, place, "@generic", address.offset, length).await?, address.offset & WINDOW_MASK);
+            let windows = [
+                read_shared(debugger, place, offset, length).await?,
+                read_typed(debugger, place, "@local", offset, length).await?,
+            ];
+            Ok(windows.into_iter().find(|bytes| !bytes.is_empty() && generic.starts_with(bytes)).unwrap_or_default())
+        }
     }
-    let qualifier = match address.space {
-        Space::Global | Space::Generic => "@generic",
-        Space::Local => "@shared",
-        Space::Private => "@local",
-    };
+}
+
+/// As many bytes as can be read from `first` on.
+pub async fn read_typed(
+    debugger: &Debugger,
+    place: Place,
+    qualifier: &str,
+    first: u64,
+    length: usize,
+) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut end = length;
     for size in CHUNK_SIZES {
         let chunks: Vec<_> = (bytes.len()..end).step_by(size).map(|start| (start, size.min(end - start))).collect();
         let command = |&(start, count): &(usize, usize)| {
-            let first = address.offset + start as u64;
+            let first = first + start as u64;
             Command::console(&format!(
                 "with print elements unlimited -- output/x *({qualifier} unsigned char*){first:#x}@{count}"
             ))

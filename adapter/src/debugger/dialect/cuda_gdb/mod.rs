@@ -1,5 +1,6 @@
 //! NVIDIA's cuda-gdb. Warps are not gdb threads: one global focus says which lane every command means.
 
+mod false_zeros;
 mod fault;
 mod memory;
 mod registers;
@@ -10,12 +11,12 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Cause, Dim3, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Space, ThreadKey, Variable, Vocabulary,
-    Wave, WaveKey,
+    Address, Cause, Dim3, Dispatch, Filter, Frame, Halt, Lane, Place, Radix, Reading, Register, Space, ThreadKey,
+    Variable, Vocabulary, Wave, WaveKey,
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 const WARP_SIZE: u32 = 32;
@@ -36,6 +37,7 @@ pub const KIND: Kind = Kind {
 struct CudaGdb {
     /// By cuda-gdb's kernel number, which is not reused.
     kernels: RefCell<BTreeMap<u64, Dispatch>>,
+    is_dump: Cell<bool>,
 }
 
 impl Dialect for CudaGdb {
@@ -60,6 +62,7 @@ impl Dialect for CudaGdb {
     }
 
     fn dump_target(&self, is_gpu_only: bool) -> &'static str {
+        self.is_dump.set(true);
         if is_gpu_only { "cudacore" } else { "core" }
     }
 
@@ -127,6 +130,16 @@ impl Gpu for CudaGdb {
 
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
         memory::read(debugger, place, address, length).await
+    }
+
+    async fn correct_zeros(
+        &self,
+        debugger: &Debugger,
+        place: Place,
+        expression: &str,
+        radix: Radix,
+    ) -> Option<Reading> {
+        if self.is_dump.get() { None } else { false_zeros::correct(debugger, place, expression, radix).await }
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
