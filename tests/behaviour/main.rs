@@ -1,1 +1,17 @@
-fn main() {}
+//! What a user sees, through DAP alone.
+//!
+//! A test of the GPU view is written once and runs on each [`Rig`](rig::Rig) that can do it: `dump` is real cuda-gdb
+//! on a real dump, `stand_in` is the ROCgdb stand-in, and `gpu` is cuda-gdb on a live GPU, for `make test-gpu`.
+
+#[macro_use]
+mod rig;
+
+mod console;
+mod editors;
+mod honest_values;
+mod host;
+mod lanes;
+mod local_memory;
+mod numbers;
+mod running;
+mod waves;

@@ -62,7 +62,7 @@ pub fn tools_dir() -> Option<PathBuf> {
 }
 
 /// Where unpacked dumps and compiled programs are kept. `GPUSAN_ARTIFACTS`.
-pub(crate) fn artifacts_dir() -> PathBuf {
+pub fn artifacts_dir() -> PathBuf {
     from_env("GPUSAN_ARTIFACTS").unwrap_or_else(|| profile_dir().join("test-artifacts"))
 }
 

@@ -1,0 +1,204 @@
+use gpusan_dap_tests::editor::Kind;
+use gpusan_dap_tests::{Client, Editor, Frame, Row, tools};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+/// Runs each test on the rigs that can reach a fault.
+macro_rules! at_faults {
+    ($($test:ident),+ $(,)?) => {
+        mod dump { $(#[test] fn $test() { super::$test(crate::rig::Rig::Dump) })+ }
+        while_running!($($test),+);
+    };
+}
+
+/// Runs each test on the rigs that can run a kernel.
+macro_rules! while_running {
+    ($($test:ident),+ $(,)?) => {
+        mod stand_in { $(#[test] fn $test() { super::$test(crate::rig::Rig::StandIn(&[])) })+ }
+        mod gpu { $(#[test] #[ignore = "needs an NVIDIA GPU: make test-gpu"] fn $test() { super::$test(crate::rig::Rig::Gpu) })+ }
+    };
+}
+
+/// Runs each test with each plain gdb.
+macro_rules! on_every_gdb {
+    ($($test:ident),+ $(,)?) => {
+        mod system_gdb { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb()) })+ }
+        mod gdb_18 { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb_18()) })+ }
+        mod without_python { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb_without_python()) })+ }
+    };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rig {
+    Dump,
+    /// With the options that its README lists, such as `WAVE_SIZE=32`.
+    StandIn(&'static [&'static str]),
+    Gpu,
+}
+
+pub fn kernel_source(name: &str) -> PathBuf {
+    tools::repo_root().join(format!("tests/kernels/{name}.cu"))
+}
+
+impl Rig {
+    pub fn is_amd(self) -> bool {
+        matches!(self, Self::StandIn(_))
+    }
+
+    pub fn width(self) -> i64 {
+        match self {
+            Self::StandIn(options) if !options.contains(&"WAVE_SIZE=32") => 64,
+            _ => 32,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        if self.is_amd() { "wave" } else { "warp" }
+    }
+
+    pub fn local_memory(self) -> &'static str {
+        if self.is_amd() { "Local Memory" } else { "Shared Memory" }
+    }
+
+    /// The wave of a work-item in a 1-D launch of workgroups of 64.
+    pub fn wave_of(self, item: i64) -> String {
+        format!("{} ({},0,0)/{}", self.word(), item / 64, item % 64 / self.width())
+    }
+
+    pub fn lane_of(self, item: i64) -> i64 {
+        item % self.width()
+    }
+
+    /// Launches a kernel, or opens the dump of its fault. `command` is the kernel's name and its argument.
+    pub fn launch_in(self, kind: Kind, command: &str, more: Value) -> Editor {
+        let (name, argument) = command.split_once(' ').unwrap_or((command, ""));
+        let source = kernel_source(name);
+        let mut configuration = match (self, name) {
+            (Self::Dump, "halt") => json!({"coreDumpPath": tools::core("halt-8")}),
+            (Self::Dump, _) => json!({"coreDumpPath": tools::core(if argument.is_empty() { name } else { argument })}),
+            (Self::StandIn(_), _) => {
+                let program = rocgdb_stand_in::build_kernel(&source, &tools::artifacts_dir());
+                json!({"program": program, "args": argument, "miDebuggerPath": tools::stand_in()})
+            }
+            (Self::Gpu, _) => json!({"program": build_for_gpu(name), "args": argument}),
+        };
+        configuration["cwd"] = json!(source.parent());
+        configuration.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        let options = if let Self::StandIn(options) = self { options } else { &[] };
+        let client = Client::start_with(|adapter| {
+            adapter.envs(
+                options
+                    .iter()
+                    .map(|option| option.split_once('=').unwrap())
+                    .map(|(name, value)| (format!("ROCGDB_STAND_IN_{name}"), value)),
+            );
+        });
+        let mut editor = Editor::new(kind, client);
+        editor.launch(configuration);
+        editor
+    }
+
+    pub fn launch(self, command: &str) -> Editor {
+        self.launch_in(Kind::VsCode, command, json!({}))
+    }
+
+    /// Also returns the `stopped` event.
+    pub fn fault_with(self, command: &str, more: Value) -> (Editor, Value) {
+        let mut editor = self.launch_in(Kind::VsCode, command, more);
+        editor.go();
+        let stop = editor.stopped();
+        assert_eq!(stop["reason"], "exception", "{stop}");
+        (editor, stop)
+    }
+
+    pub fn fault(self, command: &str) -> Editor {
+        self.fault_with(command, json!({})).0
+    }
+
+    /// Runs `tile.cu` to a line in one work-item.
+    pub fn tile_at(self, line: i64, item: i64) -> Editor {
+        let mut editor = self.launch("tile");
+        editor.break_if(kernel_source("tile"), line, &format!("item {item}"));
+        editor.go();
+        assert_eq!(editor.stopped()["reason"], "breakpoint");
+        editor
+    }
+}
+
+pub fn host_source(name: &str) -> PathBuf {
+    tools::repo_root().join("tests/programs").join(name)
+}
+
+pub fn launch_on_host(name: &str, gdb: &Path, more: Value) -> Editor {
+    let mut configuration = json!({"program": tools::compile(host_source(name), &[]), "miDebuggerPath": gdb});
+    configuration.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let mut editor = Editor::vscode();
+    editor.launch(configuration);
+    editor
+}
+
+fn build_for_gpu(name: &str) -> PathBuf {
+    static BUILT: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let (mut built, program) = (BUILT.lock().unwrap(), tools::artifacts_dir().join(format!("{name}.gpu")));
+    if !built.iter().any(|built| built == name) {
+        std::fs::create_dir_all(tools::artifacts_dir()).unwrap();
+        let status = Command::new("nvcc")
+            .args(["-g", "-G", "-arch=native", "-o"])
+            .arg(&program)
+            .arg(kernel_source(name))
+            .status();
+        assert!(status.expect("nvcc is on PATH").success());
+        built.push(name.to_owned());
+    }
+    program
+}
+
+/// The focused lane's value, without the summary or remark after it.
+pub fn own(row: &Row) -> &str {
+    row.value.split(" (").next().unwrap()
+}
+
+pub fn owns(rows: &[Row]) -> Vec<&str> {
+    rows.iter().map(own).collect()
+}
+
+pub fn numbers(range: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    range.into_iter().map(|number| number.to_string()).collect()
+}
+
+pub fn kernel_frame(editor: &mut Editor) -> Frame {
+    editor.stack().pop().unwrap()
+}
+
+pub fn value(editor: &mut Editor, expression: &str) -> String {
+    let top = editor.top();
+    own(&editor.watch(&top, expression)).to_owned()
+}
+
+pub fn focused_thread_name(editor: &mut Editor) -> String {
+    let id = editor.thread;
+    editor.threads().into_iter().find(|thread| thread.id == id).expect("the focused thread is listed").name
+}
+
+pub fn set(editor: &mut Editor, parent: &Row, name: &str, value: &str) -> String {
+    let body =
+        editor.request("setVariable", json!({"variablesReference": parent.reference, "name": name, "value": value}));
+    body["value"].as_str().unwrap().to_owned()
+}
+
+/// The bytes, and how many more could not be read.
+pub fn read_memory(editor: &mut Editor, reference: &str, offset: i64, count: usize) -> (Vec<u8>, u64) {
+    use base64::Engine;
+    let body = editor.request("readMemory", json!({"memoryReference": reference, "offset": offset, "count": count}));
+    (
+        base64::prelude::BASE64_STANDARD.decode(body["data"].as_str().unwrap()).unwrap(),
+        body["unreadableBytes"].as_u64().unwrap_or(0),
+    )
+}
+
+#[track_caller]
+pub fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "{:?} lacks {part:?}", text.as_ref());
+}
