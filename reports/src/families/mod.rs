@@ -1,0 +1,78 @@
+//! The formats. Each module reads a tool's text once the prefix is off.
+
+mod ascend;
+mod host;
+mod intel;
+mod numbered_frames;
+mod nvidia;
+mod rocm_asan;
+mod rocm_runtime;
+
+pub use nvidia::{Assertions, mark_echoes};
+
+use crate::collector::{Collector, Origin};
+
+/// Lines that can continue one another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    /// The host's sanitizers, ROCm's ASan and Intel's, which share the shapes of their stacks.
+    Stacked,
+    RocmRuntime,
+    Ascend,
+    Nvidia,
+    NvidiaXml,
+    /// A CUDA kernel's own message for a failed `assert`.
+    Assertion,
+}
+
+/// A report whose end has not been seen.
+pub trait Draft: Send {
+    fn read(&mut self, text: &str) -> Step;
+    fn close(self: Box<Self>, origin: Origin, collector: &mut Collector);
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Kept,
+    /// Part of this report, but it took no memory.
+    Skipped,
+    Ended,
+    /// Not part of this report.
+    Foreign,
+}
+
+pub enum Opening {
+    Report(Box<dyn Draft>),
+    /// Looks like a sanitizer's, so the user must see it.
+    Unrecognised,
+    /// A banner, a total, or the program's own output.
+    Chatter,
+}
+
+impl Opening {
+    fn of(draft: impl Draft + 'static) -> Self {
+        Self::Report(Box::new(draft))
+    }
+}
+
+/// Judges a line that cannot continue a report. `None` if it might.
+pub fn open(family: Family, text: &str, indent: Option<usize>) -> Option<Opening> {
+    match family {
+        Family::Stacked => intel::open(text).or_else(|| host::open(text)),
+        Family::Ascend => ascend::open(text),
+        Family::Nvidia => nvidia::open(text, indent),
+        Family::NvidiaXml => nvidia::xml::open(text),
+        Family::RocmRuntime | Family::Assertion => None,
+    }
+}
+
+/// Judges a line that no open report took.
+pub fn open_alone(family: Family, text: &str) -> Opening {
+    match family {
+        Family::Stacked => host::open_alone(text),
+        Family::RocmRuntime => rocm_runtime::open_alone(text),
+        Family::Ascend => ascend::open_alone(text),
+        Family::Nvidia => nvidia::open_alone(text),
+        Family::NvidiaXml | Family::Assertion => Opening::Chatter,
+    }
+}

@@ -1,0 +1,90 @@
+//! Makes sense of what launchers, test runners and CI put before a line.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::{self, skip_digits};
+
+pub const MAX_PREFIX_BYTES: usize = 512;
+
+/// Appends what stays the same along one process's lines: the prefix without times and padding.
+pub fn append_key(prefix: &str, key: &mut String) {
+    let start = key.len();
+    let mut rest = text::clip(prefix, MAX_PREFIX_BYTES).trim();
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            '0'..='9' => rest.bytes().position(|byte| !is_part_of_time(byte)).unwrap_or(rest.len()),
+            _ => first.len_utf8(),
+        };
+        let (piece, tail) = rest.split_at(length);
+        let is_padding = first == ' ' && (key.len() == start || key.ends_with([' ', '[']));
+        if !is_padding && !is_time(piece) {
+            key.push_str(piece);
+        }
+        rest = tail;
+    }
+    key.truncate(key.trim_end().len().max(start));
+}
+
+fn is_part_of_time(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b':' | b'.' | b',' | b'-' | b'+' | b'T' | b'Z')
+}
+
+/// A clock, seconds with a fraction, or an epoch; not a rank, a pid or an IP address.
+fn is_time(piece: &str) -> bool {
+    const EPOCH_DIGITS: usize = 9;
+    let between_digits = |mark: u8| {
+        piece.as_bytes().windows(3).filter(move |at| at[1] == mark && at[0].is_ascii_digit() && at[2].is_ascii_digit())
+    };
+    piece.len() > 2
+        && (between_digits(b':').next().is_some()
+            || between_digits(b'.').count() == 1
+            || piece.len() - skip_digits(piece).len() >= EPOCH_DIGITS)
+}
+
+/// The rank in the tags of Open MPI, torchrun, MPICH, Intel MPI, Slurm and PALS, in that order of certainty.
+pub fn rank(key: &str) -> Option<u32> {
+    const TAGS: [&str; 4] = [
+        r",([0-9]+)\]<std(?:out|err)>",
+        r"(?i-u:\brank[ =_:]?|\[default)([0-9]+)",
+        r"(?:^|[ >\]])\[([0-9]+)\](?:$| )",
+        r"(?:^|[ >\]|])([0-9]+):(?:$| )",
+    ];
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| TAGS.iter().flat_map(|tag| Regex::new(tag)).collect());
+    if !key.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let tag = PATTERNS.iter().find_map(|pattern| pattern.find(key))?.as_str();
+    text::decimal(tag.trim_start_matches(|c: char| !c.is_ascii_digit()))?.try_into().ok()
+}
+
+/// How many words two keys have in the same place.
+pub fn likeness(one: &str, other: &str) -> usize {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric();
+    one.split(is_separator)
+        .zip(other.split(is_separator))
+        .filter(|(one, other)| one == other && !one.is_empty())
+        .count()
+}
+
+/// The keys that `key` could be, if program output with no newline came between the prefix and the report.
+pub fn shorter_keys(key: &str) -> impl Iterator<Item = &str> {
+    let is_word = |at: usize| key.as_bytes().get(at).is_some_and(u8::is_ascii_alphanumeric);
+    (1..key.len()).filter(move |&end| !(is_word(end - 1) && is_word(end))).filter_map(|end| key.get(..end))
+}
+
+/// Splits off a prefix that is like `model` in all but its numbers and padding.
+pub fn split_like<'a>(model: &str, line: &'a str) -> Option<(&'a str, &'a str)> {
+    let (mut model, mut rest) = (model.trim(), line);
+    while let Some(wanted) = model.chars().next() {
+        rest = rest.trim_start_matches(' ');
+        if wanted.is_ascii_digit() && rest.starts_with(|c: char| c.is_ascii_digit()) {
+            (model, rest) = (skip_digits(model), skip_digits(rest));
+        } else {
+            (model, rest) = (&model[wanted.len_utf8()..], rest.strip_prefix(wanted)?);
+        }
+        model = model.trim_start_matches(' ');
+    }
+    Some(line.split_at(line.len() - rest.len()))
+}

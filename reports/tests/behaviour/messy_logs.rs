@@ -1,0 +1,81 @@
+use gpusan_reports::{Parser, Report, parse};
+
+use crate::samples::{report_of, text};
+
+#[test]
+fn ordinary_output_is_no_report() {
+    let output = "[==========] Running 3 tests\n========= 3 passed in 0.1s =========\n#1 0x40 in main a.c:3\n\
+                  panic: runtime error: index out of range\nbuffer of size 4\nBuilt with AddressSanitizer enabled\n\
+                  <record>\n12 : 0x40\n";
+    assert_eq!(report_of(output), Report::default());
+}
+
+#[test]
+fn a_report_without_its_start_is_quoted() {
+    for (log, lost_lines) in [("host/asan-heap.log", 2), ("nvidia/uninit.log", 2), ("ascend/assembled-memcheck.log", 3)]
+    {
+        let log = text(log);
+        let rest: Vec<&str> = log.lines().skip(lost_lines).collect();
+        let report = report_of(&rest.join("\n"));
+        assert_eq!(report.unrecognised[0].log_line, 1);
+        assert!(rest[0].ends_with(&report.unrecognised[0].text));
+        assert!(report.advice.concat().contains(&report.unrecognised[0].text));
+    }
+}
+
+#[test]
+fn output_may_run_into_a_header() {
+    for log in ["host/asan-freed.log", "nvidia/uninit.log", "intel/assembled-freed-and-leaked.log"].map(text) {
+        let with = |output: &str| -> String {
+            let is_header = |line: &str| line.contains("ERROR: ") || line.contains("Uninitialized");
+            log.lines().map(|line| format!("7: {}{line}\n", if is_header(line) { output } else { "" })).collect()
+        };
+        assert_eq!(report_of(&with("step 4 of 9...")), report_of(&with("")));
+    }
+}
+
+#[test]
+fn a_later_backtrace_is_not_added_to_a_finding() {
+    let log = text("intel/assembled-freed-and-leaked.log");
+    assert_eq!(report_of(&format!("{log}#0 0x1 in raise sig.c:1\n#1 0x2 in abort abort.c:2\n")), report_of(&log));
+}
+
+#[test]
+fn wrapped_lines_are_rejoined() {
+    let breaks = [
+        ("amd/assembled-asan-stencil.log", "const at /home", "const at\n/home"),
+        ("amd/assembled-asan-stencil.log", "grid.hpp", "gr\nid.hpp"),
+        ("intel/assembled-freed-and-leaked.log", "> LID(3, 1", ">\nLID(3,\n1"),
+        ("nvidia/uninit.log", "+0x140 in bugs.cu", "+0x140 in\nbugs.cu"),
+    ];
+    for (name, whole, wrapped) in breaks {
+        let [expected, found] = [whole, wrapped].map(|it| report_of(&text(name).replace(whole, it)).findings.remove(0));
+        assert_eq!(found, expected);
+    }
+}
+
+#[test]
+fn an_endless_line_hides_neither_end() {
+    let name = "x".repeat(1 << 20);
+    let report = report_of(&text("nvidia/uninit.log").replace("uninit(int *)", &name));
+    assert_eq!(report.findings[0].line(), Some(27));
+    assert!(report.findings[0].kernel.as_ref().unwrap().len() < 4096);
+}
+
+#[test]
+fn distinct_findings_beyond_the_limit_are_counted() {
+    const REPORTS: u64 = 20_000;
+    let mut parser = Parser::new();
+    for line in 1..=REPORTS {
+        parser.feed(format!("a.c:{line}:1: runtime error: division by zero\n").as_bytes());
+    }
+    let report = parser.finish();
+    assert!(report.omitted > 0);
+    assert_eq!(report.findings.len() as u64 + report.omitted, REPORTS);
+    assert!(report.advice.concat().contains(&format!("{} more", report.omitted)));
+}
+
+#[test]
+fn a_compressed_log_is_refused_and_not_called_clean() {
+    assert!(parse(&b"\x1f\x8b\x08\0rest"[..]).unwrap_err().to_string().contains("gzip"));
+}
