@@ -1,7 +1,7 @@
 //! Merges repeats and keeps memory bounded however long the log is.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use crate::{Finding, Frame, Report, Role, Stack, UnrecognisedLine, WorkItem, text};
 
@@ -133,11 +133,11 @@ fn merge(kept: &mut Finding, repeat: Finding, has_room: bool) -> usize {
 
 /// Equal for the same fault at the same place, whichever work-item, address, launch or process had it.
 fn identity(finding: &Finding) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
     (finding.tool, &finding.kind, finding.access, finding.size, &finding.kernel, &finding.memory).hash(&mut hasher);
-    for word in finding.message.split([' ', '(', ')']) {
-        if !word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) {
-            hasher.write(word.as_bytes());
+    for word in finding.message.as_bytes().split(|byte| matches!(byte, b' ' | b'(' | b')')) {
+        if !matches!(word, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) {
+            hasher.write(word);
         }
     }
     for stack in finding.stacks.iter().filter(|stack| !matches!(stack.role, Role::Launch | Role::ThreadCreation)) {

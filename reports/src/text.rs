@@ -5,44 +5,55 @@ use crate::Dim3;
 /// Template instances reach megabytes; nobody reads past this.
 const MAX_NAME_BYTES: usize = 2048;
 
+#[inline]
 pub fn after<'a>(text: &'a str, needle: &str) -> Option<&'a str> {
     split(text, needle).map(|(_, rest)| rest)
 }
 
 /// All of `text` if it lacks `needle`.
+#[inline]
 pub fn before<'a>(text: &'a str, needle: &str) -> &'a str {
     split(text, needle).map_or(text, |(head, _)| head)
 }
 
 /// `str::split_once` without its set-up cost, which dominates on lines this short.
+#[inline]
 pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
-    if !text.contains(needle) {
-        return None;
-    }
     let (bytes, wanted) = (text.as_bytes(), needle.as_bytes());
-    let start = memchr::memchr_iter(*wanted.first()?, bytes).find(|&at| bytes[at..].starts_with(wanted))?;
+    // Most needles start with a space, which is too common to search for.
+    let lead = usize::from(wanted.len() > 1 && wanted[0] == b' ');
+    let mut starts = memchr::memchr_iter(*wanted.get(lead)?, bytes).filter_map(|at| at.checked_sub(lead));
+    let start = starts.find(|&at| bytes[at..].starts_with(wanted))?;
     Some((text.get(..start)?, text.get(start + needle.len()..)?))
 }
 
 pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| text.starts_with(start))
+    starts.iter().any(|start| start.bytes().next() == text.bytes().next() && text.starts_with(start))
 }
 
 pub fn contains_any(text: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| text.contains(part))
+    parts.iter().any(|part| split(text, part).is_some())
+}
+
+pub fn without<'a>(text: &'a str, suffix: &str) -> &'a str {
+    text.strip_suffix(suffix).unwrap_or(text)
+}
+
+pub fn last_word(text: &str) -> &str {
+    &text[memchr::memrchr(b' ', text.as_bytes()).map_or(0, |space| space + 1)..]
 }
 
 pub fn skip_digits(text: &str) -> &str {
-    text.trim_start_matches(|c: char| c.is_ascii_digit())
+    &text[text.bytes().take_while(u8::is_ascii_digit).count()..]
 }
 
 pub fn drop_digits(text: &str) -> &str {
-    text.trim_end_matches(|c: char| c.is_ascii_digit())
+    &text[..text.len() - text.bytes().rev().take_while(u8::is_ascii_digit).count()]
 }
 
 /// The decimal number that `text` starts with.
 pub fn decimal(text: &str) -> Option<u64> {
-    let text = text.trim_start();
+    let text = text.trim_ascii_start();
     text[..text.len() - skip_digits(text).len()].parse().ok()
 }
 
@@ -102,7 +113,7 @@ pub fn path_start(text: &str) -> usize {
     let is_rooted = |rest: &str| starts_with_any(rest, &["/", "./", "../"]) || rest.get(1..3) == Some(":\\");
     let mut starts = memchr::memrchr_iter(b' ', text.as_bytes()).map(|space| space + 1).chain([0]).peekable();
     let last_word = starts.peek().copied().unwrap_or(0);
-    let is_path = |path: &str| !path.contains(['>', '\t']) && !path.contains(": ") && !path.contains("::");
+    let is_path = |path: &str| !path.contains('>') && !contains_any(path, &[": ", "::"]);
     starts.find(|&start| is_rooted(&text[start..])).filter(|&start| is_path(&text[start..])).unwrap_or(last_word)
 }
 

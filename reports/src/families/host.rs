@@ -24,7 +24,9 @@ pub fn open(text: &str) -> Option<Opening> {
     if let Some((location, what)) = text::split(text, ": runtime error: ") {
         return Some(report(undefined_behaviour(location, what)));
     }
-    let (title, what) = text::split(text, "Sanitizer")?;
+    // Paths and kernels can have that word in their names too.
+    let is_title = |title: &str| after(title, ": ").unwrap_or(title).bytes().all(|byte| byte.is_ascii_alphabetic());
+    let (title, what) = text::split(text, "Sanitizer").filter(|(title, _)| is_title(title))?;
     let is_about_the_tool = contains_any(what, &["failed to ", "CHECK failed", "unexpected memory mapping"]);
     Some(match what.strip_prefix(':').map(|what| what.trim_start_matches([' ', '>'])) {
         Some(what) if contains_any(title, &["ERROR: ", "WARNING: "]) && !is_about_the_tool => {

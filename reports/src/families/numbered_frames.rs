@@ -1,7 +1,7 @@
 //! The `#N …` frames of LLVM's and Intel's sanitizers.
 
 use super::Step;
-use crate::text::{self, known};
+use crate::text::{self, known, without};
 use crate::{Finding, Frame, Role, Stack};
 
 /// Knows which stack the next frame belongs to.
@@ -16,24 +16,30 @@ impl StackCursor {
     }
 
     pub fn start(&mut self, finding: &mut Finding, role: Role, label: &str) {
-        let label = label.trim_end_matches(':').trim_end_matches(" here").trim_end_matches(" at");
+        let label = without(without(label.trim_end_matches(':'), " here"), " at");
         *self = Self { stack: finding.add_stack(Stack::new(role, label)), last_number: None };
     }
 
     pub fn read(&mut self, finding: &mut Finding, text: &str) -> Step {
-        let body = match text.strip_prefix('#') {
-            Some(numbered) => {
-                let number = text::decimal(numbered);
-                // Numbers that start again are someone else's backtrace.
-                if number <= std::mem::replace(&mut self.last_number, number) {
-                    self.stack = None;
-                }
-                text::skip_digits(numbered)
-            }
-            None => text.trim_start_matches("(inlined by)"),
-        };
+        let numbered = text.strip_prefix('#');
+        let body = numbered.map(text::skip_digits).or_else(|| text.strip_prefix("(inlined by)")).unwrap_or(text);
+        let frame = parse_frame(body.trim_start());
+        // Mere words after a number are the program's.
+        if frame.pc.is_none()
+            && frame.file.is_none()
+            && frame.module.is_none()
+            && !text::contains_any(body, &["<unknown", "??"])
+        {
+            return Step::Skipped;
+        }
+        // Numbers that start again are someone else's backtrace.
+        if let Some(number) = numbered.and_then(text::decimal)
+            && self.last_number.replace(number).is_some_and(|last| number <= last)
+        {
+            self.stack = None;
+        }
         let Some(stack) = finding.stack_mut(self.stack) else { return Step::Skipped };
-        stack.push(parse_frame(body.trim_start()));
+        stack.push(frame);
         Step::Kept
     }
 }
@@ -52,17 +58,17 @@ fn parse_frame(body: &str) -> Frame {
         return frame;
     }
     let body = if body.ends_with(')') { strip_module(text::before(body, " (BuildId: "), &mut frame) } else { body };
-    let body = body.trim_end().trim_end_matches(" <null>");
+    let body = without(body.trim_end(), " <null>");
 
     let (head, line, column) = text::line_suffix(body).unwrap_or((body, 0, None));
     if let Some(function) = head.strip_suffix("<unknown file>") {
-        frame.function = known(function.trim_end().trim_end_matches(" at"));
+        frame.function = known(without(function.trim_end(), " at"));
         return frame;
     }
     let (function, file) = head.split_at(text::path_start(head));
     if head.len() < body.len() || is_source_name(file) {
         frame.set_location(file, line, column);
-        frame.function = known(function.trim_end().trim_end_matches(" at"));
+        frame.function = known(without(function.trim_end(), " at"));
     } else {
         frame.function = known(body);
     }

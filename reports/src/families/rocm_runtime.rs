@@ -14,7 +14,7 @@ const MEMORY_FAULT: &str = "memory-access-fault";
 /// Who printed a line. One speaker's second line is a second fault. Later ones say more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Speaker {
-    HipQueue,
+    RuntimeQueue,
     AgentQueue,
     HipFault,
     AgentEvent,
@@ -97,7 +97,7 @@ fn tidy_reason(reason: &str) -> &str {
 fn parse_queue_error(text: &str) -> Option<(Speaker, Finding)> {
     let speaker = match text {
         _ if text.starts_with("Queue error") => Speaker::AgentQueue,
-        _ if text.contains("aborting with error") => Speaker::HipQueue,
+        _ if text::contains_any(text, &["aborting with error", "Received error in queue"]) => Speaker::RuntimeQueue,
         _ => return None,
     };
     let status = tidy_reason(before(&text[text.find("HSA_STATUS")?..], " code: "));
@@ -136,7 +136,10 @@ impl Draft for RuntimeReport {
 
 impl RuntimeReport {
     fn read_fault(&mut self, speaker: Speaker, fault: Finding) -> Step {
-        if self.speakers.contains(&speaker) {
+        // Some speakers print the address, and others its page.
+        let page = |fault: &Finding| fault.address.map(|address| address >> 12);
+        let pages = self.findings.first().and_then(page).zip(page(&fault));
+        if self.speakers.contains(&speaker) || pages.is_some_and(|(known, new)| known != new) {
             return Step::Foreign;
         }
         let says_more = self.speakers.iter().all(|&earlier| earlier < speaker);

@@ -9,7 +9,7 @@ const ESCAPE: char = '\x1b';
 pub fn plain<'a>(line: &'a [u8], buffer: &'a mut String) -> &'a str {
     // A fold, because it vectorises where `all` does not.
     let is_printable = line.iter().fold(true, |so_far, byte| so_far & (b' '..=b'~').contains(byte));
-    if is_printable && let Ok(text) = str::from_utf8(line) {
+    if is_printable && let Ok(text) = simdutf8::basic::from_utf8(line) {
         return text;
     }
     buffer.clear();

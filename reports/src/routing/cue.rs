@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match, MatchKind};
 
 use crate::families::Family;
 use crate::text::{self, drop_digits, skip_digits};
@@ -57,6 +57,7 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("HW Exception by GPU", Family::RocmRuntime, here),
     ("Queue error", Family::RocmRuntime, |head, rest| rest.contains("HSA_STATUS").then_some(head.len())),
     ("aborting with error : HSA", Family::RocmRuntime, runtime_log),
+    ("Received error in queue", Family::RocmRuntime, here),
     ("Hostcall: no handler", Family::RocmRuntime, runtime_log),
     ("System event (HSA", Family::RocmRuntime, here),
     ("Faulting page: ", Family::RocmRuntime, here),
@@ -83,15 +84,30 @@ static SEARCHER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 const MAX_CANDIDATES: usize = 64;
 
 pub fn find(line: &str) -> Option<Cue<'_>> {
-    SEARCHER.as_ref()?.find_overlapping_iter(line).take(MAX_CANDIDATES).find_map(|found| {
-        let (phrase, family, start) = PHRASES.get(found.pattern().as_usize())?;
-        let (head, rest) = line.split_at_checked(found.start())?;
-        if *phrase == MARKER {
-            return marked(head, rest);
+    let mut perhaps_a_frame = None;
+    for found in SEARCHER.as_ref()?.find_overlapping_iter(line).take(MAX_CANDIDATES) {
+        match confirm(line, found) {
+            // A prefix such as `worker #2` looks the same as a frame that has no pc.
+            Some(cue) if cue.indent.is_none() && is_bare_number(cue.text) => perhaps_a_frame = Some(cue),
+            Some(cue) => return Some(cue),
+            None => {}
         }
-        let (prefix, text) = line.split_at_checked(start(head, rest)?)?;
-        Some(Cue { family: *family, prefix, text, indent: None })
-    })
+    }
+    perhaps_a_frame
+}
+
+fn confirm(line: &str, found: Match) -> Option<Cue<'_>> {
+    let (phrase, family, start) = PHRASES.get(found.pattern().as_usize())?;
+    let (head, rest) = line.split_at_checked(found.start())?;
+    if *phrase == MARKER {
+        return marked(head, rest);
+    }
+    let (prefix, text) = line.split_at_checked(start(head, rest)?)?;
+    Some(Cue { family: *family, prefix, text, indent: None })
+}
+
+fn is_bare_number(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|number| !text::starts_with_any(skip_digits(number), &[" 0x", " in "]))
 }
 
 /// Six `=` are Ascend's and nine are NVIDIA's. More are NVIDIA's too if a progress bar ran into them.

@@ -12,14 +12,16 @@ pub const MAX_PREFIX_BYTES: usize = 512;
 pub fn append_key(prefix: &str, key: &mut String) {
     let start = key.len();
     let mut rest = text::clip(prefix, MAX_PREFIX_BYTES).trim();
-    while let Some(first) = rest.chars().next() {
-        let length = match first {
-            '0'..='9' => rest.bytes().position(|byte| !is_part_of_time(byte)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
+    while let Some(first) = rest.bytes().next() {
+        let end = match first {
+            b'0'..=b'9' => rest.bytes().position(|byte| !is_part_of_time(byte)),
+            b' ' => Some(1),
+            _ => rest.bytes().position(|byte| byte == b' ' || byte.is_ascii_digit()),
         };
+        let length = end.unwrap_or(rest.len());
         let (piece, tail) = rest.split_at(length);
-        let is_padding = first == ' ' && (key.len() == start || key.ends_with([' ', '[']));
-        if !is_padding && !is_time(piece) {
+        let is_padding = first == b' ' && (key.len() == start || key.ends_with([' ', '[']));
+        if !is_padding && !(first.is_ascii_digit() && is_time(piece)) {
             key.push_str(piece);
         }
         rest = tail;
@@ -31,16 +33,16 @@ fn is_part_of_time(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b':' | b'.' | b',' | b'-' | b'+' | b'T' | b'Z')
 }
 
-/// A clock, seconds with a fraction, or an epoch; not a rank, a pid or an IP address.
+/// A clock, seconds with a fraction, or an epoch; not a rank, a `host01:pid` or an IP address.
 fn is_time(piece: &str) -> bool {
     const EPOCH_DIGITS: usize = 9;
-    let between_digits = |mark: u8| {
-        piece.as_bytes().windows(3).filter(move |at| at[1] == mark && at[0].is_ascii_digit() && at[2].is_ascii_digit())
+    let digits = |text: &str| text.len() - skip_digits(text).len();
+    let after_each = |mark: u8| {
+        piece.bytes().enumerate().filter(move |&(_, byte)| byte == mark).map(|(at, _)| digits(&piece[at + 1..]))
     };
-    piece.len() > 2
-        && (between_digits(b':').next().is_some()
-            || between_digits(b'.').count() == 1
-            || piece.len() - skip_digits(piece).len() >= EPOCH_DIGITS)
+    after_each(b':').any(|digits| digits == 2)
+        || after_each(b'.').filter(|&digits| digits > 0).count() == 1
+        || digits(piece) >= EPOCH_DIGITS
 }
 
 /// The rank in the tags of Open MPI, torchrun, MPICH, Intel MPI, Slurm and PALS, in that order of certainty.

@@ -16,7 +16,7 @@ pub fn is_cut(text: &str) -> bool {
         !(ends_like_frame(place) || place.starts_with("0x"))
     } else if starts_with_any(text, &["READ ", "WRITE ", "use ", "When "]) {
         text.contains(" kernel") && !(text.contains("GID(") && text.ends_with(')'))
-    } else if text.starts_with("Memory access fault") {
+    } else if text.starts_with("Memory access fault by GPU node") {
         !(text.contains("Reason") && text.ends_with('.'))
     } else {
         text.starts_with(['E', 'W', 'a']) && text.contains(" access at ") && !ends_like_frame(text)
@@ -24,7 +24,7 @@ pub fn is_cut(text: &str) -> bool {
 }
 
 fn ends_like_frame(text: &str) -> bool {
-    let last_word = text.rsplit(' ').next().unwrap_or(text);
+    let last_word = text::last_word(text);
     match text::line_suffix(last_word) {
         Some((file, ..)) => file.contains(['.', '/', '?', '>']),
         None => last_word.contains("0x") || last_word == "hazards]" || contains_any(text, &["(BuildId", "(serialNo"]),
@@ -72,7 +72,7 @@ impl CutLine {
 
 /// Wrapping at a word drops the space there; wrapping at a column drops nothing.
 fn lost_a_space(head: &str, tail: &str) -> bool {
-    let last_word = head.rsplit(' ').next().unwrap_or(head);
+    let last_word = text::last_word(head);
     matches!(last_word, "at" | "in" | "on" | "kernel" | "address")
         || starts_with_any(tail, &["at ", "in ", "on "])
         || (tail.starts_with('/') && !last_word.is_empty() && !last_word.contains('/'))

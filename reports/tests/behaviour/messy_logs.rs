@@ -79,3 +79,17 @@ fn distinct_findings_beyond_the_limit_are_counted() {
 fn a_compressed_log_is_refused_and_not_called_clean() {
     assert!(parse(&b"\x1f\x8b\x08\0rest"[..]).unwrap_err().to_string().contains("gzip"));
 }
+
+#[test]
+fn processes_are_told_apart_by_any_steady_prefix() {
+    let (one, other) = (text("host/asan-heap.log"), text("host/asan-freed.log"));
+    let lines = one.lines().zip(other.lines());
+    let mixed: String = lines.map(|(one, other)| format!("[n01:4711] {one}\n[n01:4712] {other}\n")).collect();
+    assert_eq!(report_of(&mixed).findings.iter().map(|it| it.line()).collect::<Vec<_>>(), [Some(23), Some(38)]);
+}
+
+#[test]
+fn a_name_may_contain_a_tools_name() {
+    let log = text("intel/assembled-race-and-uninitialized.log").replace("Scan", "ThreadSanitizerDemo");
+    assert_eq!(report_of(&log).findings[0].global_id, Some([272, 0, 0]));
+}

@@ -29,11 +29,13 @@ const OTHER_PREFIXES: &[&str] = &[
     "    ",
     "E   ",
     "solver-1  | ",
+    "worker #2 | ",
     "#14 {n}.25 ",
     "[ {n}.000100] ",
     "{n}:",
     "{n}\t",
     "(pid=4 seq={n}) ",
+    "[n01:4711] ",
     "│ ",
 ];
 const PROGRAM_OUTPUT: &[&str] = &["residual 1e-9", "", "[  OK  ] solve (3 ms)", "température: 3°", "-----"];
