@@ -25,7 +25,8 @@ fn main() -> io::Result<()> {
         "{:<18} {:>6} {:>16} {:>6} {:>14} {:>9}",
         "stream", "MB/s", "line count MB/s", "ratio", "peak heap MiB", "findings"
     );
-    let streams: [(&str, fn() -> String); 4] =
+    type Generate = fn() -> String;
+    let streams: [(&str, Generate); 4] =
         [("job log", job_log), ("only reports", only_reports), ("distinct findings", distinct), ("one line", one_line)];
     for (name, generate) in streams {
         let block = generate();

@@ -21,6 +21,7 @@ pub enum Sign {
     UnexpectedMapping,
     RecordsDropped,
     MissingDebugLine,
+    NonDefaultMask,
     SectionTooLarge,
     NoInstrumentedCall,
     ErrorsNotPrinted,
@@ -49,6 +50,7 @@ const PHRASES: &[(&str, Sign)] = &[
     ("unexpected memory mapping", Sign::UnexpectedMapping),
     ("records undetected", Sign::RecordsDropped),
     ("missed debug_line", Sign::MissingDebugLine),
+    ("is using non-default mask", Sign::NonDefaultMask),
     ("InputSection too large", Sign::SectionTooLarge),
     ("before first instrumented API call", Sign::NoInstrumentedCall),
     ("were not printed", Sign::ErrorsNotPrinted),
@@ -164,6 +166,9 @@ impl Symptoms {
                  program, add --target-processes all."
             }
             Sign::RecordsDropped => return Some(self.dropped_records_remedy()),
+            Sign::NonDefaultMask => {
+                return Some(format!("msSanitizer remarks, without calling it a fault: {}", after(line, "INFO: ")?));
+            }
             Sign::MissingDebugLine => {
                 let kernel = after(before(line, " missed debug_line"), "Kernel ").unwrap_or("A kernel");
                 return Some(format!("{kernel} has no line information. Build it with -g or -gline-tables-only."));

@@ -64,8 +64,11 @@ pub fn open_alone(text: &str) -> Opening {
         host::read_leak(&mut finding, without_comment(text));
         return report(finding);
     }
-    let lost_its_header = starts_with_any(text, &["at 0x", "in block ", "by thread", "code in ", "PIPE_", "FATAL"]);
-    if lost_its_header { Opening::Unrecognised } else { Opening::Chatter }
+    let lost_its_header = starts_with_any(text, &["at 0x", "in block ", "by thread", "code in ", "PIPE_"]);
+    let has_unknown_level = text
+        .split_once(": ")
+        .is_some_and(|(level, _)| level != "SUMMARY" && level.bytes().all(|byte| byte.is_ascii_uppercase()));
+    if lost_its_header || has_unknown_level { Opening::Unrecognised } else { Opening::Chatter }
 }
 
 fn report(finding: Finding) -> Opening {

@@ -24,6 +24,9 @@ pub fn open(text: &str) -> Option<Opening> {
     if let Some((location, what)) = text::split(text, ": runtime error: ") {
         return Some(report(undefined_behaviour(location, what)));
     }
+    if text.starts_with('=') && text.contains("==ERROR: ") && !text.contains("Sanitizer") {
+        return Some(Opening::Unrecognised);
+    }
     // Paths and kernels can have that word in their names too.
     let is_title = |title: &str| after(title, ": ").unwrap_or(title).bytes().all(|byte| byte.is_ascii_alphabetic());
     let (title, what) = text::split(text, "Sanitizer").filter(|(title, _)| is_title(title))?;

@@ -62,21 +62,22 @@ fn device_finding(kind: &str, message: &str) -> Finding {
 
 fn parse_fault(text: &str) -> Option<(Speaker, Finding)> {
     let reason = || after(text, "Reason").or_else(|| after(text, "reason"));
-    let (speaker, reason, address) = if text.contains("emory access fault by GPU") {
-        let speaker = if text.starts_with("OFFLOAD") { Speaker::Offload } else { Speaker::Runtime };
-        (speaker, reason(), after(text, " address "))
-    } else if text.starts_with("[GPU Memory Error]") {
-        (Speaker::OffloadPlugin, reason(), after(text, "Addr: "))
-    } else if text.starts_with("Memory Fault Error") {
-        (Speaker::HipFault, None, after(text, "addr: "))
-    } else if text.starts_with("System event") && text.contains("MEMORY_FAULT") {
-        (Speaker::AgentEvent, after(text, ": "), None)
-    } else if text.starts_with("HW Exception") {
-        let message = format!("hardware exception: {}", tidy_reason(reason().unwrap_or_default()));
-        return Some((Speaker::Runtime, device_finding("hardware-exception", &message)));
-    } else {
-        return parse_queue_error(text);
-    };
+    let (speaker, reason, address) =
+        if text::contains_any(text, &["emory access fault by GPU", "Memory access fault at GPU"]) {
+            let speaker = if text.starts_with("OFFLOAD") { Speaker::Offload } else { Speaker::Runtime };
+            (speaker, reason(), after(text, " address "))
+        } else if text.starts_with("[GPU Memory Error]") {
+            (Speaker::OffloadPlugin, reason(), after(text, "Addr: "))
+        } else if text.starts_with("Memory Fault Error") {
+            (Speaker::HipFault, None, after(text, "addr: "))
+        } else if text.starts_with("System event") && text.contains("MEMORY_FAULT") {
+            (Speaker::AgentEvent, after(text, ": "), None)
+        } else if text.starts_with("HW Exception") {
+            let message = format!("hardware exception: {}", tidy_reason(reason().unwrap_or_default()));
+            return Some((Speaker::Runtime, device_finding("hardware-exception", &message)));
+        } else {
+            return parse_queue_error(text);
+        };
     let reason = tidy_reason(reason.unwrap_or_default());
     let message =
         if reason.is_empty() { "memory access fault".into() } else { format!("memory access fault: {reason}") };

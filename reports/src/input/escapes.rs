@@ -36,9 +36,8 @@ fn skip_sequence(chars: &mut Peekable<Chars<'_>>) {
             chars.next_if(|next| ('@'..='~').contains(next));
         }
         Some(']' | '_') => {
-            if chars.find(|&next| next == '\x07' || next == ESCAPE) == Some(ESCAPE) {
-                chars.next_if_eq(&'\\');
-            }
+            let terminator = chars.find(|&next| next == '\x07' || next == ESCAPE);
+            chars.next_if(|&next| terminator == Some(ESCAPE) && next == '\\');
         }
         Some(_) => drop(chars.next()),
         None => {}

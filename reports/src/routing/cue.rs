@@ -27,6 +27,7 @@ const MARKER: &str = "====== ";
 const PHRASES: &[(&str, Family, Start)] = &[
     (MARKER, Family::Ascend, here),
     ("Sanitizer", Family::Stacked, sanitizer_name),
+    ("==ERROR: ", Family::Stacked, foreign_error),
     (": runtime error: ", Family::Stacked, source_location),
     ("#", Family::Stacked, frame_number),
     ("(inlined by) ", Family::Stacked, here),
@@ -51,6 +52,7 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("The signal is caused by ", Family::Stacked, after_pid),
     ("Memory access fault by GPU", Family::RocmRuntime, here),
     ("memory access fault by GPU", Family::RocmRuntime, here),
+    ("Memory access fault at GPU", Family::RocmRuntime, here),
     ("OFFLOAD ERROR: ", Family::RocmRuntime, here),
     ("[GPU Memory Error]", Family::RocmRuntime, here),
     ("Memory Fault Error [", Family::RocmRuntime, here),
@@ -85,7 +87,8 @@ const MAX_CANDIDATES: usize = 64;
 
 pub fn find(line: &str) -> Option<Cue<'_>> {
     let mut perhaps_a_frame = None;
-    for found in SEARCHER.as_ref()?.find_overlapping_iter(line).take(MAX_CANDIDATES) {
+    let is_progress_bar = |found: &Match| line.as_bytes().get(found.start()..=found.end()) == Some(b"##");
+    for found in SEARCHER.as_ref()?.find_overlapping_iter(line).filter(|it| !is_progress_bar(it)).take(MAX_CANDIDATES) {
         match confirm(line, found) {
             // A prefix such as `worker #2` looks the same as a frame that has no pc.
             Some(cue) if cue.indent.is_none() && is_bare_number(cue.text) => perhaps_a_frame = Some(cue),
@@ -139,13 +142,24 @@ fn previously(head: &str, _: &str) -> Option<usize> {
 }
 
 fn sanitizer_name(head: &str, rest: &str) -> Option<usize> {
-    const NAMES: &[&str] =
-        &["HWAddress", "Address", "Leak", "Thread", "Memory", "UndefinedBehavior", "Device", "Type", "Realtime"];
-    let head = NAMES.iter().find_map(|name| head.strip_suffix(name))?;
-    match ["ERROR: ", "WARNING: ", "SUMMARY: ", "FATAL: "].iter().find_map(|level| head.strip_suffix(level)) {
+    let before_name = head.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    match ["ERROR: ", "WARNING: ", "SUMMARY: ", "FATAL: "].iter().find_map(|level| before_name.strip_suffix(level)) {
+        _ if before_name.len() == head.len() => None,
         Some(head) => after_pid(head, rest),
-        None => rest.starts_with("Sanitizer: ").then_some(head.len()),
+        None => {
+            const NAMES: &[&str] = &["Address", "Leak", "Thread", "Memory", "UndefinedBehavior", "Device"];
+            NAMES
+                .iter()
+                .find_map(|name| head.strip_suffix(name))
+                .filter(|_| rest.starts_with("Sanitizer: "))
+                .map(str::len)
+        }
     }
+}
+
+/// `==PID==ERROR: ` or `====ERROR: ` from a tool that is not known here.
+fn foreign_error(head: &str, rest: &str) -> Option<usize> {
+    (!rest.contains("Sanitizer")).then(|| drop_digits(head).trim_end_matches('=').len())
 }
 
 /// UBSan's `FILE:LINE:COLUMN`, which some launchers' prefixes touch.

@@ -21,7 +21,8 @@ pub fn append_key(prefix: &str, key: &mut String) {
         let length = end.unwrap_or(rest.len());
         let (piece, tail) = rest.split_at(length);
         let is_padding = first == b' ' && (key.len() == start || key.ends_with([' ', '[']));
-        if !is_padding && !(first.is_ascii_digit() && is_time(piece)) {
+        let varies = first.is_ascii_digit() && is_time(piece);
+        if !is_padding && !varies {
             key.push_str(piece);
         }
         rest = tail;

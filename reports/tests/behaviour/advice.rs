@@ -48,6 +48,7 @@ fn a_poor_finding_leads_to_its_remedy() {
         (text("ascend/assembled-memcheck.log"), "6000 records"),
         (text("ascend/assembled-memcheck.log"), "--cache-size=140"),
         (text("ascend/assembled-memcheck.log"), "API header"),
+        (text("ascend/assembled-memcheck.log"), "VMUL is using non-default mask"),
         (text("ascend/assembled-memcheck.log"), "softmax.cpp:52"),
         (text("ascend/assembled-race-and-sync.log"), "--tool=memcheck"),
         (text("ascend/assembled-race-and-sync.log").replace("hist.cpp:41", "hist.cpp:0"), "-O0"),

@@ -30,7 +30,9 @@ fn output_may_run_into_a_header() {
             let is_header = |line: &str| line.contains("ERROR: ") || line.contains("Uninitialized");
             log.lines().map(|line| format!("7: {}{line}\n", if is_header(line) { output } else { "" })).collect()
         };
-        assert_eq!(report_of(&with("step 4 of 9...")), report_of(&with("")));
+        for output in ["step 4 of 9...", &"#".repeat(80), "[=====>"] {
+            assert_eq!(report_of(&with(output)), report_of(&with("")));
+        }
     }
 }
 
@@ -92,4 +94,15 @@ fn processes_are_told_apart_by_any_steady_prefix() {
 fn a_name_may_contain_a_tools_name() {
     let log = text("intel/assembled-race-and-uninitialized.log").replace("Scan", "ThreadSanitizerDemo");
     assert_eq!(report_of(&log).findings[0].global_id, Some([272, 0, 0]));
+}
+
+#[test]
+fn an_unknown_header_is_quoted_or_becomes_a_finding() {
+    for header in ["==7==ERROR: libFuzzer: timeout", "====== FATAL: no device", "========= Gremlins at 0x10"] {
+        let report = report_of(&format!("2: {header}\n"));
+        assert!(report.findings.is_empty() && header.ends_with(&report.unrecognised[0].text), "{header}");
+    }
+    for header in ["==7==ERROR: NovelSanitizer: odd-thing on address 0x10", "====== ERROR: odd thing of size 4"] {
+        assert_eq!(report_of(header).findings[0].kind, "odd-thing");
+    }
 }

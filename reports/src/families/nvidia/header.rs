@@ -10,6 +10,8 @@ pub const RACE: &str = "data-race";
 /// Words in a header, its kind, and whether device code is at fault.
 const KINDS: &[(&str, &str, bool)] = &[
     ("Program hit ", API_ERROR, false),
+    ("CUDA API Error", API_ERROR, false),
+    ("CUDA API Warning", API_ERROR, false),
     ("Race reported between", RACE, true),
     ("Race condition", RACE, true),
     (" hazard detected", RACE, true),
@@ -55,7 +57,8 @@ pub fn parse(line: &str) -> Header {
     let kind =
         entry.map_or_else(|| text::slug(before(before(what, " of size"), ":")), |(_, kind, _)| (*kind).to_owned());
     let mut finding = Finding::new(Tool::ComputeSanitizer, kind, what.trim_end_matches(['.', ' ', ':']));
-    finding.severity = level.unwrap_or(Severity::Error);
+    finding.severity =
+        level.unwrap_or(if what.starts_with("CUDA API Warning") { Severity::Warning } else { Severity::Error });
     if is_exception || entry.is_some_and(|&(.., on_device)| on_device) {
         finding.mark_on_device();
     }
