@@ -26,8 +26,13 @@ fn main() -> io::Result<()> {
         "stream", "MB/s", "line count MB/s", "ratio", "peak heap MiB", "findings"
     );
     type Generate = fn() -> String;
-    let streams: [(&str, Generate); 4] =
-        [("job log", job_log), ("only reports", only_reports), ("distinct findings", distinct), ("one line", one_line)];
+    let streams: [(&str, Generate); 5] = [
+        ("job log", job_log),
+        ("only reports", only_reports),
+        ("distinct findings", distinct),
+        ("wide job", wide_job),
+        ("one line", one_line),
+    ];
     for (name, generate) in streams {
         let block = generate();
         let stream = || Repeated { block: block.as_bytes(), position: 0 }.take(megabytes * 1_000_000);
@@ -82,6 +87,15 @@ fn only_reports() -> String {
 fn distinct() -> String {
     let sample = samples::text("nvidia/uninit.log");
     (1..50_000).map(|line| sample.replace(":27", &format!(":{line}"))).collect()
+}
+
+/// More ranks than are kept open, each with a finding of its own that names many blocks.
+fn wide_job() -> String {
+    let sample = samples::text("ascend/assembled-memcheck.log").replace("aiv(2,5-6)", "aiv(0-127)");
+    let report: Vec<&str> = sample.lines().skip(2).take(6).collect();
+    let of_rank =
+        |rank| report.iter().map(move |line| format!("{rank}: {}\n", line.replace(":52", &format!(":{rank}"))));
+    (1..10_000).flat_map(of_rank).collect()
 }
 
 fn one_line() -> String {

@@ -126,7 +126,7 @@ fn merge(kept: &mut Finding, repeat: Finding, has_room: bool) -> usize {
     }
     let before = kept.work_items.capacity();
     if has_room {
-        repeat.work_items.into_iter().for_each(|item| kept.add_work_item(item));
+        kept.merge_work_items(repeat.work_items);
     }
     (kept.work_items.capacity() - before) * size_of::<WorkItem>()
 }

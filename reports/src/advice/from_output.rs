@@ -103,7 +103,7 @@ impl Symptoms {
             if sign == Sign::ErrorTotal && line.get(found.end()..).and_then(text::decimal) == Some(0) {
                 continue;
             }
-            self.lines.entry(sign).or_insert_with(|| text::clipped(line));
+            self.lines.entry(sign).or_insert_with(|| text::clipped(line.trim_end()));
         }
     }
 

@@ -117,6 +117,10 @@ impl Draft for AscendReport {
         Step::Kept
     }
 
+    fn work_item_capacity(&self) -> usize {
+        self.finding.work_items.capacity()
+    }
+
     fn close(mut self: Box<Self>, origin: Origin, collector: &mut Collector) {
         self.keep_bare_pc();
         if self.finding.severity != Severity::Note {

@@ -152,6 +152,10 @@ impl Draft for HostReport {
         Step::Kept
     }
 
+    fn work_item_capacity(&self) -> usize {
+        self.finding.work_items.capacity()
+    }
+
     fn close(self: Box<Self>, origin: Origin, collector: &mut Collector) {
         let mut finding = self.finding;
         if finding.kind == UNDEFINED {
@@ -184,7 +188,9 @@ impl HostReport {
         let role = match text {
             _ if text.starts_with("freed by") => Role::Free,
             _ if starts_with_any(text, &["allocated by", "previously allocated"]) => Role::Allocation,
-            _ if text.starts_with("Location is ") && text.ends_with(':') => Role::Allocation,
+            _ if text.starts_with("Location is ") && contains_any(text, &[" allocated by ", " created by "]) => {
+                Role::Allocation
+            }
             _ if text.starts_with("0x") && text.contains("from a device malloc") => Role::Allocation,
             _ if text.starts_with("Thread T") && text.contains(" created by ") => Role::ThreadCreation,
             _ if text.starts_with("Uninitialized value was") => Role::Origin,

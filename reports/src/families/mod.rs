@@ -29,6 +29,11 @@ pub enum Family {
 pub trait Draft: Send {
     fn read(&mut self, text: &str) -> Step;
     fn close(self: Box<Self>, origin: Origin, collector: &mut Collector);
+
+    /// For formats in which a short line names many, so that its length understates the memory taken.
+    fn work_item_capacity(&self) -> usize {
+        0
+    }
 }
 
 #[derive(Clone, Copy)]

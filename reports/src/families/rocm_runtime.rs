@@ -92,7 +92,7 @@ fn parse_fault(text: &str) -> Option<(Speaker, Finding)> {
 }
 
 fn tidy_reason(reason: &str) -> &str {
-    reason.trim_start_matches("s:").trim_start_matches([':', ' ']).trim_end_matches(['.', ' ', ')'])
+    before(reason, ". ").trim_start_matches("s:").trim_start_matches([':', ' ']).trim_end_matches(['.', ' ', ')'])
 }
 
 fn parse_queue_error(text: &str) -> Option<(Speaker, Finding)> {

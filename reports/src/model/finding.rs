@@ -239,8 +239,21 @@ impl Finding {
     }
 
     pub(crate) fn add_work_item(&mut self, item: WorkItem) {
-        if self.work_items.len() < MAX_WORK_ITEMS && !self.work_items.iter().any(|known| known.is_same_as(&item)) {
+        if self.work_items.len() < MAX_WORK_ITEMS {
             self.work_items.push(item);
+        }
+    }
+
+    pub(crate) fn merge_work_items(&mut self, items: Vec<WorkItem>) {
+        for (index, item) in items.into_iter().enumerate() {
+            if self.work_items.len() == MAX_WORK_ITEMS {
+                return;
+            }
+            // A repeat mostly lists the same work-items in the same order, so the search starts there.
+            let (head, tail) = self.work_items.split_at(index.min(self.work_items.len()));
+            if !tail.iter().chain(head).any(|known| known.is_same_as(&item)) {
+                self.work_items.push(item);
+            }
         }
     }
 }

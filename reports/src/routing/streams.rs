@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::prefix;
+use crate::WorkItem;
 use crate::collector::{Collector, Origin};
 use crate::families::{Draft, Family, Step};
 
 const MAX_OPEN: usize = 4096;
-const MAX_OPEN_BYTES: usize = 12 << 20;
+const MAX_OPEN_BYTES: usize = 20 << 20;
 /// How many recent reports are considered for a line whose prefix matches none exactly.
 const MAX_GUESSES: usize = 16;
 
@@ -61,11 +62,14 @@ impl Streams {
         let age = self.exact_match().or_else(|| self.guess())?;
         let report = self.by_age.get_mut(&age)?;
         report.is_key_confirmed |= report.key == self.key;
+        let work_items = report.draft.work_item_capacity();
         let step = report.draft.read(text);
         match step {
             Step::Kept => {
-                report.bytes += weight(text.len());
-                self.bytes += weight(text.len());
+                let new_work_items = report.draft.work_item_capacity().saturating_sub(work_items);
+                let bytes = weight(text.len()) + new_work_items * size_of::<WorkItem>();
+                report.bytes += bytes;
+                self.bytes += bytes;
                 self.stay_in_bounds(collector);
             }
             Step::Ended => self.close(age, collector),
