@@ -1,21 +1,59 @@
 //! The command line.
 
-use clap::Parser;
+use crate::launch::{Config, Sources};
+use clap::{Parser, Subcommand};
+use gpusan_reports::{Format, Outcome, run_report};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// A Debug Adapter Protocol server for GPU kernels: every lane, its registers and local memory.
 #[derive(Parser)]
-#[command(name = "gpusan-dap", version)]
+#[command(name = "gpusan-dap", version, args_conflicts_with_subcommands = true)]
 struct Arguments {
     /// Serve DAP on standard input and output. This is the default.
     #[arg(long)]
     stdio: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the findings in a sanitizer's log. Exits 0 with none, 1 with some, 2 on an error.
+    Report {
+        /// The log, or - for standard input.
+        file: PathBuf,
+        /// Print JSON.
+        #[arg(long)]
+        json: bool,
+        /// Print SARIF 2.1.0, for code scanning.
+        #[arg(long, conflicts_with = "json")]
+        sarif: bool,
+    },
 }
 
 /// Runs `gpusan-dap` with this process's arguments.
 pub fn main() -> ExitCode {
-    Arguments::parse();
-    block_on(crate::session::serve())
+    match Arguments::parse().command {
+        None => block_on(crate::session::serve()),
+        Some(Command::Report { file, json: true, .. }) => report(&file, Format::Json),
+        Some(Command::Report { file, sarif: true, .. }) => report(&file, Format::Sarif),
+        Some(Command::Report { file, .. }) => report(&file, Format::Human),
+    }
+}
+
+fn report(log: &Path, format: Format) -> ExitCode {
+    let sources = Sources::new(&Config { sanitizer_report: Some(log.to_owned()), ..Config::default() });
+    let resolve = |file: &str| crate::sanitizer::local_file(&sources, file);
+    let out = std::io::stdout().lock();
+    let has_colour = out.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let outcome = run_report(log, format, has_colour, &resolve, out);
+    let failure = if let Outcome::Failed(why) = &outcome { Some(why.clone()) } else { None };
+    for remark in sources.take_remarks().into_iter().chain(failure) {
+        eprintln!("gpusan-dap: {}", gpusan_reports::render::printable(&remark));
+    }
+    ExitCode::from(outcome.exit_status())
 }
 
 fn block_on(task: impl Future<Output = ExitCode>) -> ExitCode {

@@ -22,6 +22,7 @@ mod launch;
 mod log;
 mod mi;
 mod model;
+mod sanitizer;
 mod session;
 mod target;
 mod view;

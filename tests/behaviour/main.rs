@@ -14,4 +14,5 @@ mod lanes;
 mod local_memory;
 mod numbers;
 mod running;
+mod sanitizers;
 mod waves;

@@ -71,6 +71,8 @@ keys! {
     source_file_map: PathMap = ["sourceFileMap"];
     /// How many waves are listed as threads. Default 64.
     max_waves: Option<usize> = ["maxWaves"];
+    /// A sanitizer's log. Alone, it is browsed with no debugger. With `program`, each finding gets a breakpoint.
+    sanitizer_report: Option<PathBuf> = ["sanitizerReport"];
     /// Makes ROCgdb stop at the very access that faults. Kernels run much slower.
     precise_memory: bool = ["preciseMemory"];
     /// A file for both conversations, DAP and MI, with times.

@@ -34,7 +34,8 @@ impl Sources {
         let mut map: Vec<_> =
             config.source_file_map.0.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
         map.sort_by_key(|(build, _)| std::cmp::Reverse(build.components().count()));
-        Self { map, directory, searches: config.core_dump_path.is_some(), ..Self::default() }
+        let searches = config.core_dump_path.is_some() || config.sanitizer_report.is_some();
+        Self { map, directory, searches, ..Self::default() }
     }
 
     pub fn for_debugger(&self, local: &Path) -> String {
@@ -73,12 +74,14 @@ impl Sources {
         Ok(found.pop().unwrap_or(name.into()))
     }
 
+    /// By `sourceFileMap` alone.
+    pub fn mapped(&self, file: &Path) -> PathBuf {
+        let mapped = self.map.iter().find_map(|(build, local)| Some(local.join(file.strip_prefix(build).ok()?)));
+        mapped.unwrap_or(file.to_owned())
+    }
+
     fn resolve(&self, file: &Path) -> Resolved {
-        let mapped = self
-            .map
-            .iter()
-            .find_map(|(build, local)| Some(local.join(file.strip_prefix(build).ok()?)))
-            .unwrap_or(file.to_owned());
+        let mapped = self.mapped(file);
         if let Some(real) = mapped.canonicalize().ok().filter(|_| mapped.is_absolute()) {
             return Resolved { path: self.spellings.borrow().get(&real).cloned().unwrap_or(mapped), exists: true };
         }

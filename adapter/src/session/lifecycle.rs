@@ -41,6 +41,9 @@ impl Session {
             tracing::info!(target: "dap", "-> {} {}", request.command, request.raw_arguments);
         }
         self.sources.replace(Rc::new(Sources::new(&config)));
+        if config.program.is_none() && config.core_dump_path.is_none() && config.sanitizer_report.is_some() {
+            return self.browse_log(&config).await;
+        }
         let (notifier, notifications) = mpsc::unbounded_channel();
         let launched = Rc::new(launch::launch(&config, notifier).await?);
         let index = self.targets.borrow().len();

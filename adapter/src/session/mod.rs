@@ -2,12 +2,14 @@
 
 mod announce;
 mod breakpoints;
+mod browse;
 mod editor;
 mod evaluate;
 mod execution;
 mod handles;
 mod lifecycle;
 mod memory;
+mod sanitizers;
 mod stack;
 mod variables;
 
@@ -41,6 +43,7 @@ struct Session {
     /// The thread of the last `stopped` event, while the editor believes it.
     shown_thread: Cell<Option<i64>>,
     has_shown_a_stop: Cell<bool>,
+    sanitizing: sanitizers::Sanitizing,
     finished: CancellationToken,
 }
 
@@ -81,6 +84,7 @@ pub async fn serve() -> ExitCode {
         breakpoints: RefCell::default(),
         shown_thread: Cell::default(),
         has_shown_a_stop: Cell::default(),
+        sanitizing: Default::default(),
         finished: CancellationToken::new(),
     });
     let serving = async {
@@ -143,6 +147,9 @@ impl Session {
     }
 
     async fn handle(self: &Rc<Self>, request: &Request) -> Result<Answer> {
+        if let Some(answer) = self.answer_from_log(request) {
+            return answer;
+        }
         match request.command.as_str() {
             "initialize" => self.initialize(request),
             "launch" => self.launch(request).await,
