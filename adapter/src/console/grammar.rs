@@ -48,6 +48,7 @@ pub enum Command<'a> {
         reach: Reach,
     },
     Exec(&'a str),
+    Leave,
     Help,
     /// The word of a command, with arguments that do not fit it.
     Usage(&'a str),
@@ -102,6 +103,7 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
         ("waves", "") => Command::Waves,
         ("registers", "") => Command::Registers,
         ("help", "") => Command::Help,
+        ("leave", "") => Command::Leave,
         ("memory" | "break" | "unbreak" | "advance" | "-exec", "") => Command::Usage(name),
         ("lane", _) => Command::Lane(arguments.parse().ok().filter(|_| !arguments.starts_with('+'))?),
         ("wave", _) => whole((wave_name, opt(preceded((space1, tag("lane"), space1), small))), arguments)

@@ -11,6 +11,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("break FILE:LINE [CONDITION]", "A breakpoint. The condition may be `item 161` or `group 2,0,0`."),
     ("unbreak FILE:LINE", "Remove what `break` made."),
     ("advance [FILE:]LINE [wave|group|all]", "Run this wave, its workgroup or all waves to a line."),
+    ("leave", "Continue past a breakpoint that many waves reach. It is off until the next stop."),
     ("-exec COMMAND", "Any debugger command, on the focused wave and lane."),
     ("help", "This list."),
 ];
@@ -26,6 +27,10 @@ pub fn all() -> String {
         ),
     ];
     commands.chain(notes).collect::<Vec<_>>().join("\n")
+}
+
+pub fn words() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().filter_map(|(form, _)| form.split(' ').next())
 }
 
 pub fn usage(word: &str) -> String {

@@ -1,5 +1,6 @@
 //! The debug console. Knows neither DAP nor MI.
 
+mod complete;
 mod focus;
 mod grammar;
 mod help;
@@ -150,6 +151,10 @@ impl Console<'_> {
                     format!("Running {count} {word}{} to line {line}.", if count == 1 { "" } else { "s" }),
                     Effect::Resumed,
                 )
+            }
+            Command::Leave => {
+                self.target.leave().await?;
+                text("Running on, with the kernel's breakpoints off until the next stop.".into(), Effect::Resumed)
             }
             Command::Exec(line) => self.exec(line).await,
         }

@@ -3,8 +3,8 @@
 use super::Debugger;
 use crate::Result;
 use crate::mi::Command;
-use crate::model::Location;
 use crate::model::address::parse_unsigned;
+use crate::model::{Address, Location, Place, Radix, Space, type_name};
 use mi_parser::Fields;
 
 /// Where a breakpoint is wanted.
@@ -16,6 +16,32 @@ pub enum Spot {
         line: u32,
     },
     Function(String),
+    Address(u64),
+    Data {
+        expression: String,
+        access: Access,
+    },
+    /// Any C++ exception.
+    Throw,
+    Catch,
+}
+
+impl Spot {
+    /// Whether it is a place in the code, which can be pending, and which waves can reach.
+    pub fn is_code(&self) -> bool {
+        matches!(self, Self::Line { .. } | Self::Function(_) | Self::Address(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Write,
+    Read,
+    Either,
+}
+
+pub(super) fn watchpoint_number(fields: &Fields) -> Option<u32> {
+    ["wpt", "hw-rwpt", "hw-awpt"].iter().find_map(|kind| fields.fields(kind)?.parse("number"))
 }
 
 /// Where the debugger has put a breakpoint. It is pending while no site is usable.
@@ -37,6 +63,9 @@ pub struct Site {
 }
 
 pub(super) fn binding(fields: &Fields) -> Option<Binding> {
+    if let Some(number) = watchpoint_number(fields) {
+        return Some(Binding { number, sites: Vec::new() });
+    }
     let (breakpoint, locations) = fields.breakpoints().into_iter().next()?;
     let number = breakpoint.parse("number")?;
     let site = |fields: &Fields, number: String, enabled: Option<&str>| {
@@ -63,6 +92,12 @@ impl Debugger {
         let reply = self.mi.send(match spot {
             Spot::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
             Spot::Function(name) => insert.flag("--function").arg(name),
+            Spot::Address(address) => insert.arg(format!("*{address:#x}")),
+            Spot::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
+            Spot::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
+            Spot::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
+            Spot::Throw => Command::new("-catch-throw"),
+            Spot::Catch => Command::new("-catch-catch"),
         });
         let inserted = binding(&reply.await?.fields).ok_or_else(|| error!("The debugger made no breakpoint"))?;
         if condition.is_none() {
@@ -70,7 +105,7 @@ impl Debugger {
         }
         let complaint = self.set_condition(inserted.number, condition).await;
         let complaint = complaint.inspect_err(|_| self.delete_breakpoint(inserted.number))?;
-        self.mi.post(Command::new("-break-enable").arg(inserted.number));
+        self.enable_breakpoint(inserted.number, true);
         let table = self.mi.send(Command::new("-break-info").arg(inserted.number)).await?.fields;
         let current = table.fields("BreakpointTable").and_then(|table| binding(table.fields("body")?));
         Ok((current.unwrap_or(inserted), complaint))
@@ -95,6 +130,36 @@ impl Debugger {
 
     pub fn delete_breakpoint(&self, number: u32) {
         self.mi.post(Command::new("-break-delete").arg(number));
+    }
+
+    pub fn enable_breakpoint(&self, number: u32, is_enabled: bool) {
+        self.mi.post(Command::new(if is_enabled { "-break-enable" } else { "-break-disable" }).arg(number));
+    }
+
+    /// An expression for the same storage that names no variable, and so never goes out of scope.
+    pub async fn watchable(&self, place: Place, expression: &str) -> Result<String> {
+        let pointer = self.describe(Some(place), &format!("&({expression})")).await?;
+        let address = pointer
+            .value
+            .and_then(|value| Address::in_pointer(&value.ok()?))
+            .ok_or_else(|| error!("`{expression}` has no address"))?;
+        if place.thread.wave().is_some() && (address.space != Space::Global || !self.gpu()?.watches_global_memory()) {
+            fail!("{} cannot watch this memory", self.name());
+        }
+        let typed = format!("*({}){address}", type_name::plain(&pointer.type_name));
+        match self.read(Place { level: 0, ..place }, &typed, Radix::Natural).await {
+            Ok(_) => Ok(typed),
+            Err(_) => Ok(format!(
+                "*(unsigned char (*)[{}]){address}",
+                self.read_number(place, &format!("sizeof({expression})")).await?
+            )),
+        }
+    }
+
+    /// At a throw or a catch. It needs probes that not every C++ library has.
+    pub async fn exception_type(&self, place: Place) -> Option<String> {
+        let answer = self.at(place, Command::console("whatis $_exception")).await.ok()?.console;
+        Some(answer.trim().strip_prefix("type = ")?.to_owned())
     }
 
     pub fn disable_site(&self, site: &Site) {

@@ -56,6 +56,9 @@ impl StopRecord {
     fn cause(&self) -> Cause {
         match (self.fields.str("reason"), self.fields.str("signal-name")) {
             (Some("breakpoint-hit"), _) => Cause::Breakpoint { number: self.fields.parse("bkptno") },
+            (Some(reason), _) if reason.ends_with("watchpoint-trigger") => {
+                Cause::Breakpoint { number: breakpoints::watchpoint_number(&self.fields) }
+            }
             (Some("signal-received"), None | Some("SIGINT" | "SIGSTOP" | "0")) => Cause::Pause,
             (Some("signal-received"), Some(name)) => Cause::Fault(Fault {
                 name: name.into(),
@@ -109,13 +112,17 @@ fn translate(event: mi::Event) -> Option<Event> {
 
 impl Debugger {
     pub async fn halt(&self, record: &StopRecord) -> Result<Halt> {
-        if let Some(gpu) = self.dialect.gpu()
-            && let Some(halt) = gpu.halt(self, &record.fields, record.cause()).await?
-        {
-            return Ok(halt);
-        }
-        let number = record.fields.parse("thread-id").ok_or_else(|| error!("The debugger stopped in no thread"))?;
-        Ok(Halt::on_host(number, record.cause()))
+        let on_gpu = match self.dialect.gpu() {
+            Some(gpu) => gpu.halt(self, &record.fields, record.cause()).await?,
+            None => None,
+        };
+        let on_host = || Some(Halt::on_host(record.fields.parse("thread-id")?, record.cause()));
+        let halt = on_gpu.or_else(on_host).ok_or_else(|| error!("The debugger stopped in no thread"))?;
+        let change = record
+            .fields
+            .fields("value")
+            .and_then(|value| Some(format!("changed from {} to {}", value.str("old")?, value.str("new")?)));
+        Ok(Halt { returned: record.fields.str("gdb-result-var").map(str::to_owned), change, ..halt })
     }
 
     /// Whether the program is still where `record` says. Ask only after a round trip, by which time the

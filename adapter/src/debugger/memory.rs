@@ -24,6 +24,24 @@ impl Debugger {
         Ok(bytes)
     }
 
+    /// Fails, having written nothing, unless all of the memory is there.
+    pub async fn write_memory(&self, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+        let readable = self.read_memory(place, address, bytes.len()).await?.len();
+        if readable < bytes.len() {
+            fail!("Only {readable} of the {} bytes at {address} exist", bytes.len());
+        }
+        match self.dialect.gpu() {
+            _ if bytes.is_empty() => Ok(()),
+            Some(gpu) => gpu.write_memory(self, place, address, bytes).await,
+            None => self.write_bytes(place, &address.to_string(), bytes).await,
+        }
+    }
+
+    pub(super) async fn write_bytes(&self, place: Place, address: &str, bytes: &[u8]) -> Result<()> {
+        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        self.change(place, Command::new("-data-write-memory-bytes").arg(address).arg(hex)).await.map(drop)
+    }
+
     /// MI's own way. `address` is in the debugger's syntax.
     pub(super) async fn read_bytes(&self, place: Place, address: &str, length: usize) -> Result<Vec<u8>> {
         let reply = self.at(place, Command::new("-data-read-memory-bytes").arg(address).arg(length)).await?;

@@ -1,18 +1,21 @@
 //! What all gdbs share, translated from MI to the model. What differs is in [`dialect`].
 
 mod breakpoints;
+mod code;
 pub mod dialect;
 mod events;
 mod memory;
 mod program;
 mod run;
 mod stack;
+mod typed;
 mod variables;
 
-pub use breakpoints::{Binding, Site, Spot};
+pub use breakpoints::{Access, Binding, Site, Spot};
 pub use events::{Event, Events, StopRecord};
 pub use program::Invocation;
-pub use run::{Outcome, Step};
+pub use run::Step;
+pub use typed::Outcome;
 
 use crate::mi::{Command, Connection, Reply, Spawn};
 use crate::model::{Place, Vocabulary};

@@ -27,7 +27,7 @@ fn shell_word(text: &str) -> String {
 }
 
 impl Debugger {
-    pub async fn configure(&self, options: Options) -> Result<()> {
+    pub async fn configure(&self, options: &Options) -> Result<()> {
         for command in self.dialect.setup(options) {
             self.mi.send(command.showing_warnings()).await?;
         }

@@ -10,15 +10,8 @@ pub enum Step {
     Over,
     Into,
     Out,
-}
-
-/// What a user's command did.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub text: String,
-    pub resumed: bool,
-    /// Where the debugger's focus is now: a thread, its wave if it is one, and a lane.
-    pub focus: Option<(ThreadKey, Option<Wave>, u32)>,
+    InstructionOver,
+    InstructionInto,
 }
 
 impl Debugger {
@@ -51,6 +44,8 @@ impl Debugger {
             Step::Over => "-exec-next",
             Step::Into => "-exec-step",
             Step::Out => "-exec-finish",
+            Step::InstructionOver => "-exec-next-instruction",
+            Step::InstructionInto => "-exec-step-instruction",
         });
         self.change(place, command.showing_warnings()).await.map(drop)
     }
@@ -79,24 +74,5 @@ impl Debugger {
             return Ok(());
         }
         self.mi.send(Command::new("-exec-interrupt")).await.map(drop)
-    }
-
-    /// Runs MI or command-line text.
-    pub async fn run_typed(&self, place: Option<Place>, line: &str) -> Result<Outcome> {
-        let reply = self.change(place, Command::typed(line)).await?;
-        let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
-        if reply.resumed || place.is_none() {
-            return Ok(Outcome { text, resumed: reply.resumed, focus: None });
-        }
-        let on_gpu = match self.dialect.gpu() {
-            Some(gpu) => gpu.focus_after(self, &reply).await?,
-            None => None,
-        };
-        let selected = reply.selected.and_then(|selected| selected.parse("id")).or(reply.fields.parse("new-thread-id"));
-        let focus = match on_gpu {
-            Some((wave, lane)) => Some((ThreadKey::Wave(wave.key), Some(wave), lane)),
-            None => selected.map(|number| (ThreadKey::Host(number), None, 0)),
-        };
-        Ok(Outcome { text, resumed: false, focus })
     }
 }

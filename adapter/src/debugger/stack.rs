@@ -65,6 +65,14 @@ impl Debugger {
         Ok(self.at(Place { level: 0, ..place }, command).await?.fields.rows("stack").map(frame).collect())
     }
 
+    pub async fn depth(&self, place: Place) -> Result<usize> {
+        self.at(place, Command::new("-stack-info-depth"))
+            .await?
+            .fields
+            .parse("depth")
+            .ok_or_else(|| error!("The debugger gives no stack"))
+    }
+
     /// The line of each address.
     pub async fn locate(&self, addresses: &[u64]) -> Vec<Location> {
         let mut locations = Vec::new();

@@ -75,6 +75,10 @@ keys! {
     sanitizer_report: Option<PathBuf> = ["sanitizerReport"];
     /// Makes ROCgdb stop at the very access that faults. Kernels run much slower.
     precise_memory: bool = ["preciseMemory"];
+    /// Stop at the entry of every kernel.
+    break_on_launch: bool = ["breakOnLaunch"];
+    /// What cuda-gdb does when a CUDA call fails: `stop`, `ignore` (it warns and goes on) or `hide`.
+    on_api_error: Option<String> = ["onAPIError"];
     /// A file for both conversations, DAP and MI, with times.
     log_file: Option<PathBuf> = ["logFile"];
 }

@@ -106,7 +106,12 @@ async fn load(
     {
         fail!("{} is a GPU dump for {}, and the debugger is {}", dump.path.display(), vendor.program, debugger.name());
     }
-    debugger.configure(Options { precise_memory: config.precise_memory }).await?;
+    let options = Options {
+        precise_memory: config.precise_memory,
+        break_on_launch: config.break_on_launch,
+        on_api_error: config.on_api_error.clone(),
+    };
+    target.configure(&options).await?;
     for command in config.init_commands.iter().chain(&config.setup_commands) {
         match debugger.run_typed(None, &command.text).await {
             Ok(outcome) if !outcome.text.is_empty() => target.say(outcome.text),

@@ -80,6 +80,11 @@ impl Sources {
         mapped.unwrap_or(file.to_owned())
     }
 
+    /// Like [`for_editor`](Self::for_editor), but looks for nothing.
+    pub fn known_for_editor(&self, file: &str) -> PathBuf {
+        self.resolved.borrow().get(file).map_or_else(|| self.mapped(Path::new(file)), |resolved| resolved.path.clone())
+    }
+
     fn resolve(&self, file: &Path) -> Resolved {
         let mapped = self.mapped(file);
         if let Some(real) = mapped.canonicalize().ok().filter(|_| mapped.is_absolute()) {

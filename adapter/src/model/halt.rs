@@ -12,15 +12,35 @@ pub struct Halt {
     /// The lanes that hit a breakpoint, if the debugger lists them.
     pub hit_lanes: Vec<u32>,
     pub cause: Cause,
+    /// An expression for what the function that was stepped out of returned.
+    pub returned: Option<String>,
+    /// How a watched value changed.
+    pub change: Option<String>,
 }
 
 impl Halt {
     pub fn on_host(number: u32, cause: Cause) -> Self {
-        Self { thread: ThreadKey::Host(number), wave: None, lane: 0, hit_lanes: Vec::new(), cause }
+        Self {
+            thread: ThreadKey::Host(number),
+            wave: None,
+            lane: 0,
+            hit_lanes: Vec::new(),
+            cause,
+            returned: None,
+            change: None,
+        }
     }
 
     pub fn in_wave(wave: Wave, lane: u32, cause: Cause) -> Self {
-        Self { thread: ThreadKey::Wave(wave.key), wave: Some(wave), lane, hit_lanes: Vec::new(), cause }
+        Self {
+            thread: ThreadKey::Wave(wave.key),
+            wave: Some(wave),
+            lane,
+            hit_lanes: Vec::new(),
+            cause,
+            returned: None,
+            change: None,
+        }
     }
 
     pub fn place(&self) -> Place {
@@ -37,6 +57,7 @@ pub enum Cause {
     Step,
     Pause,
     Entry,
+    Goto,
     Fault(Fault),
 }
 

@@ -2,10 +2,12 @@
 
 pub mod address;
 pub mod census;
+pub mod code;
 pub mod expression;
 pub mod frame;
 pub mod gpu_types;
 pub mod halt;
+pub mod hit_count;
 pub mod lane_set;
 pub mod number;
 pub mod printed;
@@ -17,6 +19,7 @@ pub mod view_suffix;
 pub mod wave;
 
 pub use address::{Address, Space};
+pub use code::{Instruction, Module};
 pub use frame::{Frame, Location};
 pub use halt::{Cause, Fault, Halt};
 pub use number::NumberFormat;

@@ -89,9 +89,13 @@ impl Session {
         let mut body = match &stop.halt.cause {
             _ if stop.focus() != stop.halt.thread => json!({"reason": "focus"}),
             Cause::Breakpoint { .. } => {
-                let is_on_function = stop.breakpoint.is_some_and(|id| self.breakpoints.borrow().is_on_function(id));
-                json!({"reason": if is_on_function { "function breakpoint" } else { "breakpoint" }, "hitBreakpointIds": stop.breakpoint.map(|id| [id])})
+                let (reason, change) = (
+                    self.breakpoints.borrow().reason(stop.breakpoint),
+                    stop.halt.change.as_ref().map(|change| format!("The watched value {change}.")),
+                );
+                json!({"reason": reason, "hitBreakpointIds": stop.breakpoint.map(|id| [id]), "description": change, "text": change})
             }
+            Cause::Goto => json!({"reason": "goto"}),
             Cause::Step => json!({"reason": "step"}),
             Cause::Pause => json!({"reason": "pause"}),
             Cause::Entry => json!({"reason": "entry"}),

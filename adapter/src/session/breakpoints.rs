@@ -3,37 +3,53 @@
 use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::Spot;
-use crate::target::{Breakpoint, BreakpointId, Condition, Status};
-use dap::requests::{SetBreakpointsArguments, SetFunctionBreakpointsArguments};
+use crate::model::hit_count::HitCount;
+use crate::target::{Breakpoint, BreakpointId, Condition, Log, Status};
+use dap::requests::{
+    SetBreakpointsArguments, SetExceptionBreakpointsArguments, SetFunctionBreakpointsArguments,
+    SetInstructionBreakpointsArguments,
+};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Each is replaced whole by one request.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Set {
+pub enum Set {
     File(PathBuf),
     Functions,
+    Instructions,
+    Data,
+    Exceptions,
     /// The editor knows nothing of these, so it can neither drop them nor lose their conditions.
     Console,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Anchor {
+pub enum Anchor {
+    /// In the editor's terms.
     Line(PathBuf, u32),
-    Function(String),
+    Other(Spot),
 }
 
 #[derive(Clone, Debug)]
-struct Wish {
+pub struct Wish {
     id: BreakpointId,
     anchor: Anchor,
     condition: Option<Condition>,
+    hit_count: Option<String>,
+    log: Option<String>,
 }
 
 impl Wish {
-    fn new(anchor: Anchor, condition: Option<&str>) -> Self {
-        Self { id: 0, anchor, condition: condition.and_then(Condition::parse) }
+    pub fn new(anchor: Anchor, condition: Option<String>, hit_count: Option<String>) -> Self {
+        let hit_count = hit_count.filter(|text| !text.trim().is_empty());
+        Self { id: 0, anchor, condition: condition.as_deref().and_then(Condition::parse), hit_count, log: None }
+    }
+
+    fn fault(&self) -> Option<Status> {
+        let wrong = self.hit_count.as_ref().filter(|text| HitCount::parse(text).is_none())?;
+        Some(Status::Failed(format!("`{wrong}` is no hit count. Use 5, >= 5, > 5, < 5, <= 5 or % 5.")))
     }
 }
 
@@ -44,8 +60,14 @@ pub struct Book {
 }
 
 impl Book {
-    pub fn is_on_function(&self, id: BreakpointId) -> bool {
-        self.wishes(&Set::Functions).iter().any(|wish| wish.id == id)
+    /// The reason of a stop at this breakpoint.
+    pub fn reason(&self, id: Option<BreakpointId>) -> &'static str {
+        match self.sets.iter().find(|(_, wishes)| wishes.iter().any(|wish| Some(wish.id) == id)) {
+            Some((Set::Functions, _)) => "function breakpoint",
+            Some((Set::Instructions, _)) => "instruction breakpoint",
+            Some((Set::Data, _)) => "data breakpoint",
+            _ => "breakpoint",
+        }
     }
 
     fn wishes(&self, set: &Set) -> &[Wish] {
@@ -73,21 +95,47 @@ impl Session {
         let wish = |wanted: &dap::types::SourceBreakpoint| {
             let line =
                 self.editor.get().line_in(wanted.line).ok_or_else(|| error!("There is no line {}", wanted.line))?;
-            Ok(Wish::new(Anchor::Line(file.clone(), line), wanted.condition.as_deref()))
+            let wish =
+                Wish::new(Anchor::Line(file.clone(), line), wanted.condition.clone(), wanted.hit_condition.clone());
+            Ok(Wish { log: wanted.log_message.clone().filter(|template| !template.is_empty()), ..wish })
         };
         let wishes = arguments.breakpoints.iter().flatten().map(wish).collect::<Result<_>>()?;
         self.answer_with_set(Set::File(file), wishes).await
     }
 
     pub(super) async fn set_function_breakpoints(&self, arguments: SetFunctionBreakpointsArguments) -> Result<Answer> {
-        let wishes = arguments
-            .breakpoints
-            .into_iter()
-            .map(|wanted| Wish::new(Anchor::Function(wanted.name), wanted.condition.as_deref()));
+        let wishes = arguments.breakpoints.into_iter().map(|wanted| {
+            Wish::new(Anchor::Other(Spot::Function(wanted.name)), wanted.condition, wanted.hit_condition)
+        });
         self.answer_with_set(Set::Functions, wishes.collect()).await
     }
 
-    async fn answer_with_set(&self, set: Set, wishes: Vec<Wish>) -> Result<Answer> {
+    pub(super) async fn set_instruction_breakpoints(
+        &self,
+        arguments: SetInstructionBreakpointsArguments,
+    ) -> Result<Answer> {
+        let wish = |wanted: dap::types::InstructionBreakpoint| {
+            let (address, _) = super::memory::split_reference(&wanted.instruction_reference, wanted.offset)?;
+            Ok(Wish::new(Anchor::Other(Spot::Address(address.offset)), wanted.condition, wanted.hit_condition))
+        };
+        self.answer_with_set(Set::Instructions, arguments.breakpoints.into_iter().map(wish).collect::<Result<_>>()?)
+            .await
+    }
+
+    pub(super) async fn set_exception_breakpoints(
+        &self,
+        arguments: SetExceptionBreakpointsArguments,
+    ) -> Result<Answer> {
+        let spot = |filter: &String| match filter.as_str() {
+            "throw" => Ok(Spot::Throw),
+            "catch" => Ok(Spot::Catch),
+            _ => Err(error!("There is no exception filter `{filter}`")),
+        };
+        let wishes = arguments.filters.iter().map(|filter| Ok(Wish::new(Anchor::Other(spot(filter)?), None, None)));
+        self.answer_with_set(Set::Exceptions, wishes.collect::<Result<_>>()?).await
+    }
+
+    pub(super) async fn answer_with_set(&self, set: Set, wishes: Vec<Wish>) -> Result<Answer> {
         let removed = self.breakpoints.borrow_mut().replace(set.clone(), wishes);
         let results: Vec<_> = self
             .bind(&set, &removed)
@@ -101,16 +149,21 @@ impl Session {
     /// Gives a set to every target. A breakpoint is bound if any has code for it.
     async fn bind(&self, set: &Set, removed: &[BreakpointId]) -> Vec<(Wish, Status)> {
         let wishes = self.breakpoints.borrow().wishes(set).to_vec();
-        let wanted: Vec<_> = wishes.iter().map(|wish| self.for_target(wish)).collect();
-        let mut best = vec![Status::Pending; wishes.len()];
+        let (sound, faulty): (Vec<_>, Vec<_>) = wishes.iter().partition(|wish| wish.fault().is_none());
+        let wanted: Vec<_> = sound.iter().map(|wish| self.for_target(wish)).collect();
+        let removed: Vec<_> = removed.iter().copied().chain(faulty.iter().map(|wish| wish.id)).collect();
+        let mut best = BTreeMap::new();
         for (_, target) in self.all_targets().into_iter().filter(|(_, target)| !target.has_ended()) {
-            for (best, status) in best.iter_mut().zip(target.change_breakpoints(removed, &wanted).await) {
-                if !matches!(best, Status::Bound { .. }) {
-                    *best = status;
+            for (wanted, status) in wanted.iter().zip(target.change_breakpoints(&removed, &wanted).await) {
+                if !matches!(best.get(&wanted.id), Some(Status::Bound { .. })) {
+                    best.insert(wanted.id, status);
                 }
             }
         }
-        wishes.into_iter().zip(best).collect()
+        wishes
+            .iter()
+            .map(|wish| (wish.clone(), wish.fault().or(best.remove(&wish.id)).unwrap_or(Status::Pending)))
+            .collect()
     }
 
     fn for_target(&self, wish: &Wish) -> Breakpoint {
@@ -128,9 +181,16 @@ impl Session {
             Anchor::Line(file, line) => {
                 (Spot::Line { file: self.sources().for_debugger(file), line: *line }, Some(file.clone()))
             }
-            Anchor::Function(name) => (Spot::Function(name.clone()), None),
+            Anchor::Other(spot) => (spot.clone(), None),
         };
-        Breakpoint { id: wish.id, spot, source, condition: wish.condition.clone().or_else(typed) }
+        Breakpoint {
+            id: wish.id,
+            spot,
+            source,
+            condition: wish.condition.clone().or_else(typed),
+            hit_count: wish.hit_count.as_deref().and_then(HitCount::parse),
+            log: wish.log.clone().map(|template| Log { template, write: crate::view::logpoint::write }),
+        }
     }
 
     fn describe_breakpoint(&self, wish: &Wish, status: &Status) -> dap::types::Breakpoint {
@@ -142,7 +202,7 @@ impl Session {
         let (source, line) = match wish.anchor {
             // Helix moves a breakpoint that has no line to line 1.
             Anchor::Line(_, wanted) => (None, line.or(Some(wanted))),
-            Anchor::Function(_) => (file.and_then(|file| self.source(file)), line),
+            Anchor::Other(_) => (file.and_then(|file| self.source(file)), line),
         };
         let line = line.map(|line| self.editor.get().line_out(line));
         dap::types::Breakpoint {
@@ -175,7 +235,7 @@ impl Session {
     }
 
     pub(super) async fn console_break(&self, file: PathBuf, line: u32, condition: Option<Condition>) -> Result<String> {
-        let wish = Wish { id: 0, anchor: Anchor::Line(file.clone(), line), condition };
+        let wish = Wish { condition, ..Wish::new(Anchor::Line(file.clone(), line), None, None) };
         match self.change_console_set(&file, line, Some(wish)).await {
             Some(Status::Bound { line: bound, .. }) => {
                 Ok(format!("Breakpoint at {}:{}.", file.display(), bound.unwrap_or(line)))

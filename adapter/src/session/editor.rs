@@ -8,6 +8,7 @@ pub struct Editor {
     /// all have stopped, and selects no thread at the first stop.
     pub is_helix: bool,
     pub supports_invalidated: bool,
+    pub supports_progress: bool,
     counts_lines_from_zero: bool,
     counts_columns_from_zero: bool,
 }
@@ -17,6 +18,7 @@ impl Editor {
         Self {
             is_helix: initialize["clientID"] == "hx",
             supports_invalidated: initialize["supportsInvalidatedEvent"] == true,
+            supports_progress: initialize["supportsProgressReporting"] == true,
             counts_lines_from_zero: initialize["linesStartAt1"] == false,
             counts_columns_from_zero: initialize["columnsStartAt1"] == false,
         }

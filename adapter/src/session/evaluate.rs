@@ -8,8 +8,9 @@ use crate::model::expression::may_have_effects;
 use crate::target::{Call, Stop};
 use crate::view::{self, Row};
 use crate::wire::Request;
-use dap::requests::EvaluateArguments;
+use dap::requests::{CompletionsArguments, EvaluateArguments, SetExpressionArguments};
 use serde_json::{Value, json};
+use std::rc::Rc;
 
 /// Helix sends no context.
 pub fn is_from_console(request: &Request) -> bool {
@@ -19,8 +20,8 @@ pub fn is_from_console(request: &Request) -> bool {
 impl Session {
     pub(super) async fn evaluate(&self, request: &Request) -> Result<Answer> {
         let arguments: EvaluateArguments = request.arguments()?;
-        let frame = arguments.frame_id.map(|id| self.handles.borrow().frame(id)).transpose();
         if is_from_console(request) {
+            let frame = arguments.frame_id.map(|id| self.handles.borrow().frame(id)).transpose();
             // An editor can still hold a frame while the program runs, when `break` and `-exec` are of use.
             let is_stopped = self.target(self.current_target())?.stop().is_ok();
             let frame = if is_stopped { frame? } else { None };
@@ -30,17 +31,46 @@ impl Session {
         if request.raw_arguments["context"] == "hover" && may_have_effects(&arguments.expression) {
             fail!("A hover calls and changes nothing");
         }
-        let frame = frame?;
+        let (index, stop, call) = self.selected(arguments.frame_id).await?;
+        let row =
+            during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression))
+                .await?;
+        Ok(self.result(index, &stop, row).into())
+    }
+
+    /// The frame that a request names, or else the top one of the focus.
+    pub(super) async fn selected(&self, frame_id: Option<i64>) -> Result<(TargetIndex, Rc<Stop>, Call)> {
+        let frame = frame_id.map(|id| self.handles.borrow().frame(id)).transpose()?;
         let index = frame.map_or(self.current_target(), |(index, _)| index);
         let stop = self.target(index)?.stop()?;
-        let read = async {
-            let call = match frame {
-                Some((_, call)) => call,
-                None => stop.top_call(stop.focus()).await?,
-            };
-            view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression).await
+        let call = match frame {
+            Some((_, call)) => call,
+            None => stop.top_call(stop.focus()).await?,
         };
-        Ok(self.result(index, &stop, during(&stop, read).await?).into())
+        Ok((index, stop, call))
+    }
+
+    pub(super) async fn set_expression(&self, arguments: SetExpressionArguments) -> Result<Answer> {
+        if may_have_effects(&arguments.expression) {
+            fail!("`{}` assigns or calls, so it cannot be set", arguments.expression);
+        }
+        let (index, stop, call) = self.selected(arguments.frame_id).await?;
+        let read = || view::watch::evaluate(self.context(&stop, arguments.format.clone()), call, &arguments.expression);
+        read().await?.assign(&stop, &arguments.value).await?;
+        Ok(self.after_setting(index, &stop, read().await?))
+    }
+
+    pub(super) async fn completions(&self, arguments: CompletionsArguments) -> Result<Answer> {
+        let frame = arguments.frame_id.and_then(|id| self.handles.borrow().frame(id).ok());
+        let (target, sources) = (self.target(frame.map_or(self.current_target(), |(index, _)| index))?, self.sources());
+        let length = usize::try_from(arguments.column.saturating_sub(self.editor.get().first_column())).unwrap_or(0);
+        let line: String = arguments.text.lines().last().unwrap_or("").chars().take(length).collect();
+        let (start, words) =
+            Console { target: &target, sources: &sources, selected: frame.map(|(_, call)| call) }.complete(&line).await;
+        // Editors disagree on what `start` counts from. Without it, they replace what precedes the cursor.
+        let length = line.chars().count() - start;
+        Ok(json!({"targets": words.iter().map(|word| json!({"label": word, "length": length})).collect::<Vec<_>>()})
+            .into())
     }
 
     fn result(&self, index: TargetIndex, stop: &Stop, row: Row) -> Value {

@@ -1,9 +1,10 @@
-//! Continue, step and pause.
+//! Continue, step, goto and pause.
 
 use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::Step;
-use dap::requests::NextArguments;
+use dap::requests::{GotoArguments, GotoTargetsArguments, NextArguments};
+use dap::types::SteppingGranularity;
 use serde_json::json;
 
 impl Session {
@@ -19,15 +20,37 @@ impl Session {
 
     pub(super) async fn step(&self, command: &str, arguments: NextArguments) -> Result<Answer> {
         let (index, thread) = self.handles.borrow().thread(arguments.thread_id)?;
-        let step = match command {
-            "stepIn" => Step::Into,
-            "stepOut" => Step::Out,
-            _ => Step::Over,
+        let step = match (command, matches!(arguments.granularity, Some(SteppingGranularity::Instruction))) {
+            ("stepOut", _) => Step::Out,
+            ("stepIn", false) => Step::Into,
+            ("stepIn", true) => Step::InstructionInto,
+            (_, false) => Step::Over,
+            (_, true) => Step::InstructionOver,
         };
         self.target(index)?.step(thread, step).await?;
         self.handles.borrow_mut().forget_stop(index);
         self.shown_thread.take();
         Ok(Answer::default())
+    }
+
+    pub(super) async fn goto_targets(&self, arguments: GotoTargetsArguments) -> Result<Answer> {
+        let (editor, path) = (self.editor.get(), arguments.source.path);
+        let line = self
+            .lines_with_code(path.as_deref())
+            .await
+            .into_iter()
+            .find(|line| editor.line_out(*line) >= arguments.line);
+        let target = line.zip(path).map(|(line, path)| {
+            let id = self.handles.borrow_mut().line_id(self.sources().for_debugger(path.as_ref()), line);
+            json!({"id": id, "label": format!("line {line}"), "line": editor.line_out(line)})
+        });
+        Ok(json!({"targets": target.as_slice()}).into())
+    }
+
+    pub(super) async fn goto(&self, arguments: GotoArguments) -> Result<Answer> {
+        let (index, thread) = self.handles.borrow().thread(arguments.thread_id)?;
+        let (file, line) = self.handles.borrow().line(arguments.target_id)?;
+        self.target(index)?.goto(thread, file, line).await.map(|()| Answer::default())
     }
 
     pub(super) async fn pause(&self) -> Result<Answer> {

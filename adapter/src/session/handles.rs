@@ -14,6 +14,7 @@ pub struct Handles {
     thread_ids: HashMap<(TargetIndex, ThreadKey), i64>,
     threads: Vec<(TargetIndex, ThreadKey)>,
     last: i64,
+    lines: HashMap<i64, (String, u32)>,
     frame_ids: HashMap<(TargetIndex, Call), i64>,
     frames: HashMap<i64, (TargetIndex, Call)>,
     nodes: HashMap<i64, (TargetIndex, Rc<dyn Node>)>,
@@ -52,6 +53,16 @@ impl Handles {
 
     pub fn node(&self, id: i64) -> Result<(TargetIndex, Rc<dyn Node>)> {
         self.nodes.get(&id).cloned().ok_or_else(|| error!("Variable {id} is not from this stop"))
+    }
+
+    pub fn line_id(&mut self, file: String, line: u32) -> i64 {
+        self.last += 1;
+        self.lines.insert(self.last, (file, line));
+        self.last
+    }
+
+    pub fn line(&self, id: i64) -> Result<(String, u32)> {
+        self.lines.get(&id).cloned().ok_or_else(|| error!("There is no goto target {id}"))
     }
 
     /// Threads outlive a stop; frames and rows do not.

@@ -10,24 +10,40 @@ use std::rc::Rc;
 use tokio::sync::mpsc;
 
 const CAPABILITIES: &[&str] = &[
+    "supportsBreakpointLocationsRequest",
+    "supportsCancelRequest",
+    "supportsCompletionsRequest",
     "supportsConditionalBreakpoints",
     "supportsConfigurationDoneRequest",
+    "supportsDataBreakpoints",
     "supportsDelayedStackTraceLoading",
+    "supportsDisassembleRequest",
     "supportsEvaluateForHovers",
     "supportsExceptionInfoRequest",
     "supportsFunctionBreakpoints",
+    "supportsGotoTargetsRequest",
+    "supportsHitConditionalBreakpoints",
+    "supportsInstructionBreakpoints",
+    "supportsLoadedSourcesRequest",
+    "supportsLogPoints",
+    "supportsModulesRequest",
     "supportsReadMemoryRequest",
+    "supportsSetExpression",
     "supportsSetVariable",
+    "supportsSteppingGranularity",
     "supportsTerminateRequest",
     "supportsValueFormattingOptions",
+    "supportsWriteMemoryRequest",
 ];
 
 impl Session {
     /// Breakpoints may come before the launch or after it, so the editor is asked for them at once.
     pub(super) fn initialize(&self, request: &Request) -> Result<Answer> {
         self.editor.set(Editor::new(&request.raw_arguments));
-        let capabilities = CAPABILITIES.iter().map(|name| (name.to_string(), Value::Bool(true))).collect();
-        Ok(Answer { body: Value::Object(capabilities), events: vec![("initialized", Value::Null)] })
+        let mut capabilities: Value = CAPABILITIES.iter().map(|name| (*name, true)).collect();
+        capabilities["exceptionBreakpointFilters"] =
+            json!([{"filter": "throw", "label": "C++: on throw"}, {"filter": "catch", "label": "C++: on catch"}]);
+        Ok(Answer { body: capabilities, events: vec![("initialized", Value::Null)] })
     }
 
     pub(super) async fn launch(self: &Rc<Self>, request: &Request) -> Result<Answer> {

@@ -1,4 +1,4 @@
-//! `readMemory`, and what a `memoryReference` means.
+//! `readMemory`, `writeMemory`, and what a `memoryReference` means.
 //!
 //! A bare address such as `local#0x400` is read in the focused wave. One that another wave or lane would see
 //! differently names its own, as `local#0x400@THREAD.LANE`.
@@ -9,11 +9,26 @@ use crate::model::{Address, Place, Space};
 use crate::target::Stop;
 use crate::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use dap::requests::ReadMemoryArguments;
+use dap::requests::{ReadMemoryArguments, WriteMemoryArguments};
 use serde_json::json;
 use std::rc::Rc;
 
 const MAX_READ: usize = 1 << 20;
+
+/// The address in a reference, and the thread id and lane if it names them.
+pub fn split_reference(reference: &str, offset: Option<i64>) -> Result<(Address, Option<(i64, u8)>)> {
+    let malformed = || error!("`{reference}` is not a memory reference, such as 0x1000 or local#0x400");
+    let (address, owner) =
+        reference.split_once('@').map_or((reference, None), |(address, owner)| (address, Some(owner)));
+    let address = Address::parse(address)
+        .ok_or_else(malformed)?
+        .plus(offset.unwrap_or(0))
+        .ok_or_else(|| error!("The offset leaves the address space"))?;
+    let numbers = |owner: &str| {
+        owner.split_once('.').and_then(|(id, lane)| Some((id.parse().ok()?, lane.parse().ok()?))).ok_or_else(malformed)
+    };
+    Ok((address, owner.map(numbers).transpose()?))
+}
 
 impl Session {
     pub(super) fn memory_reference(&self, index: TargetIndex, stop: &Stop, address: Address, place: Place) -> String {
@@ -30,23 +45,28 @@ impl Session {
         reference: &str,
         offset: Option<i64>,
     ) -> Result<(Rc<Stop>, Place, Address)> {
-        let malformed = || error!("`{reference}` is not a memory reference, such as 0x1000 or local#0x400");
-        let (address, owner) =
-            reference.split_once('@').map_or((reference, None), |(address, owner)| (address, Some(owner)));
-        let address = Address::parse(address)
-            .ok_or_else(malformed)?
-            .plus(offset.unwrap_or(0))
-            .ok_or_else(|| error!("The offset leaves the address space"))?;
-        let Some(owner) = owner else {
+        let (address, owner) = split_reference(reference, offset)?;
+        let Some((id, lane)) = owner else {
             let stop = self.target(self.current_target())?.stop()?;
             return Ok((stop.clone(), stop.focus_place().await?, address));
         };
-        let (id, lane) = owner
-            .split_once('.')
-            .and_then(|(id, lane)| Some((id.parse().ok()?, lane.parse::<u8>().ok()?)))
-            .ok_or_else(malformed)?;
         let (index, thread) = self.handles.borrow().thread(id)?;
         Ok((self.target(index)?.stop()?, Place::innermost(thread, lane.into()), address))
+    }
+
+    pub(super) async fn write_memory(&self, arguments: WriteMemoryArguments) -> Result<Answer> {
+        let (stop, place, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
+        let mut bytes =
+            BASE64_STANDARD.decode(&arguments.data).map_err(|cause| error!("`data` is not base64: {cause}"))?;
+        if bytes.len() > MAX_READ {
+            fail!("At most {MAX_READ} bytes can be written at once");
+        }
+        if arguments.allow_partial == Some(true) {
+            bytes.truncate(stop.debugger.read_memory(place, address, bytes.len()).await?.len());
+        }
+        let result = stop.debugger.write_memory(place, address, &bytes).await;
+        stop.forget_values();
+        result.map(|()| Answer { body: json!({"bytesWritten": bytes.len()}), events: self.values_changed() })
     }
 
     pub(super) async fn read_memory(&self, arguments: ReadMemoryArguments) -> Result<Answer> {

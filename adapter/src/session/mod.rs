@@ -3,15 +3,18 @@
 mod announce;
 mod breakpoints;
 mod browse;
+mod code;
 mod editor;
 mod evaluate;
 mod execution;
 mod handles;
 mod lifecycle;
 mod memory;
+mod progress;
 mod sanitizers;
 mod stack;
 mod variables;
+mod watchpoints;
 
 use crate::launch::{Launched, Sources};
 use crate::target::{Stop, Target};
@@ -22,6 +25,7 @@ use futures_util::FutureExt;
 use handles::{Handles, TargetIndex};
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -44,6 +48,7 @@ struct Session {
     shown_thread: Cell<Option<i64>>,
     has_shown_a_stop: Cell<bool>,
     sanitizing: sanitizers::Sanitizing,
+    open_requests: RefCell<HashMap<i64, CancellationToken>>,
     finished: CancellationToken,
 }
 
@@ -85,6 +90,7 @@ pub async fn serve() -> ExitCode {
         shown_thread: Cell::default(),
         has_shown_a_stop: Cell::default(),
         sanitizing: Default::default(),
+        open_requests: RefCell::default(),
         finished: CancellationToken::new(),
     });
     let serving = async {
@@ -117,8 +123,9 @@ async fn told_to_stop() {
 
 fn order(request: &Request) -> Order {
     match request.command.as_str() {
-        "disconnect" | "terminate" => Order::AtOnce,
+        "disconnect" | "terminate" | "cancel" => Order::AtOnce,
         "threads" | "stackTrace" | "scopes" | "variables" | "readMemory" | "exceptionInfo" => Order::Read,
+        "disassemble" | "modules" | "loadedSources" | "breakpointLocations" | "completions" => Order::Read,
         "evaluate" if !evaluate::is_from_console(request) => Order::Read,
         _ => Order::Change,
     }
@@ -126,11 +133,17 @@ fn order(request: &Request) -> Order {
 
 impl Session {
     async fn answer(self: Rc<Self>, request: Request) {
-        let turn = match order(&request) {
+        let (order, cancelled) = (order(&request), self.open_request(&request));
+        let turn = match order {
             Order::AtOnce => None,
-            order => Some(self.turn.lock().await).filter(|_| order == Order::Change),
+            _ => cancelled.run_until_cancelled(self.turn.lock()).await.filter(|_| order == Order::Change),
         };
-        let result = AssertUnwindSafe(self.handle(&request)).catch_unwind().await;
+        // Any other change must be finished once it is begun.
+        let can_be_dropped =
+            order == Order::Read || matches!(request.command.as_str(), "launch" | "attach") || cancelled.is_cancelled();
+        let work = self.with_progress(&request, can_be_dropped.then_some(&cancelled), Box::pin(self.handle(&request)));
+        let result = AssertUnwindSafe(work).catch_unwind().await;
+        self.open_requests.borrow_mut().remove(&request.seq);
         match result.unwrap_or_else(|_| {
             Err(error!("gpusan-dap has a bug in `{}`. Please report it, with a `logFile`.", request.command))
         }) {
@@ -158,7 +171,13 @@ impl Session {
             "disconnect" => self.disconnect().await,
             "setBreakpoints" => self.set_breakpoints(request.arguments()?).await,
             "setFunctionBreakpoints" => self.set_function_breakpoints(request.arguments()?).await,
-            "setExceptionBreakpoints" => Ok(serde_json::json!({}).into()),
+            "setExceptionBreakpoints" => self.set_exception_breakpoints(request.arguments()?).await,
+            "setInstructionBreakpoints" => self.set_instruction_breakpoints(request.arguments()?).await,
+            "dataBreakpointInfo" => self.data_breakpoint_info(request.arguments()?).await,
+            "setDataBreakpoints" => self.set_data_breakpoints(request.arguments()?).await,
+            "breakpointLocations" => self.breakpoint_locations(request.arguments()?).await,
+            "gotoTargets" => self.goto_targets(request.arguments()?).await,
+            "goto" => self.goto(request.arguments()?).await,
             "continue" => self.resume().await,
             "next" | "stepIn" | "stepOut" => self.step(&request.command, request.arguments()?).await,
             "pause" => self.pause().await,
@@ -170,6 +189,13 @@ impl Session {
             "setVariable" => self.set_variable(request.arguments()?).await,
             "evaluate" => self.evaluate(request).await,
             "readMemory" => self.read_memory(request.arguments()?).await,
+            "writeMemory" => self.write_memory(request.arguments()?).await,
+            "setExpression" => self.set_expression(request.arguments()?).await,
+            "completions" => self.completions(request.arguments()?).await,
+            "disassemble" => self.disassemble(request.arguments()?).await,
+            "modules" => self.modules(request.arguments()?).await,
+            "loadedSources" => self.loaded_sources().await,
+            "cancel" => self.cancel(request.arguments()?),
             other => fail!("The request `{other}` is not supported"),
         }
     }

@@ -1,8 +1,10 @@
 //! Threads and their stacks.
 
+use super::handles::TargetIndex;
 use super::{Answer, Session, during};
 use crate::model::frame::base_name;
 use crate::model::{Cause, Frame, ThreadKey};
+use crate::target::Call;
 use crate::{Error, Result, view};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
 use dap::types::{PresentationHint, Source, StackFrame, StackFramePresentationhint, Thread};
@@ -47,9 +49,7 @@ impl Session {
         };
         let (frames, total) = match calls {
             Ok((calls, total)) => {
-                let frames = calls
-                    .iter()
-                    .map(|(call, frame)| self.stack_frame(self.handles.borrow_mut().frame_id(index, *call), frame));
+                let frames = calls.iter().map(|(call, frame)| self.stack_frame(index, *call, frame));
                 (frames.collect(), total)
             }
             Err(cause) if cause != Error::Cancelled && start == 0 => (
@@ -66,7 +66,18 @@ impl Session {
         Ok(json!({"stackFrames": frames, "totalFrames": total}).into())
     }
 
-    fn stack_frame(&self, id: i64, frame: &Frame) -> StackFrame {
+    fn stack_frame(&self, index: TargetIndex, call: Call, frame: &Frame) -> StackFrame {
+        let id = self.handles.borrow_mut().frame_id(index, call);
+        // An address is disassembled for the focus, which must be on the same kind of processor.
+        let is_like_focus = self
+            .target(index)
+            .and_then(|target| target.stop())
+            .is_ok_and(|stop| stop.focus().wave().is_some() == call.thread.wave().is_some());
+        let owner = if is_like_focus {
+            String::new()
+        } else {
+            format!("@{}.{}", self.handles.borrow_mut().thread_id(index, call.thread), call.lane)
+        };
         let editor = self.editor.get();
         let place = frame.location.line.and_then(|line| Some((self.source(frame.location.file.as_deref()?)?, line)));
         StackFrame {
@@ -74,7 +85,7 @@ impl Session {
             name: frame.location.function.clone().unwrap_or_else(|| format!("{:#x}", frame.pc)),
             line: place.as_ref().map_or(0, |(_, line)| editor.line_out(*line)),
             column: if place.is_some() { editor.first_column() } else { 0 },
-            instruction_pointer_reference: Some(format!("{:#x}", frame.pc)),
+            instruction_pointer_reference: Some(format!("{:#x}{owner}", frame.pc)),
             presentation_hint: place.is_none().then_some(StackFramePresentationhint::Subtle),
             source: place.map(|(source, _)| source),
             ..StackFrame::default()

@@ -48,9 +48,13 @@ impl Session {
         let stop = self.target(index)?.stop()?;
         let context = self.context(&stop, arguments.format);
         view::find(&node, context, &arguments.name).await?.assign(&stop, &arguments.value).await?;
-        let set = self.variable(index, &stop, view::find(&node, context, &arguments.name).await?);
+        Ok(self.after_setting(index, &stop, view::find(&node, context, &arguments.name).await?))
+    }
+
+    pub(super) fn after_setting(&self, index: TargetIndex, stop: &Stop, row: Row) -> Answer {
+        let set = self.variable(index, stop, row);
         let body = json!({"value": set.value, "type": set.type_field, "variablesReference": set.variables_reference});
-        Ok(Answer { body, events: self.values_changed() })
+        Answer { body, events: self.values_changed() }
     }
 
     pub(super) fn context<'a>(&self, stop: &'a Stop, format: Option<ValueFormat>) -> Context<'a> {

@@ -105,7 +105,7 @@ impl Target {
             }
             Cause::Step => true,
             Cause::Pause => !is_wanted,
-            Cause::Entry | Cause::Fault(_) => false,
+            Cause::Entry | Cause::Goto | Cause::Fault(_) => false,
         };
         let goes_on =
             if is_leg && !self.user_wants_pause.get() { self.next_leg(advance, &stop).await } else { Ok(false) };

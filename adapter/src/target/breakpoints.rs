@@ -1,10 +1,11 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
-use super::{Notification, Stop, Target, slide};
+use super::{Log, Notification, Target, slide};
 use crate::Result;
 use crate::debugger::{Binding, Site, Spot};
+use crate::model::Filter;
 use crate::model::frame::base_name;
-use crate::model::{Filter, LaneState};
+use crate::model::hit_count::HitCount;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -17,6 +18,8 @@ pub struct Breakpoint {
     /// The user's own copy of a line breakpoint's file.
     pub source: Option<PathBuf>,
     pub condition: Option<Condition>,
+    pub hit_count: Option<HitCount>,
+    pub log: Option<Log>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +53,8 @@ pub(super) struct Bound {
     condition: Option<String>,
     complaint: String,
     /// Sites in other code, which the breakpoint slid to because its own is not loaded.
-    strays: Vec<u64>,
+    pub strays: Vec<u64>,
+    hits: u64,
     status: Status,
     was_ever_bound: bool,
 }
@@ -63,6 +67,7 @@ impl Bound {
         let usable = || own().filter(|site| site.is_enabled);
         self.status = match usable().find(is_exact).or(usable().next()) {
             Some(site) => Status::Bound { file: site.location.file.clone(), line: site.location.line },
+            None if !self.wanted.spot.is_code() => Status::Bound { file: None, line: None },
             None if own().any(|site| site.has_bad_condition) => {
                 Status::Failed(format!("The condition cannot be evaluated here. {}", self.complaint).trim().into())
             }
@@ -121,6 +126,7 @@ impl Target {
             condition,
             complaint,
             strays: Vec::new(),
+            hits: 0,
             status: Status::Pending,
             was_ever_bound: false,
         };
@@ -130,15 +136,16 @@ impl Target {
         Ok(status)
     }
 
-    fn numbered(&self, number: u32) -> Option<(Breakpoint, Binding)> {
-        let all = self.breakpoints.borrow();
-        all.values()
+    pub(super) fn numbered<T>(&self, number: u32, part: impl FnOnce(&Bound) -> T) -> Option<(Breakpoint, T)> {
+        self.breakpoints
+            .borrow()
+            .values()
             .find(|bound| bound.binding.number == number)
-            .map(|bound| (bound.wanted.clone(), bound.binding.clone()))
+            .map(|bound| (bound.wanted.clone(), part(bound)))
     }
 
     pub(super) async fn rebound(&self, binding: Binding) {
-        let Some((wanted, _)) = self.numbered(binding.number).filter(|(_, before)| *before != binding) else { return };
+        let Some((wanted, true)) = self.numbered(binding.number, |bound| bound.binding != binding) else { return };
         let strays = self.disarm_strays(&wanted, &binding).await;
         if let Some(bound) =
             self.breakpoints.borrow_mut().get_mut(&wanted.id).filter(|bound| bound.binding.number == binding.number)
@@ -169,9 +176,9 @@ impl Target {
             Some(Condition::Filter(filter)) => self.debugger.gpu().ok().and_then(|gpu| gpu.filter_condition(*filter)),
             None => None,
         };
-        match (&*self.guard.borrow(), own) {
+        match (self.guard.borrow().clone().filter(|_| wanted.spot.is_code()), own) {
             (Some(guard), Some(own)) => Some(format!("({guard}) && ({own})")),
-            (guard, own) => own.or(guard.clone()),
+            (guard, own) => own.or(guard),
         }
     }
 
@@ -180,7 +187,7 @@ impl Target {
         self.update_conditions();
     }
 
-    fn update_conditions(&self) {
+    pub(super) fn update_conditions(&self) {
         for bound in self.breakpoints.borrow_mut().values_mut() {
             let condition = self.condition_for(&bound.wanted);
             if bound.condition != condition {
@@ -190,56 +197,40 @@ impl Target {
         }
     }
 
-    /// Whether a hit is one that the user asked for. If so, notes which breakpoint it is, and moves to the right lane.
-    pub(super) async fn accept_hit(&self, stop: &mut Stop, number: Option<u32>) -> Result<bool> {
-        let Some((wanted, _)) = number.and_then(|number| self.numbered(number)) else { return Ok(true) };
-        let strays = self.breakpoints.borrow().get(&wanted.id).map(|bound| bound.strays.clone()).unwrap_or_default();
-        if !strays.is_empty()
-            && stop.halt.wave.is_none()
-            && strays.contains(&stop.stack(stop.halt.thread, 0).await?[0].pc)
-        {
-            return Ok(false);
-        }
-        if let Some(Condition::Filter(filter)) = wanted.condition {
-            // By now the debugger may be known to understand the filter, which is much faster.
-            self.update_conditions();
-            if !self.passes(stop, filter).await? {
-                return Ok(false);
-            }
-        }
-        if let (Some(key), None | Some(Condition::Filter(Filter::Group(_))), []) =
-            (stop.halt.thread.wave(), &wanted.condition, &stop.halt.hit_lanes[..])
-        {
-            let lanes = stop.lanes(key).await?;
-            stop.halt.hit_lanes =
-                lanes.iter().filter(|lane| lane.state == LaneState::Active).map(|lane| lane.index).collect();
-        }
-        stop.breakpoint = Some(wanted.id);
-        Ok(true)
+    /// Returns the number of this hit, from 1.
+    pub(super) fn count_hit(&self, id: BreakpointId) -> u64 {
+        self.breakpoints.borrow_mut().get_mut(&id).map_or(0, |bound| {
+            bound.hits += 1;
+            bound.hits
+        })
     }
 
-    async fn passes(&self, stop: &mut Stop, filter: Filter) -> Result<bool> {
-        let Some(wave) = stop.halt.wave.clone() else { return Ok(false) };
-        let (Some(group), Some(dispatch)) = (wave.group, stop.dispatch(wave.key).await?) else {
-            self.say("The breakpoint's `item` or `group` cannot be checked: this wave's coordinates are unknown. Start the program with HSA_ENABLE_DEBUG=1.");
-            return Ok(true);
+    /// Whether the debugger may report hits that the user is not to see.
+    pub(super) fn has_silent_breakpoints(&self) -> bool {
+        let is_silent = |wanted: &Breakpoint| {
+            wanted.log.is_some() || wanted.hit_count.is_some() || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
-        let local_id = match filter {
-            Filter::Group(wanted) => return Ok(wanted == group),
-            Filter::Item(item) => {
-                dispatch.locate(item).filter(|(wanted, _)| *wanted == group).map(|(_, local_id)| local_id)
-            }
-        };
-        let lanes = if local_id.is_some() { stop.lanes(wave.key).await? } else { return Ok(false) };
-        let lane = lanes.iter().find(|lane| lane.local_id == local_id && lane.state == LaneState::Active);
-        stop.halt.hit_lanes = lane.iter().map(|lane| lane.index).collect();
-        Ok(lane.is_some())
+        self.kernel_entries.borrow().hook.is_some()
+            || self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
+    }
+
+    pub(super) fn suspend_wave_breakpoints(&self) {
+        for number in self.wave_breakpoints.take() {
+            self.debugger.enable_breakpoint(number, false);
+            self.suspended.borrow_mut().push(number);
+        }
+    }
+
+    pub(super) fn restore_breakpoints(&self) {
+        self.set_guard(None);
+        self.suspended.take().into_iter().for_each(|number| self.debugger.enable_breakpoint(number, true));
     }
 
     pub(super) fn report_unbound_breakpoints(&self) {
         let name = |bound: &Bound| match &bound.wanted.spot {
             Spot::Line { file, line } => format!("{}:{line}", base_name(file)),
             Spot::Function(name) => name.clone(),
+            other => format!("{other:x?}"),
         };
         let unbound: Vec<_> =
             self.breakpoints.borrow().values().filter(|bound| !bound.was_ever_bound).map(name).collect();

@@ -2,8 +2,8 @@
 
 use super::{Call, Motion, Notification, State, Stop, Target};
 use crate::Result;
-use crate::debugger::{Outcome, Step, StopRecord};
-use crate::model::ThreadKey;
+use crate::debugger::{Outcome, StopRecord};
+
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::sync::oneshot;
@@ -31,20 +31,6 @@ impl Target {
         let stop = self.movable_stop()?;
         let focus = stop.focus_place().await?;
         self.set_going(&stop, Motion::Free(Some(focus)), self.debugger.resume(Some(focus))).await
-    }
-
-    pub async fn step(self: &Rc<Self>, thread: ThreadKey, step: Step) -> Result<()> {
-        let stop = self.movable_stop()?;
-        let place = stop.step_place(thread).await?;
-        let is_outermost = stop.stack(thread, place.lane).await?.len() == 1;
-        if step == Step::Out && is_outermost {
-            // There is no caller to stop in, so it runs on as far as the next breakpoint.
-            return self.set_going(&stop, Motion::Free(Some(place)), self.debugger.resume(Some(place))).await;
-        }
-        if let Some(key) = thread.wave() {
-            self.set_guard(self.debugger.gpu()?.step_guard(&stop.wave(key).await?));
-        }
-        self.set_going(&stop, Motion::Step(place), self.debugger.step(place, step)).await
     }
 
     pub async fn pause(&self) -> Result<()> {

@@ -97,7 +97,7 @@ impl Target {
     fn thread_exited(self: &Rc<Self>, number: u32) {
         self.roster.borrow_mut().thread_exited(number);
         let moving = match self.state() {
-            State::Running(Motion::Step(place)) => place.thread.number(),
+            State::Running(Motion::Step(stepping)) => stepping.from.thread.number(),
             State::Running(Motion::Advance(advance)) => advance.moving_alone().and_then(|thread| thread.number()),
             State::Running(Motion::Typed) => Some(number),
             _ => None,

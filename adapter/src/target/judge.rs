@@ -3,7 +3,7 @@
 use super::{Motion, Notification, State, Stop, Target};
 use crate::Result;
 use crate::debugger::StopRecord;
-use crate::model::{Cause, Halt, LaneState, Place, ThreadKey};
+use crate::model::{Cause, Halt};
 use std::rc::Rc;
 
 impl Target {
@@ -39,6 +39,9 @@ impl Target {
                 stop.halt.cause = Cause::Entry;
                 true
             }
+            Cause::Breakpoint { number } if self.is_kernel_hook(number) => {
+                self.break_on_hooked_kernel(stop.halt.place()).await.map(|()| false)?
+            }
             Cause::Breakpoint { number } => {
                 let is_accepted = self.accept_hit(&mut stop, number).await?;
                 prefer_lane(&mut stop.halt, &motion);
@@ -54,34 +57,11 @@ impl Target {
             Motion::Free(_) if !is_wanted && !self.user_wants_pause.get() => {
                 return self.debugger.resume(Some(stop.halt.place())).await.map(|()| None);
             }
-            Motion::Step(from) => return self.finish_step(from, stop, is_wanted).await.map(Some),
+            Motion::Step(stepping) => return self.continue_step(&stepping, stop, is_wanted).await,
             _ if !is_wanted => stop.halt.cause = Cause::Pause,
             _ => {}
         }
         Ok(Some(stop))
-    }
-
-    async fn finish_step(&self, from: Place, mut stop: Stop, is_wanted: bool) -> Result<Stop> {
-        if !is_wanted {
-            stop.halt.cause = Cause::Step;
-        }
-        let ThreadKey::Wave(stepped) = from.thread else { return Ok(stop) };
-        if stop.halt.thread == from.thread || !matches!(stop.halt.cause, Cause::Step) {
-            return Ok(stop);
-        }
-        // Keep the user with the wave that they stepped, or else as near to it as possible.
-        let waves = stop.census().await?;
-        if let Some(wave) = waves.iter().find(|wave| wave.key == stepped) {
-            return Ok(self.new_stop(Halt::in_wave(wave.clone(), from.lane, Cause::Step)));
-        }
-        let words = self.debugger.words();
-        let next = stop.halt.wave.as_ref().or(waves.first());
-        let now = next.map_or("the host".into(), |wave| format!("{} {}", words.wave, wave.coordinates()));
-        self.say(format!("The {} that was stepped has ended. The focus is now on {now}.", words.wave));
-        let Some(next) = next.filter(|_| stop.halt.wave.is_none()) else { return Ok(stop) };
-        let lanes = stop.lanes(next.key).await?;
-        let lane = lanes.iter().find(|lane| lane.state == LaneState::Active).map_or(next.known_lane, |lane| lane.index);
-        Ok(self.new_stop(Halt::in_wave(next.clone(), lane, Cause::Step)))
     }
 
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
@@ -93,7 +73,10 @@ impl Target {
         if record.is_some_and(|record| !self.debugger.is_current(record)) || self.has_ended() {
             return;
         }
-        self.set_guard(None);
+        self.restore_breakpoints();
+        if let (Cause::Breakpoint { number: Some(number) }, Some(_)) = (&stop.halt.cause, &stop.halt.wave) {
+            self.wave_breakpoints.borrow_mut().insert(*number);
+        }
         self.user_wants_pause.set(false);
         self.interceptor.take();
         let stop = Rc::new(stop);
@@ -106,7 +89,7 @@ impl Target {
 fn prefer_lane(halt: &mut Halt, motion: &Motion) {
     let before = match motion {
         Motion::Free(place) => *place,
-        Motion::Step(place) => Some(*place),
+        Motion::Step(stepping) => Some(stepping.from),
         Motion::Typed | Motion::Advance(_) => None,
     };
     let kept = before.filter(|before| before.thread == halt.thread && halt.hit_lanes.contains(&before.lane));

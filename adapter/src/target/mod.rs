@@ -4,19 +4,23 @@ mod advance;
 mod breakpoints;
 mod control;
 mod events;
+mod hits;
 mod judge;
+mod kernel_entries;
 mod slide;
+mod stepping;
 mod stop;
 
 pub use advance::Reach;
 pub use breakpoints::{Breakpoint, BreakpointId, Condition, Status};
+pub use hits::Log;
 pub use stop::{Call, LocalVariable, Stop};
 
 use crate::Result;
 use crate::debugger::{Debugger, Events, StopRecord};
 use crate::model::{HostThread, Place};
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use stop::Roster;
 use tokio::sync::{mpsc, oneshot};
@@ -49,7 +53,7 @@ enum State {
 enum Motion {
     /// Holds the focus at the last stop.
     Free(Option<Place>),
-    Step(Place),
+    Step(Rc<stepping::Stepping>),
     /// A command that the user typed for the debugger.
     Typed,
     Advance(Rc<advance::Advance>),
@@ -64,6 +68,10 @@ pub struct Target {
     /// A condition that every breakpoint has while a wave steps.
     guard: RefCell<Option<String>>,
     entry_breakpoint: Cell<Option<u32>>,
+    kernel_entries: RefCell<kernel_entries::KernelEntries>,
+    /// The debugger's breakpoints that waves have stopped at, and those of them that are off until the next stop.
+    wave_breakpoints: RefCell<BTreeSet<u32>>,
+    suspended: RefCell<Vec<u32>>,
     is_dump: Cell<bool>,
     processes: Cell<usize>,
     exit_code: Cell<Option<i32>>,
@@ -89,6 +97,9 @@ impl Target {
             breakpoints: RefCell::default(),
             guard: RefCell::default(),
             entry_breakpoint: Cell::default(),
+            kernel_entries: RefCell::default(),
+            wave_breakpoints: RefCell::default(),
+            suspended: RefCell::default(),
             is_dump: Cell::default(),
             processes: Cell::default(),
             exit_code: Cell::default(),

@@ -6,6 +6,7 @@ use super::{Context, Node, Row, children};
 use crate::Result;
 use crate::model::expression::operand;
 use crate::model::{Shape, Variable, type_name};
+use crate::target::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
 use std::rc::Rc;
@@ -55,6 +56,19 @@ impl Node for Elements {
     }
 }
 
+/// A `std::vector` as the array that it is. Its pretty-printer can reach an item only through all that come before.
+pub async fn vector_elements(stop: &Stop, origin: Origin, variable: &Variable) -> Option<Elements> {
+    let name = type_name::innermost(&variable.type_name);
+    let is_vector = variable.shape == Shape::Record
+        && name.starts_with("std::vector<")
+        && name.ends_with('>')
+        && !name.starts_with("std::vector<bool");
+    let inside = format!("{}._M_impl", operand(variable.expression.as_deref().filter(|_| is_vector)?));
+    let length =
+        stop.debugger.read_number(origin.place, &format!("{inside}._M_finish - {inside}._M_start")).await.ok()?;
+    Some(Elements { origin, array: format!("{inside}._M_start"), length: usize::try_from(length).ok()? })
+}
+
 /// A struct's members, a container's items from `first` on, or what a pointer points to.
 pub struct Members {
     pub origin: Origin,
@@ -73,6 +87,9 @@ impl Node for Members {
         };
         if let (Shape::Array(length), Some(array)) = (parent.shape, parent.expression.clone()) {
             return children(&(Rc::new(Elements { origin, array, length }) as Rc<dyn Node>), context, None).await;
+        }
+        if let Some(elements) = vector_elements(context.stop, origin, &parent).await {
+            return children(&(Rc::new(elements) as Rc<dyn Node>), context, None).await;
         }
         let next = self.first + CONTAINER_PAGE;
         let (members, has_more) = debugger.members(origin.place, &parent, self.first..next).await?;

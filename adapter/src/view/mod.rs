@@ -5,6 +5,7 @@ mod dispatch;
 pub mod fault;
 mod lanes;
 mod local_memory;
+pub mod logpoint;
 mod paging;
 mod probe;
 mod raw_memory;

@@ -4,7 +4,7 @@ use super::probe::{Probe, Source};
 use super::values::{Origin, rows, variable_rows};
 use super::{Context, Node, Row, dispatch, lanes, local_memory, registers};
 use crate::Result;
-use crate::model::{Radix, Variable};
+use crate::model::{Place, Radix, Variable};
 use crate::target::{Call, Stop};
 use async_trait::async_trait;
 use std::ops::Range;
@@ -66,15 +66,41 @@ impl Node for Contents {
                 variable_rows(stop, origin, stop.debugger.host_registers(origin.place).await?).await
             }
             _ => match async { Origin::of(stop, stop.in_focus(call).await?, context.radix).await }.await {
-                Ok(origin) => locals(stop, origin).await,
+                Ok(origin) => Ok([returned(stop, call, origin).await, locals(stop, origin).await?].concat()),
                 Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
             },
         }
     }
 }
 
+/// After a step out. The debugger keeps the value of one lane only.
+async fn returned(stop: &Stop, call: Call, origin: Origin) -> Vec<Row> {
+    let is_there = call.index == 0 && Place { level: 0, ..origin.place } == stop.halt.place();
+    let Some(expression) = stop.halt.returned.as_ref().filter(|_| is_there) else { return Vec::new() };
+    let Ok(variable) = stop.debugger.describe(Some(origin.place), expression).await else { return Vec::new() };
+    let rows = variable_rows(stop, origin.one_lane(), vec![Variable { name: "(returned)".into(), ..variable }])
+        .await
+        .unwrap_or_default();
+    let summary = origin.across.map(|call| format!("read in lane {} only", call.lane)).unwrap_or_default();
+    rows.into_iter().map(|row| Row { storage: None, summary: summary.clone(), ..row }).collect()
+}
+
+/// Even `nvcc -G` loses a variable outside its live range, so on a GPU a few prove nothing.
+fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Variable]) {
+    let lost =
+        locals.iter().filter(|local| matches!(&local.value, Some(Ok(value)) if value == "<optimized out>")).count();
+    if place.thread.wave().is_none() && lost > 0 {
+        stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
+    } else if place.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
+        stop.advise_once(
+            "If locals are missing or optimised out here, build with -g -G (nvcc) or -g -O0 (hipcc) to see them.",
+        );
+    }
+}
+
 pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
     let all = stop.locals(origin.place).await?;
+    advise_on_optimisation(stop, origin.place, &all);
     let of_workgroup = match origin.place.thread.wave() {
         Some(wave) => stop.local_variables(wave, origin.place.lane, false).await?,
         None => Rc::default(),

@@ -1,6 +1,6 @@
 //! Rows for variables: one lane's value, with a summary of the other lanes'.
 
-use super::aggregates::{Elements, Members};
+use super::aggregates::{Elements, Members, vector_elements};
 use super::probe::{self, Probe, Source};
 use super::spread::{Cell, STALE, Spread};
 use super::{Context, Node, Row};
@@ -8,6 +8,7 @@ use crate::Result;
 use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, printed, type_name};
 use crate::target::{Call, Stop};
 use async_trait::async_trait;
+use futures_util::future::join_all;
 use std::ops::Range;
 
 /// Where variables are read, and how they are shown.
@@ -94,7 +95,9 @@ pub async fn rows(stop: &Stop, origin: Origin, variables: Vec<Variable>, probes:
         }
         row
     };
-    Ok(variables.into_iter().zip(probes).map(row).collect())
+    let vectors = join_all(variables.iter().map(|variable| vector_elements(stop, origin, variable))).await;
+    let rows = variables.into_iter().zip(probes).map(row).zip(vectors);
+    Ok(rows.map(|(row, vector)| vector.into_iter().fold(row, Row::expanding_to)).collect())
 }
 
 fn is_scalar(variable: &Variable) -> bool {

@@ -48,9 +48,12 @@ pub(super) async fn detect(mi: &Connection) -> Result<Box<dyn Dialect>> {
 }
 
 /// The launch settings that each debugger spells in its own way.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub precise_memory: bool,
+    pub break_on_launch: bool,
+    /// `stop`, `hide` or `ignore`.
+    pub on_api_error: Option<String>,
 }
 
 /// How commands are made to act on a place.
@@ -82,7 +85,7 @@ pub trait Dialect {
 
     fn aim(&self, place: Place) -> Result<Aim>;
 
-    fn setup(&self, _options: Options) -> Vec<Command> {
+    fn setup(&self, _options: &Options) -> Vec<Command> {
         Vec::new()
     }
 
@@ -134,6 +137,8 @@ pub trait Gpu {
     /// As many bytes as can be read from the start; never made-up ones. `place` may be a host thread.
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>>;
 
+    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()>;
+
     /// What to show instead, if an expression that reads through a pointer gave zeros that are not really there.
     async fn correct_zeros(
         &self,
@@ -177,6 +182,30 @@ pub trait Gpu {
     fn step_guard(&self, wave: &Wave) -> Option<String>;
 
     fn solo(&self) -> Solo;
+
+    /// Whether one stop stands for all the waves that have reached a breakpoint.
+    fn reports_hits_together(&self) -> bool {
+        false
+    }
+
+    fn watches_global_memory(&self) -> bool {
+        true
+    }
+
+    fn knows_instruction_bytes(&self) -> bool {
+        true
+    }
+
+    /// For `breakOnLaunch`, where the debugger has no setting for it: a host function that the runtime calls for each
+    /// kernel, after loading it and before launching it.
+    fn kernel_hook(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The kernel that a call of the hook is about, unless it is one of the runtime's own.
+    async fn hooked_kernel(&self, _debugger: &Debugger, _place: Place) -> Option<String> {
+        None
+    }
 }
 
 /// A filter in the variables that CUDA and HIP share.

@@ -71,15 +71,34 @@ impl Stop {
         self.focus.get()
     }
 
+    /// Makes it another thread's stop, before anyone has seen it.
+    pub(super) fn blame(&mut self, halt: Halt) {
+        self.focus.set(halt.thread);
+        self.summoned.take();
+        self.halt = halt;
+    }
+
+    /// Lists a wave for the rest of this stop.
+    pub(super) fn summon(&self, wave: &Wave) {
+        if !self.summoned.borrow().iter().any(|known| known.key == wave.key) {
+            self.summoned.borrow_mut().push(wave.clone());
+        }
+    }
+
+    /// Tells the user something, unless this target has before.
+    pub fn advise_once(&self, advice: &'static str) {
+        if self.roster.borrow_mut().advice_given.insert(advice) {
+            let _ = self.notifier.send(super::Notification::Message(format!("{advice}\n")));
+        }
+    }
+
     pub fn focus_host(&self, number: u32) {
         self.focus.set(ThreadKey::Host(number));
     }
 
     /// Focuses a wave, which is listed from then on, and one of its lanes unless it keeps the one it had.
     pub async fn focus_wave(&self, wave: &Wave, lane: Option<u32>) -> Result<()> {
-        if !self.summoned.borrow().iter().any(|known| known.key == wave.key) {
-            self.summoned.borrow_mut().push(wave.clone());
-        }
+        self.summon(wave);
         if let Some(lane) = lane {
             let present: Vec<_> = self.lanes(wave.key).await?.iter().map(|lane| lane.index).collect();
             if !present.contains(&lane) {
@@ -98,7 +117,7 @@ impl Stop {
             _ if thread != self.halt.thread => None,
             Cause::Fault(fault) => fault.lane,
             Cause::Pause => None,
-            Cause::Breakpoint { .. } | Cause::Step | Cause::Entry => Some(self.halt.lane),
+            Cause::Breakpoint { .. } | Cause::Step | Cause::Entry | Cause::Goto => Some(self.halt.lane),
         };
         let chosen = self.focused_lanes.borrow().get(&key).copied();
         if let Some(lane) = chosen.or(at_stop) {

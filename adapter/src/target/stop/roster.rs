@@ -23,6 +23,7 @@ pub struct Roster {
     /// At the last census.
     total: Option<usize>,
     naming: Naming,
+    pub(super) advice_given: BTreeSet<&'static str>,
 }
 
 impl Roster {
@@ -106,7 +107,9 @@ impl Stop {
         let roster = self.roster.borrow();
         let Some(total) = roster.total else { return true };
         match (&self.halt.cause, &self.halt.wave) {
-            (Cause::Step, _) => roster.unseen_threads.len() > NEW_THREADS_PER_STEP && self.debugger.gpu().is_err(),
+            (Cause::Step | Cause::Goto, _) => {
+                roster.unseen_threads.len() > NEW_THREADS_PER_STEP && self.debugger.gpu().is_err()
+            }
             // Thousands of waves can report one breakpoint in turn.
             (Cause::Breakpoint { .. }, Some(wave)) => {
                 total <= roster.max_waves || roster.waves.iter().all(|listed| listed.dispatch != wave.dispatch)

@@ -87,6 +87,24 @@ pub async fn read_typed(
     Ok(bytes)
 }
 
+pub async fn write(debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+    let qualifier = match address.space {
+        Space::Local => "@shared",
+        Space::Private => "@local",
+        _ if !read_typed(debugger, place, "@global", address.offset, 1).await?.is_empty() => "@global",
+        _ if place.thread.wave().is_some() => "@generic",
+        _ => return debugger.write_bytes(place, &address.to_string(), bytes).await,
+    };
+    let assign = |(at, byte): (u64, &u8)| {
+        Command::new("-data-evaluate-expression").arg(format!("*({qualifier} unsigned char*){at:#x} = {byte}"))
+    };
+    debugger
+        .change_at(Some(place), (address.offset..).zip(bytes).map(assign).collect())
+        .await?
+        .into_iter()
+        .try_for_each(|reply| reply.map(drop))
+}
+
 fn hex_bytes(text: &str) -> Option<Vec<u8>> {
     printed::items(text.trim())?.iter().map(|item| u8::try_from(parse_unsigned(item.text)?).ok()).collect()
 }

@@ -6,7 +6,7 @@ mod memory;
 mod registers;
 mod warps;
 
-use super::{Aim, Dialect, Gpu, Kind, Solo, builtin_condition};
+use super::{Aim, Dialect, Gpu, Kind, Options, Solo, builtin_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -59,6 +59,14 @@ impl Dialect for CudaGdb {
         };
         // `--frame` needs `--thread`, which means the host.
         Ok(Aim { prelude: vec![switch, Command::new("-stack-select-frame").arg(place.level)], context: Vec::new() })
+    }
+
+    fn setup(&self, options: &Options) -> Vec<Command> {
+        let on_launch = options.break_on_launch.then(|| Command::new("-gdb-set cuda break_on_launch application"));
+        on_launch
+            .into_iter()
+            .chain(options.on_api_error.iter().map(|action| Command::new("-gdb-set cuda api_failures").arg(action)))
+            .collect()
     }
 
     fn dump_target(&self, is_gpu_only: bool) -> &'static str {
@@ -132,6 +140,10 @@ impl Gpu for CudaGdb {
         memory::read(debugger, place, address, length).await
     }
 
+    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+        memory::write(debugger, place, address, bytes).await
+    }
+
     async fn correct_zeros(
         &self,
         debugger: &Debugger,
@@ -175,6 +187,20 @@ impl Gpu for CudaGdb {
 
     fn step_guard(&self, _wave: &Wave) -> Option<String> {
         None
+    }
+
+    fn reports_hits_together(&self) -> bool {
+        true
+    }
+
+    /// It accepts such a watchpoint, which then never triggers.
+    fn watches_global_memory(&self) -> bool {
+        false
+    }
+
+    /// It gives zeros for them, or in a dump an error.
+    fn knows_instruction_bytes(&self) -> bool {
+        false
     }
 
     fn solo(&self) -> Solo {

@@ -16,6 +16,8 @@ use async_trait::async_trait;
 use mi_parser::Fields;
 use std::cell::Cell;
 
+const MAX_SYMBOL_LENGTH: usize = 8192;
+
 pub const KIND: Kind = Kind {
     program: "rocgdb",
     probe: Some("lane-info"),
@@ -48,7 +50,7 @@ impl Dialect for RocGdb {
         Ok(aim)
     }
 
-    fn setup(&self, options: Options) -> Vec<Command> {
+    fn setup(&self, options: &Options) -> Vec<Command> {
         options.precise_memory.then(|| Command::new("-gdb-set amdgpu precise-memory on")).into_iter().collect()
     }
 
@@ -124,11 +126,11 @@ impl Gpu for RocGdb {
     }
 
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
-        let address = match address.space {
-            Space::Private => format!("private_lane#{:#x}", address.offset),
-            Space::Global | Space::Local | Space::Generic => address.to_string(),
-        };
-        debugger.read_bytes(place, &address, length).await
+        debugger.read_bytes(place, &spelling(address), length).await
+    }
+
+    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+        debugger.write_bytes(place, &spelling(address), bytes).await
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
@@ -167,9 +169,28 @@ impl Gpu for RocGdb {
         Some(if wave.group.is_some() { format!("{own} || $_isvoid($_wave_id)") } else { own })
     }
 
+    /// `catch load` does not see code objects, but the runtime looks up every kernel's descriptor.
+    fn kernel_hook(&self) -> Option<&'static str> {
+        Some("hsa_executable_get_symbol_by_name")
+    }
+
+    async fn hooked_kernel(&self, debugger: &Debugger, place: Place) -> Option<String> {
+        // The second argument, on x86-64. A release build of the runtime has no names for its arguments.
+        let name = debugger.read_bytes(place, "$rsi", MAX_SYMBOL_LENGTH).await.ok()?;
+        let name = std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?;
+        name.strip_suffix(".kd").filter(|name| !name.starts_with("__amd_rocclr_")).map(str::to_owned)
+    }
+
     fn solo(&self) -> Solo {
         let locking = |state| Some(Command::new("-gdb-set scheduler-locking").flag(state));
         Solo { hold: locking("on"), resume: Command::new("-exec-continue"), release: locking("off"), can_block: true }
+    }
+}
+
+fn spelling(address: Address) -> String {
+    match address.space {
+        Space::Private => format!("private_lane#{:#x}", address.offset),
+        Space::Global | Space::Local | Space::Generic => address.to_string(),
     }
 }
 

@@ -1,0 +1,139 @@
+//! Disassembly, modules and line tables.
+
+use super::{Debugger, stack};
+use crate::mi::Command;
+use crate::model::address::parse_unsigned;
+use crate::model::{Instruction, Location, Module, Place};
+use crate::{Error, Result};
+use mi_parser::Fields;
+use std::ops::Range;
+
+/// On any host or GPU that is supported.
+const LONGEST_INSTRUCTION: u64 = 16;
+
+impl Debugger {
+    /// The instructions at these distances from the one at `address`. Where there is no code, they have no text.
+    pub async fn disassemble(&self, place: Place, address: u64, wanted: Range<i64>) -> Result<Vec<Instruction>> {
+        let function =
+            self.instructions(place, Command::new("-data-disassemble -a").arg(format!("{address:#x}"))).await;
+        let mut known = match function {
+            Ok(function) if function.iter().any(|instruction| instruction.address == address) => function,
+            _ => self.between(place, address..address.saturating_add(1)).await.or_else(|cause| match cause {
+                Error::Refused(why) if why.starts_with("Cannot access") => Ok(Vec::new()),
+                other => Err(other),
+            })?,
+        };
+        let mut anchor = known.iter().position(|instruction| instruction.address == address).unwrap_or(0) as i64;
+        // Instructions vary in length, so only a function's start is sure to be the start of one.
+        if let (Some(first), missing @ 1..) = (known.first(), -(anchor + wanted.start)) {
+            let before = self.before(place, first.address, missing as u64).await;
+            anchor += before.len() as i64;
+            known.splice(..0, before);
+        }
+        if let (Some(last), missing @ 1..) = (known.last(), anchor + wanted.end - known.len() as i64) {
+            let after = self
+                .between(place, last.address..last.address.saturating_add((missing as u64 + 1) * LONGEST_INSTRUCTION))
+                .await;
+            known.extend(after.unwrap_or_default().into_iter().skip(1));
+        }
+        let ends = [known.first(), known.last()].map(|end| end.map_or(address, |end| end.address));
+        let at = |distance: i64| match usize::try_from(anchor + distance).ok().and_then(|index| known.get(index)) {
+            Some(instruction) => instruction.clone(),
+            None if anchor + distance < 0 => {
+                Instruction { address: ends[0].saturating_add_signed(anchor + distance), ..Instruction::default() }
+            }
+            None => Instruction {
+                address: ends[1].saturating_add_signed(anchor + distance - (known.len() as i64 - 1).max(0)),
+                ..Instruction::default()
+            },
+        };
+        Ok(wanted.map(at).collect())
+    }
+
+    /// Up to `count` instructions that end exactly at `end`. A decoder that starts mid-instruction soon finds its way.
+    async fn before(&self, place: Place, end: u64, count: u64) -> Vec<Instruction> {
+        let reaches = std::iter::successors(Some((count + 4) * LONGEST_INSTRUCTION), |reach| {
+            Some(reach / 2).filter(|reach| *reach > 2 * LONGEST_INSTRUCTION)
+        });
+        for reach in reaches {
+            let mut found = self
+                .between(place, end.saturating_sub(reach) / LONGEST_INSTRUCTION * LONGEST_INSTRUCTION..end + 1)
+                .await
+                .unwrap_or_default();
+            if found.pop().is_some_and(|last| last.address == end) {
+                return found.split_off(found.len().min(4));
+            }
+        }
+        Vec::new()
+    }
+
+    async fn between(&self, place: Place, addresses: Range<u64>) -> Result<Vec<Instruction>> {
+        let command = Command::new("-data-disassemble -s")
+            .arg(format!("{:#x}", addresses.start))
+            .flag("-e")
+            .arg(format!("{:#x}", addresses.end));
+        self.instructions(place, command).await
+    }
+
+    async fn instructions(&self, place: Place, command: Command) -> Result<Vec<Instruction>> {
+        let with_bytes = place.thread.wave().is_none() || self.gpu()?.knows_instruction_bytes();
+        let reply = self.at(place, command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
+        let mut found = Vec::new();
+        for row in reply.fields.rows("asm_insns") {
+            match row.get("line_asm_insn") {
+                Some(_) => {
+                    found.extend(row.rows("line_asm_insn").map(|inner| instruction(inner, stack::frame(row).location)))
+                }
+                None => found.push(instruction(row, Location::default())),
+            }
+        }
+        Ok(found.into_iter().map_while(|instruction| instruction).collect())
+    }
+
+    pub async fn modules(&self) -> Result<Vec<Module>> {
+        let groups = self.mi.send(Command::new("-list-thread-groups")).await?.fields;
+        let programs = groups.rows("groups").filter_map(|group| group.str("executable"));
+        let programs = programs.map(|path| Module { path: path.into(), addresses: None, has_symbols: true });
+        let libraries = self.mi.send(Command::new("-file-list-shared-libraries")).await.unwrap_or_default().fields;
+        let library = |row: &Fields| {
+            let range = |range: &Fields| Some(parse_unsigned(range.str("from")?)?..parse_unsigned(range.str("to")?)?);
+            Some(Module {
+                path: row.str("target-name")?.into(),
+                addresses: row.rows("ranges").find_map(range),
+                has_symbols: row.str("symbols-loaded") == Some("1"),
+            })
+        };
+        Ok(programs.chain(libraries.rows("shared-libraries").filter_map(library)).collect())
+    }
+
+    pub async fn source_files(&self) -> Result<Vec<String>> {
+        let files = self.mi.send(Command::new("-file-list-exec-source-files")).await?.fields;
+        Ok(files.rows("files").filter_map(|row| row.str("fullname")).map(str::to_owned).collect())
+    }
+
+    pub async fn lines_with_code(&self, file: &str) -> Result<Vec<u32>> {
+        let lines = self.mi.send(Command::new("-symbol-list-lines").arg(file)).await?.fields;
+        Ok(lines.rows("lines").filter_map(|row| row.parse("line")).filter(|line| *line > 0).collect())
+    }
+
+    /// The ways in which a line for the debugger's own command line can go on.
+    pub async fn complete(&self, place: Option<Place>, line: &str) -> Result<Vec<String>> {
+        Ok(self
+            .at(place, Command::new("-complete").arg(line))
+            .await?
+            .fields
+            .strings("matches")
+            .map(str::to_owned)
+            .collect())
+    }
+}
+
+/// Outside a function, cuda-gdb lists addresses with no instruction, or with a complaint for one.
+fn instruction(row: &Fields, location: Location) -> Option<Instruction> {
+    Some(Instruction {
+        address: parse_unsigned(row.str("address")?)?,
+        text: Some(row.str("inst").filter(|text| !text.starts_with("Cannot disassemble"))?.trim().to_owned()),
+        bytes: row.str("opcodes").map(str::to_owned),
+        location: Location { function: row.str("func-name").map(str::to_owned), ..location },
+    })
+}

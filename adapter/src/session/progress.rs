@@ -1,0 +1,57 @@
+//! Progress for requests that turn out slow, and `cancel`.
+
+use super::{Answer, Session};
+use crate::wire::Request;
+use crate::{Error, Result};
+use dap::requests::CancelArguments;
+use serde_json::json;
+use std::time::Duration;
+use tokio_util::sync::CancellationToken;
+
+/// Quicker requests show no progress.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+fn title(command: &str) -> &'static str {
+    match command {
+        "launch" | "attach" | "restart" => "Starting the debugger",
+        "threads" => "Listing threads",
+        "variables" | "evaluate" => "Reading values",
+        _ => "Waiting for the debugger",
+    }
+}
+
+impl Session {
+    /// The token that a `cancel` for this request trips. The request's `seq` is also its progress id.
+    pub(super) fn open_request(&self, request: &Request) -> CancellationToken {
+        self.open_requests.borrow_mut().entry(request.seq).or_default().clone()
+    }
+
+    pub(super) fn cancel(&self, arguments: CancelArguments) -> Result<Answer> {
+        let seqs = arguments.request_id.into_iter().chain(arguments.progress_id.and_then(|id| id.parse().ok()));
+        seqs.filter_map(|seq| self.open_requests.borrow().get(&seq).cloned()).for_each(|token| token.cancel());
+        Ok(Answer::default())
+    }
+
+    /// Cancelling drops `work` wherever it is, so pass `cancelled` only if that does no harm.
+    pub(super) async fn with_progress<T>(
+        &self,
+        request: &Request,
+        cancelled: Option<&CancellationToken>,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let never = CancellationToken::new();
+        let mut work = std::pin::pin!(cancelled.unwrap_or(&never).run_until_cancelled(work));
+        let result = match tokio::time::timeout(PATIENCE, &mut work).await {
+            Ok(result) => result,
+            Err(_) if !self.editor.get().supports_progress => work.await,
+            Err(_) => {
+                let (id, title) = (request.seq.to_string(), title(&request.command));
+                self.peer.event("progressStart", json!({"progressId": id, "requestId": request.seq, "title": title, "cancellable": cancelled.is_some()}));
+                let result = work.await;
+                self.peer.event("progressEnd", json!({"progressId": id}));
+                result
+            }
+        };
+        result.unwrap_or(Err(Error::Cancelled))
+    }
+}

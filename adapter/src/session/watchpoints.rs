@@ -1,0 +1,58 @@
+//! Data breakpoints. A `dataId` is an expression for a fixed address, so it outlives the frame that it came from.
+
+use super::breakpoints::{Anchor, Set, Wish};
+use super::{Answer, Session};
+use crate::Result;
+use crate::debugger::{Access, Spot};
+use crate::view;
+use dap::requests::{DataBreakpointInfoArguments, SetDataBreakpointsArguments};
+use dap::types::DataBreakpointAccessType;
+use serde_json::json;
+
+impl Session {
+    pub(super) async fn data_breakpoint_info(&self, arguments: DataBreakpointInfoArguments) -> Result<Answer> {
+        let watched = async {
+            let (stop, row) = match arguments.variables_reference.filter(|reference| *reference > 0) {
+                Some(reference) => {
+                    let (index, node) = self.handles.borrow().node(reference)?;
+                    let stop = self.target(index)?.stop()?;
+                    (stop.clone(), view::find(&node, self.context(&stop, None), &arguments.name).await?)
+                }
+                None => {
+                    let (_, stop, call) = self.selected(arguments.frame_id).await?;
+                    (stop.clone(), view::watch::evaluate(self.context(&stop, None), call, &arguments.name).await?)
+                }
+            };
+            let (place, variable) = row
+                .storage
+                .ok_or_else(|| error!("Only a number or a pointer can be watched: choose a member or an element"))?;
+            let expression = variable.expression.ok_or_else(|| error!("`{}` has no address", variable.name))?;
+            let accesses =
+                if place.thread.wave().is_some() { json!(["write"]) } else { json!(["write", "read", "readWrite"]) };
+            Ok((stop.debugger.watchable(place, &expression).await?, expression, accesses))
+        };
+        Ok(match watched.await {
+            Ok((id, name, accesses)) => {
+                json!({"dataId": id, "description": name, "accessTypes": accesses, "canPersist": false})
+            }
+            Err::<_, crate::Error>(why) => json!({"dataId": null, "description": why.to_string()}),
+        }
+        .into())
+    }
+
+    pub(super) async fn set_data_breakpoints(&self, arguments: SetDataBreakpointsArguments) -> Result<Answer> {
+        let wish = |wanted: dap::types::DataBreakpoint| {
+            let access = match wanted.access_type {
+                Some(DataBreakpointAccessType::Read) => Access::Read,
+                Some(DataBreakpointAccessType::ReadWrite) => Access::Either,
+                Some(DataBreakpointAccessType::Write) | None => Access::Write,
+            };
+            Wish::new(
+                Anchor::Other(Spot::Data { expression: wanted.data_id, access }),
+                wanted.condition,
+                wanted.hit_condition,
+            )
+        };
+        self.answer_with_set(Set::Data, arguments.breakpoints.into_iter().map(wish).collect()).await
+    }
+}

@@ -1,0 +1,131 @@
+//! Steps. gdb abandons one at any breakpoint, so after a hit that the user is not to see, it is taken up again.
+
+use super::{Motion, State, Stop, Target};
+use crate::Result;
+use crate::debugger::{Spot, Step};
+use crate::model::frame::bare_name;
+use crate::model::{Cause, Halt, LaneState, Location, Place, Radix, ThreadKey};
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub struct Stepping {
+    pub from: Place,
+    step: Step,
+    /// The line and the stack's depth at the start. Read only if something might interrupt the step.
+    start: Option<(Location, usize)>,
+    /// The command now running only returns to the frame that is being stepped.
+    is_returning: Cell<bool>,
+}
+
+impl Target {
+    pub async fn step(self: &Rc<Self>, thread: ThreadKey, step: Step) -> Result<()> {
+        let stop = self.movable_stop()?;
+        let from = stop.step_place(thread).await?;
+        let stack = stop.stack(thread, from.lane).await?;
+        if step == Step::Out && stack.len() == 1 {
+            return self.leave().await;
+        }
+        let start = match self.has_silent_breakpoints() {
+            true => Some((stack[0].location.clone(), self.debugger.depth(from).await?)),
+            false => None,
+        };
+        if let Some(key) = thread.wave() {
+            self.set_guard(self.debugger.gpu()?.step_guard(&stop.wave(key).await?));
+        }
+        let stepping = Stepping { from, step, start, is_returning: Cell::new(false) };
+        self.set_going(&stop, Motion::Step(Rc::new(stepping)), self.debugger.step(from, step)).await
+    }
+
+    /// Continues, with the breakpoints that waves have been stopping at switched off until the next stop.
+    pub async fn leave(self: &Rc<Self>) -> Result<()> {
+        self.movable_stop()?;
+        self.suspend_wave_breakpoints();
+        self.resume().await
+    }
+
+    pub(super) fn is_stepping(&self) -> bool {
+        matches!(self.state(), State::Running(Motion::Step(_)))
+    }
+
+    /// Returns the stop to show, or `None` if the step goes on.
+    pub(super) async fn continue_step(
+        &self,
+        stepping: &Stepping,
+        mut stop: Stop,
+        is_wanted: bool,
+    ) -> Result<Option<Stop>> {
+        let has_returned = stepping.is_returning.take() && matches!(stop.halt.cause, Cause::Step);
+        if !is_wanted || has_returned {
+            if !self.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
+                return Ok(None);
+            }
+            (stop.halt.cause, stop.halt.returned) =
+                (Cause::Step, stop.halt.returned.take().filter(|_| stepping.step == Step::Out));
+            if let ThreadKey::Host(number) = stepping.from.thread {
+                stop.blame(Halt { returned: stop.halt.returned.clone(), ..Halt::on_host(number, Cause::Step) });
+            }
+        }
+        self.keep_focus(stepping.from, stop).await.map(Some)
+    }
+
+    async fn take_up(&self, stepping: &Stepping) -> Result<bool> {
+        let (from, Some((line, depth))) = (stepping.from, &stepping.start) else { return Ok(false) };
+        let deeper = self.debugger.depth(from).await?.checked_sub(*depth);
+        let (level, step) = match (stepping.step, deeper) {
+            (Step::Out, Some(deeper)) => (deeper, Step::Out),
+            (Step::Over | Step::InstructionOver, Some(deeper @ 1..)) => (deeper - 1, Step::Out),
+            (step @ (Step::Over | Step::Into), Some(0))
+                if self.debugger.frames(from, 0..1).await?.iter().all(|top| top.location == *line) =>
+            {
+                (0, step)
+            }
+            _ => return Ok(false),
+        };
+        stepping.is_returning.set(step != stepping.step);
+        self.debugger.step(Place { level: level as u32, ..from }, step).await.map(|()| true)
+    }
+
+    /// Keeps the user with the wave that they stepped, or else as near to it as possible.
+    async fn keep_focus(&self, from: Place, mut stop: Stop) -> Result<Stop> {
+        let ThreadKey::Wave(stepped) = from.thread else { return Ok(stop) };
+        if stop.halt.thread == from.thread || !matches!(stop.halt.cause, Cause::Step | Cause::Breakpoint { .. }) {
+            return Ok(stop);
+        }
+        let (waves, word, is_step) =
+            (stop.census().await?, self.debugger.words().wave, matches!(stop.halt.cause, Cause::Step));
+        if let Some(wave) = waves.iter().find(|wave| wave.key == stepped) {
+            if is_step {
+                stop.blame(Halt::in_wave(wave.clone(), from.lane, Cause::Step));
+            }
+            return Ok(stop);
+        }
+        if let (true, None, Some(next)) = (is_step, &stop.halt.wave, waves.first()) {
+            let lanes = stop.lanes(next.key).await?;
+            let lane =
+                lanes.iter().find(|lane| lane.state == LaneState::Active).map_or(next.known_lane, |lane| lane.index);
+            stop.blame(Halt::in_wave(next.clone(), lane, Cause::Step));
+        }
+        let now = stop.halt.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave));
+        self.say(format!("The {word} that was stepped has ended. The focus is now on {now}."));
+        Ok(stop)
+    }
+
+    /// Makes a host thread go on from another line of its function.
+    pub async fn goto(&self, thread: ThreadKey, file: String, line: u32) -> Result<()> {
+        let stop = self.movable_stop()?;
+        let ThreadKey::Host(number) = thread else {
+            fail!("A {} cannot jump: its lanes' masks would no longer fit the code", self.debugger.words().wave)
+        };
+        let (binding, _) = self.debugger.insert_breakpoint(&Spot::Line { file, line }, None).await?;
+        self.debugger.delete_breakpoint(binding.number);
+        let here = stop.stack(thread, 0).await?[0].location.clone();
+        let site = binding
+            .sites
+            .iter()
+            .find(|site| bare_name(site.location.function_name()) == bare_name(here.function_name()));
+        let site = site.ok_or_else(|| error!("Line {line} is not in {}", here.function_name()))?;
+        self.debugger.read(Place::innermost(thread, 0), &format!("$pc = {:#x}", site.address), Radix::Natural).await?;
+        self.publish(self.new_stop(Halt::on_host(number, Cause::Goto)), None).await;
+        Ok(())
+    }
+}
