@@ -6,6 +6,7 @@
 #[macro_use]
 mod rig;
 
+mod breakpoint_kinds;
 mod console;
 mod editors;
 mod honest_values;
@@ -13,6 +14,7 @@ mod host;
 mod lanes;
 mod local_memory;
 mod numbers;
+mod requests;
 mod running;
 mod sanitizers;
 mod waves;

@@ -127,6 +127,7 @@ impl Rig {
     }
 }
 
+/// A file in `tests/programs`.
 pub fn host_source(name: &str) -> PathBuf {
     tools::repo_root().join("tests/programs").join(name)
 }

@@ -47,7 +47,17 @@ impl Debugger {
                 ..Instruction::default()
             },
         };
-        Ok(wanted.map(at).collect())
+        let mut instructions: Vec<_> = wanted.map(at).collect();
+        // gdb gives no lines for a range that starts where there are none.
+        let mut unplaced: Vec<_> = instructions
+            .iter_mut()
+            .filter(|found| found.location.function.is_some() && !found.location.has_source())
+            .collect();
+        let locations = self.locate(&unplaced.iter().map(|found| found.address).collect::<Vec<_>>()).await;
+        for (found, location) in unplaced.iter_mut().zip(locations) {
+            (found.location.file, found.location.line) = (location.file, location.line);
+        }
+        Ok(instructions)
     }
 
     /// Up to `count` instructions that end exactly at `end`. A decoder that starts mid-instruction soon finds its way.

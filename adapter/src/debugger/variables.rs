@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use mi_parser::Fields;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// The root variable objects that exist in the debugger.
 #[derive(Default)]
@@ -133,6 +134,20 @@ impl Debugger {
             }
             Err(other) => Err(other),
         }
+    }
+
+    /// While the guard lives the debugger calls nothing in the program, not even an overloaded operator.
+    pub async fn forbid_calls(self: &Rc<Self>) -> Result<Option<impl Drop + use<>>> {
+        struct Guard(Rc<Debugger>);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.mi.post(Command::new("-gdb-set may-call-functions on"));
+            }
+        }
+        let is_allowed =
+            self.mi.send(Command::new("-gdb-show may-call-functions")).await?.fields.str("value") == Some("on");
+        self.mi.post(Command::new("-gdb-set may-call-functions off"));
+        Ok(is_allowed.then(|| Guard(self.clone())))
     }
 
     pub async fn assign(&self, place: Place, variable: &Variable, value: &str) -> Result<()> {

@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 static LITERALS: LazyLock<Regex> = regex!(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#);
 static CHANGES: LazyLock<Regex> = regex!(r"\+\+|--|<<=|>>=|(?:^|[^=!<>])=(?:[^=]|$)");
 static CALLS: LazyLock<Regex> = regex!(r"([$\w]+)\s*(?:<[^()]*>)?\s*\(");
+/// `table[0](x)` and `(*pointer)(x)`; but `(float)(x)` and `(int (*)(int))p` are casts.
+static INDIRECT_CALLS: LazyLock<Regex> =
+    regex!(r"\]\s*\(|\)\s*\(\s*\)|\(\s*[*&]\s*[\w(][^()]*\)\s*\(|(?:\.|->)\s*\*?\w+\s*\)\s*\(");
 static NAMES: LazyLock<Regex> = regex!(r"(\.|->|\$)?\s*\b([A-Za-z_]\w*)");
 static POSTFIX: LazyLock<Regex> = regex!(r"^\$?[A-Za-z_]\w*(?:\[\w+\]|(?:\.|->|::)\w+)*$");
 
@@ -23,7 +26,9 @@ pub fn may_have_effects(expression: &str) -> bool {
             || name.ends_with("_cast");
         name == "$_shell" || !(is_keyword || name.starts_with('$'))
     };
-    CHANGES.is_match(&code) || CALLS.captures_iter(&code).any(|call| is_function(&call[1]))
+    CHANGES.is_match(&code)
+        || INDIRECT_CALLS.is_match(&code)
+        || CALLS.captures_iter(&code).any(|call| is_function(&call[1]))
 }
 
 pub fn reads_through_pointer(expression: &str) -> bool {
@@ -56,12 +61,30 @@ mod tests {
 
     #[test]
     fn effects_are_recognised() {
-        for expression in ["i++", "--i", "a = 1", "a+=1", "a<<=1", "launch_missiles()", "v.clear ()", "f<int>(1)"] {
+        for expression in [
+            "i++",
+            "--i",
+            "a = 1",
+            "a+=1",
+            "a<<=1",
+            "launch_missiles()",
+            "v.clear ()",
+            "f<int>(1)",
+            "(*f)(1)",
+            "table[0](1)",
+        ] {
             assert!(may_have_effects(expression), "{expression}");
         }
-        for expression in
-            ["a == 1", "a <= b", "a != b", "sizeof(a)", "*(float (*)[4])p", "c == '='", "$_streq(a, \"f()\")"]
-        {
+        for expression in [
+            "a == 1",
+            "a <= b",
+            "a != b",
+            "(float)(a + b)",
+            "sizeof(a)",
+            "*(float (*)[4])p",
+            "c == '='",
+            "$_streq(a, \"f()\")",
+        ] {
             assert!(!may_have_effects(expression), "{expression}");
         }
     }

@@ -17,6 +17,10 @@ pub fn is_from_console(request: &Request) -> bool {
     matches!(request.raw_arguments["context"].as_str(), None | Some("repl"))
 }
 
+pub fn is_hover(request: &Request) -> bool {
+    request.raw_arguments["context"] == "hover"
+}
+
 impl Session {
     pub(super) async fn evaluate(&self, request: &Request) -> Result<Answer> {
         let arguments: EvaluateArguments = request.arguments()?;
@@ -28,10 +32,11 @@ impl Session {
             let index = frame.map_or(self.current_target(), |(index, _)| index);
             return self.console(index, frame.map(|(_, call)| call), &arguments.expression).await;
         }
-        if request.raw_arguments["context"] == "hover" && may_have_effects(&arguments.expression) {
+        if is_hover(request) && may_have_effects(&arguments.expression) {
             fail!("A hover calls and changes nothing");
         }
         let (index, stop, call) = self.selected(arguments.frame_id).await?;
+        let _no_calls = if is_hover(request) { stop.debugger.forbid_calls().await? } else { None };
         let row =
             during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression))
                 .await?;

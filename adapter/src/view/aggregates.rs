@@ -59,7 +59,7 @@ impl Node for Elements {
 /// A `std::vector` as the array that it is. Its pretty-printer can reach an item only through all that come before.
 pub async fn vector_elements(stop: &Stop, origin: Origin, variable: &Variable) -> Option<Elements> {
     let name = type_name::innermost(&variable.type_name);
-    let is_vector = variable.shape == Shape::Record
+    let is_vector = !matches!(variable.shape, Shape::Array(_))
         && name.starts_with("std::vector<")
         && name.ends_with('>')
         && !name.starts_with("std::vector<bool");

@@ -1,5 +1,6 @@
 // The host's API, the runtime's three threads, and the conversation with the stand-in (`src/gpu/mod.rs`).
 #include "lanes.h"
+#include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -31,6 +32,7 @@ void flush() {
 void announce_launch() {
   __dispatch *next;
   if (read(launches[0], &next, sizeof next) != sizeof next) return;
+  if (!next) return report("load\n"), flush();
   for (const KernelLds *entry = __start_kernel_lds; entry < __stop_kernel_lds; entry++)
     if (entry->kernel == next->kernel) next->lds_size += entry->size;
   report("launch %lu %lu %lu %lu %u %u %u %u %u %u %u\n", next, next->kernel, next->arguments, next->lds_size,
@@ -121,11 +123,26 @@ void report(const char *format, ...) {
 }
 
 extern "C" {
-void __enqueue(const __dispatch *dispatch) {
-  const __dispatch *kept = new __dispatch(*dispatch);
-  if (write(launches[1], &kept, sizeof kept) != sizeof kept) abort();
-  unfinished++;
+// The real runtime calls this for each kernel's descriptor, between loading and launching it.
+__attribute__((noipa)) int hsa_executable_get_symbol_by_name(uint64_t, const char *, void *, void *) { return 0; }
+
+// Null asks for the code object to be loaded.
+static void submit(const __dispatch *dispatch) {
+  if (write(launches[1], &dispatch, sizeof dispatch) != sizeof dispatch) abort();
   wait_for(accepted);
+}
+
+void __enqueue(const __dispatch *dispatch) {
+  static bool is_loaded;
+  if (!is_loaded) submit(nullptr), is_loaded = true;
+  Dl_info kernel;
+  char descriptor[1024];
+  if (dladdr(dispatch->kernel, &kernel) && kernel.dli_sname) {
+    snprintf(descriptor, sizeof descriptor, "%s.kd", kernel.dli_sname);
+    hsa_executable_get_symbol_by_name(0, descriptor, nullptr, nullptr);
+  }
+  unfinished++;
+  submit(new __dispatch(*dispatch));
 }
 
 cudaError_t cudaDeviceSynchronize() {

@@ -53,7 +53,7 @@ fn build(source: &Path, out_dir: &Path) -> io::Result<PathBuf> {
         for (suffix, described_at_zero) in [("", false), (LDS_AT_ZERO_SUFFIX, true)] {
             fs::write(folder.join("lanes.s"), lds::lay_out(&code, described_at_zero))?;
             run(gxx(folder)
-                .args(["-no-pie", "-pthread", "-Wl,-z,now", "lanes.s", "-o", &format!("{name}{suffix}")])
+                .args(["-no-pie", "-rdynamic", "-pthread", "-Wl,-z,now", "lanes.s", "-o", &format!("{name}{suffix}")])
                 .args([runtime.join("lanes.o"), runtime.join("host.o")]))?;
         }
         Ok(())

@@ -35,6 +35,7 @@ pub struct Gpu {
     pub dispatches: BTreeMap<u32, Dispatch>,
     /// How many dispatches each queue has been given.
     pub queues: BTreeMap<u32, u32>,
+    pub is_code_loaded: bool,
     pub launches: u32,
     last_handle: u64,
     /// By handle.

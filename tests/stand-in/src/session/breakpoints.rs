@@ -156,7 +156,7 @@ impl Session {
     }
 
     pub(super) fn is_code_loaded(&self) -> bool {
-        self.gpu.launches > 0
+        self.gpu.is_code_loaded
     }
 
     pub(super) fn resolve_breakpoints(&mut self) {

@@ -157,9 +157,11 @@ impl Session {
             return;
         }
         while let Some(line) = self.links.runtime_lines.pop_front() {
-            self.gpu.take_announcement(&line);
-            if self.gpu.launches == 1 {
+            if line.trim() == "load" {
+                self.gpu.is_code_loaded = true;
                 self.load_code_object();
+            } else {
+                self.gpu.take_announcement(&line);
             }
             self.links.tell_runtime(&format!("wave-size {}\naccept\n", self.gpu.wave_size));
         }

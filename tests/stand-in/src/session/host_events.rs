@@ -92,7 +92,7 @@ impl Session {
     fn forget_process(&mut self) {
         self.gpu.ended_threads.extend(self.gpu.waves.values().filter_map(|wave| wave.thread));
         self.forget_ended_waves();
-        if self.gpu.launches > 0 {
+        if self.gpu.is_code_loaded {
             emit("=library-unloaded", &self.code_object().with("thread-group", "i1"));
         }
         let precise_memory = self.gpu.precise_memory;
