@@ -128,6 +128,7 @@ case ${1:-tests} in
         provide gdb-18 install_packages gdb=18.1
         provide gdb-without-python install_gdb_without_python gdb-minimal
         provide schema install_schema debugpy=1.8.22
+        provide openssh install_packages openssh
         ;;
     *)
         die "usage: $0 [demo]"
