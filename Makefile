@@ -1,4 +1,4 @@
-.PHONY: test demo test-gpu lint tools
+.PHONY: test demo test-gpu lint tools reference extension
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
@@ -23,3 +23,12 @@ lint:
 # Debuggers and the protocol's schema, installed in the user's cache.
 tools:
 	scripts/tools.sh
+
+# Writes the launch keys into docs/launch.md and the extension's manifest.
+reference:
+	GPUSAN_UPDATE_REFERENCE=1 cargo test -p gpusan-dap --lib launch::reference
+
+# The VS Code extension, with the adapter in it. Needs npx.
+extension:
+	cargo build --release -p gpusan-dap
+	scripts/package-extension.sh target/release/gpusan-dap target/gpusan-dap.vsix

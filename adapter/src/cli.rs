@@ -14,6 +14,9 @@ struct Arguments {
     /// Serve DAP on standard input and output. This is the default.
     #[arg(long)]
     stdio: bool,
+    /// Lends this terminal to the program of the session that listens at SOCKET. Editors run it for `runInTerminal`.
+    #[arg(long, hide = true, value_name = "SOCKET")]
+    lend_terminal: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -35,7 +38,11 @@ enum Command {
 
 /// Runs `gpusan-dap` with this process's arguments.
 pub fn main() -> ExitCode {
-    match Arguments::parse().command {
+    let arguments = Arguments::parse();
+    if let Some(socket) = arguments.lend_terminal {
+        return crate::launch::lend_terminal(&socket);
+    }
+    match arguments.command {
         None => block_on(crate::session::serve()),
         Some(Command::Report { file, json: true, .. }) => report(&file, Format::Json),
         Some(Command::Report { file, sarif: true, .. }) => report(&file, Format::Sarif),

@@ -168,6 +168,6 @@ impl Debugger {
 
     /// Whether breakpoints can be changed while the program runs.
     pub fn edits_breakpoints_live(&self) -> bool {
-        self.dialect.gpu().is_none()
+        self.dialect.gpu().is_none() && !self.has_server.get()
     }
 }

@@ -15,7 +15,9 @@ pub enum Event {
     Aborted(String),
     ThreadCreated(u32),
     ThreadExited(u32),
-    ProcessStarted,
+    ProcessStarted {
+        pid: Option<u32>,
+    },
     ProcessExited {
         code: Option<i32>,
     },
@@ -74,7 +76,7 @@ impl StopRecord {
 pub struct Events(UnboundedReceiver<mi::Event>);
 
 impl Events {
-    pub(super) fn new(events: UnboundedReceiver<mi::Event>) -> Self {
+    pub fn new(events: UnboundedReceiver<mi::Event>) -> Self {
         Self(events)
     }
 
@@ -99,7 +101,7 @@ fn translate(event: mi::Event) -> Option<Event> {
         mi::Event::Notice { class, fields } => match class.as_str() {
             "thread-created" => Event::ThreadCreated(fields.parse("id")?),
             "thread-exited" => Event::ThreadExited(fields.parse("id")?),
-            "thread-group-started" => Event::ProcessStarted,
+            "thread-group-started" => Event::ProcessStarted { pid: fields.parse("pid") },
             // MI gives exit codes in octal.
             "thread-group-exited" => Event::ProcessExited {
                 code: fields.str("exit-code").and_then(|code| i32::from_str_radix(code, 8).ok()),

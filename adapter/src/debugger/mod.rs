@@ -1,5 +1,6 @@
 //! What all gdbs share, translated from MI to the model. What differs is in [`dialect`].
 
+mod attach;
 mod breakpoints;
 mod code;
 pub mod dialect;
@@ -13,20 +14,17 @@ mod variables;
 
 pub use breakpoints::{Access, Binding, Site, Spot};
 pub use events::{Event, Events, StopRecord};
-pub use program::Invocation;
+pub use program::{Invocation, shell_word};
 pub use run::Step;
 pub use typed::Outcome;
 
-use crate::mi::{Command, Connection, Reply, Spawn};
+use crate::mi::{Command, Connection, Reply};
 use crate::model::{Place, Vocabulary};
 use crate::{Error, Result};
 use dialect::{Dialect, Gpu};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
-
-const START_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Not every gdb has all of these, and none is essential.
 const SETTINGS: &[&str] = &[
@@ -49,24 +47,25 @@ pub struct Debugger {
     dialect: Box<dyn Dialect>,
     objects: RefCell<variables::Objects>,
     full_paths: RefCell<HashMap<String, String>>,
+    /// The program is behind a gdbserver.
+    has_server: Cell<bool>,
 }
 
 impl Debugger {
-    /// Starts a debugger and learns its dialect from it.
-    pub async fn start(spawn: &Spawn) -> Result<(Self, Events)> {
-        let (mi, events) = Connection::open(spawn)?;
+    /// Sets up a debugger that has just started, and learns its dialect from it.
+    pub async fn greet(mi: Rc<Connection>) -> Result<Self> {
         for setting in SETTINGS {
             mi.post(Command::new(&format!("-gdb-set {setting}")));
         }
         mi.post(Command::new("-enable-pretty-printing"));
-        let Ok(dialect) = tokio::time::timeout(START_PATIENCE, dialect::detect(&mi)).await else {
-            mi.close().await;
-            fail!("{} did not answer in GDB/MI within {} s", spawn.program.display(), START_PATIENCE.as_secs());
-        };
-        Ok((
-            Self { mi, dialect: dialect?, objects: RefCell::default(), full_paths: RefCell::default() },
-            Events::new(events),
-        ))
+        let dialect = dialect::detect(&mi).await?;
+        Ok(Self {
+            mi,
+            dialect,
+            objects: RefCell::default(),
+            full_paths: RefCell::default(),
+            has_server: Cell::default(),
+        })
     }
 
     pub fn name(&self) -> &'static str {

@@ -2,13 +2,17 @@
 
 use super::dialect::Options;
 use super::{Debugger, StopRecord};
-use crate::Result;
-use crate::mi::Command;
+use crate::mi::{Command, Pace};
+use crate::{Error, Result};
 use regex::Regex;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static LAST_SIGNAL: LazyLock<Regex> = regex!(r"terminated with signal (\w+), ([^\n]*?)\.?\n");
+
+/// A shell sets these, whatever it inherits.
+const SHELLS_VARIABLES: [&str; 10] = ["IFS", "OPTIND", "PPID", "PS1", "PS2", "PS4", "PWD", "OLDPWD", "SHLVL", "_"];
 
 /// How a program is started.
 #[derive(Clone, Debug, Default)]
@@ -19,11 +23,25 @@ pub struct Invocation {
     pub environment: Vec<(String, Option<String>)>,
     /// Keeps the program's output out of the MI stream.
     pub terminal: Option<PathBuf>,
+    /// For want of a terminal: the program has no input, and writes to the debugger's standard error.
+    pub writes_to_stderr: bool,
 }
 
 /// Quotes for `/bin/sh`, through which gdb starts the program.
-fn shell_word(text: &str) -> String {
+pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Quotes for the commands that MI hands to gdb's command line, which knows no octal escapes.
+pub(super) fn file_word(path: &Path) -> String {
+    format!("\"{}\"", path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\""))
+}
+
+/// Whether a variable survives `set environment`, which trims, and then the shell.
+fn passes_unchanged(name: &str, value: &str) -> bool {
+    let is_identifier = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !name.starts_with(|first: char| first.is_ascii_digit());
+    is_identifier && value.trim() == value && !SHELLS_VARIABLES.contains(&name)
 }
 
 impl Debugger {
@@ -34,51 +52,65 @@ impl Debugger {
         Ok(())
     }
 
+    pub async fn find_libraries_in(&self, sysroot: Option<&Path>, folders: Option<&str>) -> Result<()> {
+        let sysroot = sysroot.map(|root| format!("set sysroot {}", root.display()));
+        let folders = folders.map(|folders| format!("set solib-search-path {}", folders.replace(';', ":")));
+        self.do_all(sysroot.iter().chain(&folders).map(|line| Command::console(line))).await
+    }
+
     pub async fn load_program(&self, program: &Path) -> Result<()> {
-        self.mi.send(Command::new("-file-exec-and-symbols").arg(program.display()).showing_warnings()).await.map(drop)
+        let command = Command::new(&format!("-file-exec-and-symbols {}", file_word(program)));
+        self.mi.send(command.at_pace(Pace::Laborious).showing_warnings()).await.map(drop)
     }
 
     pub async fn prepare_run(&self, invocation: &Invocation) -> Result<()> {
-        let mut commands = Vec::new();
-        if !invocation.arguments.is_empty() {
-            let words: Vec<_> = invocation.arguments.iter().map(|argument| shell_word(argument)).collect();
-            commands.push(Command::console(&format!("set args {}", words.join(" "))));
+        let mut lines = Vec::new();
+        let mut words: Vec<_> = invocation.arguments.iter().map(|argument| shell_word(argument)).collect();
+        words.extend(invocation.writes_to_stderr.then(|| "</dev/null >&2".into()));
+        if !words.is_empty() {
+            // The quotes are for the shell, so a `.gdbinit` must not take that away.
+            lines.extend(["set startup-with-shell on".into(), format!("set args {}", words.join(" "))]);
         }
-        commands.extend(
-            invocation.directory.iter().map(|directory| Command::new("-environment-cd").arg(directory.display())),
-        );
-        commands.extend(
-            invocation.terminal.iter().map(|terminal| Command::new("-inferior-tty-set").arg(terminal.display())),
-        );
-        let mut padded = Vec::new();
-        for (name, value) in &invocation.environment {
+        let mut wrapped = Vec::new();
+        for (name, value) in invocation.environment.iter().cloned().collect::<BTreeMap<_, _>>() {
             match value {
-                None => commands.push(Command::console(&format!("unset environment {name}"))),
-                // `set environment` would trim it.
-                Some(value) if value.trim() != value => padded.push(shell_word(&format!("{name}={value}"))),
-                Some(value) => commands.push(Command::console(&format!("set environment {name}={value}"))),
+                None => lines.push(format!("unset environment {name}")),
+                Some(value) if passes_unchanged(&name, &value) => lines.push(format!("set environment {name}={value}")),
+                Some(value) => wrapped.push(shell_word(&format!("{name}={value}"))),
             }
         }
-        if !padded.is_empty() {
-            commands.push(Command::console(&format!("set exec-wrapper /usr/bin/env {}", padded.join(" "))));
+        if !wrapped.is_empty() {
+            if self.has_server.get() {
+                fail!("gdbserver cannot be given the variable {}", wrapped[0]);
+            }
+            lines.push(format!("set exec-wrapper /usr/bin/env -- {}", wrapped.join(" ")));
         }
+        let directory = invocation.directory.iter().map(|directory| match self.has_server.get() {
+            true => Command::console(&format!("set cwd {}", directory.display())),
+            false => Command::new("-environment-cd").arg(directory.display()),
+        });
+        let terminal = invocation.terminal.iter().map(|path| Command::new("-inferior-tty-set").arg(path.display()));
+        self.do_all(lines.iter().map(|line| Command::console(line)).chain(directory).chain(terminal)).await
+    }
+
+    async fn do_all(&self, commands: impl Iterator<Item = Command>) -> Result<()> {
         self.mi.send_all(commands).await.into_iter().try_for_each(|reply| reply.map(drop))
     }
 
     pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<StopRecord> {
-        // Versions of gdb disagree on how this path is quoted, so give one that needs no quotes.
-        let folder = tempfile::tempdir().map_err(|cause| error!("Cannot make a temporary folder: {cause}"))?;
-        let link = folder.path().join("dump");
-        let is_plain =
-            dump.to_string_lossy().chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+".contains(letter));
-        let path = if !is_plain && std::os::unix::fs::symlink(dump, &link).is_ok() { &link } else { dump };
-        let command =
-            Command::new(&format!("-target-select {} {}", self.dialect.dump_target(is_gpu_only), path.display()));
-        let reply = self
-            .mi
-            .send(command.showing_warnings())
-            .await
-            .map_err(|cause| error!("{} cannot open {}: {cause}", self.name(), dump.display()))?;
+        let target = self.dialect.dump_target(is_gpu_only);
+        let open = |path: &str| {
+            let command = Command::new(&format!("-target-select {target} {path}"));
+            self.mi.send(command.at_pace(Pace::Laborious).showing_warnings())
+        };
+        // Older versions of gdb take the path as it is, and newer ones need quotes.
+        let path = dump.to_string_lossy();
+        let is_plain = path.chars().all(|letter| letter.is_alphanumeric() || "/._-+".contains(letter));
+        let reply = match open(&path).await {
+            Err(Error::Refused(_)) if !is_plain => open(&file_word(dump)).await,
+            reply => reply,
+        };
+        let reply = reply.map_err(|cause| error!("{} cannot open {path}: {cause}", self.name()))?;
         let mut fields = reply.fields;
         fields.push("reason", "signal-received");
         if let Some(signal) = LAST_SIGNAL.captures(&reply.console) {

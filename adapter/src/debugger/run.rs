@@ -2,7 +2,7 @@
 
 use super::Debugger;
 use crate::Result;
-use crate::mi::Command;
+use crate::mi::{Command, Pace};
 use crate::model::{Place, ThreadKey, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Debugger {
     }
 
     pub async fn run(&self) -> Result<()> {
-        self.mi.send(Command::new("-exec-run").showing_warnings()).await.map(drop)
+        self.mi.send(Command::new("-exec-run").at_pace(Pace::Laborious).showing_warnings()).await.map(drop)
     }
 
     /// `focus` is where the next stop will be, other things being equal.

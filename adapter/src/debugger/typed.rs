@@ -2,7 +2,7 @@
 
 use super::Debugger;
 use crate::Result;
-use crate::mi::Command;
+use crate::mi::{Command, Pace};
 use crate::model::{Place, ThreadKey, Wave};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -78,7 +78,7 @@ impl Debugger {
     pub async fn run_typed(&self, place: Option<Place>, line: &str) -> Result<Outcome> {
         let (preparation, command) = without_input(line)?;
         preparation.into_iter().for_each(|preparation| self.mi.post(preparation));
-        let reply = self.change(place, command).await?;
+        let reply = self.change(place, command.at_pace(Pace::Waiting)).await?;
         let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
         if reply.resumed || place.is_none() {
             return Ok(Outcome { text, resumed: reply.resumed, focus: None });

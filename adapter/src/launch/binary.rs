@@ -4,7 +4,7 @@ use crate::Result;
 use crate::debugger::dialect::{KNOWN, Kind};
 use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
-use object::{Endianness, ReadCache};
+use object::{Endianness, ReadCache, ReadRef};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -40,6 +40,15 @@ pub fn vendor_of_program(path: &Path) -> Option<&'static Kind> {
         .or(KNOWN.into_iter().find(|kind| kind.libraries.iter().any(is_linked)))
 }
 
+/// The debugger for the device code of a running process. `folder` is its `/proc/PID`.
+pub fn vendor_of_process(folder: &Path) -> Option<&'static Kind> {
+    let maps = std::fs::read(folder.join("maps")).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    let is_mapped =
+        |name: &&str| maps.lines().filter_map(|line| line.rsplit_once('/')).any(|(_, file)| file.starts_with(name));
+    vendor_of_program(&folder.join("exe")).or(KNOWN.into_iter().find(|kind| kind.libraries.iter().any(is_mapped)))
+}
+
 pub struct Dump {
     pub path: PathBuf,
     pub vendor: Option<&'static Kind>,
@@ -48,23 +57,25 @@ pub struct Dump {
 }
 
 impl Dump {
+    pub const HEADER_SIZE: usize = size_of::<Header>();
+
+    /// For a dump on another machine, of which only the header is read.
+    pub fn from_header(path: &Path, header: &[u8]) -> Result<Self> {
+        let data = &ReadCache::new(std::io::Cursor::new(header));
+        let (header, endian) = dump_header(path, data, header)?;
+        let vendor = KNOWN.into_iter().find(|kind| kind.dump_machine == Some(header.e_machine(endian)));
+        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: vendor.is_some() })
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
         let unreadable = |cause| error!("Cannot read `coreDumpPath` {shown}: {cause}");
         let file = File::open(path).map_err(unreadable)?;
         let mut magic = Vec::new();
         (&file).take(8).read_to_end(&mut magic).map_err(unreadable)?;
-        if let Some((_, tool)) = ARCHIVES.iter().find(|(start, _)| magic.starts_with(start)) {
-            fail!("{shown} is compressed: unpack it with `{tool}` first");
-        }
         let size = file.metadata().map_err(unreadable)?.len();
         let data = &ReadCache::new(file);
-        let (header, endian) = Header::parse(data)
-            .and_then(|header| Ok((header, header.endian()?)))
-            .map_err(|_| error!("{shown} is not a core dump: it is no 64-bit ELF file"))?;
-        if header.e_type(endian) != ET_CORE {
-            fail!("{shown} is not a core dump: it is a program or a library");
-        }
+        let (header, endian) = dump_header(path, data, &magic)?;
         let cut_short = || {
             error!(
                 "{shown} is cut short: it ends after {size} bytes. Check the disk, and `ulimit -c`, where it was written."
@@ -82,5 +93,44 @@ impl Dump {
         let merged =
             KNOWN.into_iter().find(|kind| kind.dump_note.is_some_and(|owner| owners.contains(&owner.as_bytes())));
         Ok(Self { path: path.to_owned(), vendor: gpu.or(merged), is_gpu_only: gpu.is_some() })
+    }
+}
+
+fn dump_header<'a>(path: &Path, data: impl ReadRef<'a>, start: &[u8]) -> Result<(&'a Header, Endianness)> {
+    let shown = path.display();
+    if let Some((_, tool)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
+        fail!("{shown} is compressed: unpack it with `{tool}` first");
+    }
+    if b"\x7fELF\x02".iter().zip(start).all(|(a, b)| a == b)
+        && data.len().is_ok_and(|size| size < Dump::HEADER_SIZE as u64)
+    {
+        fail!("{shown} is cut short: it ends inside its header");
+    }
+    let (header, endian) = Header::parse(data)
+        .and_then(|header| Ok((header, header.endian()?)))
+        .map_err(|_| error!("{shown} is not a core dump: it is no 64-bit ELF file"))?;
+    if header.e_type(endian) != ET_CORE {
+        fail!("{shown} is not a core dump: it is a program or a library");
+    }
+    Ok((header, endian))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_is_known_by_the_libraries_that_it_has_mapped() {
+        let process = tempfile::tempdir().unwrap();
+        let vendor = |library: &str| {
+            let maps = format!(
+                "55d0-55d1 r--p 00000000 08:01 11 /usr/bin/python3\n7f00-7f01 r-xp 00000000 08:01 12 {library}\n"
+            );
+            std::fs::write(process.path().join("maps"), maps).unwrap();
+            vendor_of_process(process.path()).map(|kind| kind.program)
+        };
+        assert_eq!(vendor("/my env/torch/lib/libamdhip64.so.7"), Some("rocgdb"));
+        assert_eq!(vendor("/usr/lib/libcuda.so.580.65 (deleted)"), Some("cuda-gdb"));
+        assert_eq!(vendor("/src/libcudart/libm.so.6"), None);
     }
 }

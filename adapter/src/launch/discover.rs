@@ -37,6 +37,18 @@ pub fn choose(named: Option<&Path>, vendor: Option<&Kind>, is_dump: bool) -> Res
     Ok(Choice { path, warning })
 }
 
+/// The debugger for the GPU of the machine whose files are under `root`. With two makes, one that is installed.
+pub fn vendor_of_machine(root: &Path, is_installed: impl Fn(&Kind) -> bool) -> Option<&'static Kind> {
+    let present =
+        || by_machine().filter(|(_, device)| root.join(device.trim_start_matches('/')).exists()).map(|(kind, _)| kind);
+    present().find(|kind| is_installed(kind)).or(present().next())
+}
+
+/// Each GPU debugger and its device. Backwards, since many processors have a small AMD GPU beside the real one.
+pub fn by_machine() -> impl Iterator<Item = (&'static Kind, &'static str)> {
+    KNOWN.into_iter().rev().filter_map(|kind| Some((kind, kind.device?)))
+}
+
 pub fn find(kind: &Kind) -> Option<PathBuf> {
     let named = kind.root_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
     let mut roots = named.chain(kind.roots.iter().flat_map(|root| expand(root)));
@@ -68,6 +80,20 @@ fn expand(root: &str) -> Vec<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_machine_is_known_by_its_devices() {
+        let root = tempfile::tempdir().unwrap();
+        let vendor = |installed: &str| {
+            super::vendor_of_machine(root.path(), |kind| kind.program == installed).map(|kind| kind.program)
+        };
+        std::fs::create_dir(root.path().join("dev")).unwrap();
+        assert_eq!(vendor("cuda-gdb"), None);
+        std::fs::write(root.path().join("dev/kfd"), "").unwrap();
+        assert_eq!(vendor("cuda-gdb"), Some("rocgdb"));
+        std::fs::write(root.path().join("dev/nvidiactl"), "").unwrap();
+        assert_eq!([vendor("cuda-gdb"), vendor("rocgdb")], [Some("cuda-gdb"), Some("rocgdb")]);
+    }
+
     #[test]
     fn the_newest_installation_comes_first() {
         let opt = tempfile::tempdir().unwrap();

@@ -3,140 +3,127 @@
 mod binary;
 mod config;
 mod discover;
+mod env_file;
+mod far_files;
+mod load;
+mod no_debug;
+mod pipe;
+mod place;
+mod program;
+#[cfg(test)]
+mod reference;
 mod setting;
 mod sources;
 mod terminal;
+mod window;
 
 pub use config::Config;
+pub use no_debug::Undebugged;
+pub use setting::Console;
 pub use sources::Sources;
 pub use terminal::Terminal;
+pub use window::{Window, lend_terminal};
 
-use crate::Result;
-use crate::debugger::dialect::Options;
-use crate::debugger::{Debugger, Invocation, StopRecord};
-use crate::mi::Spawn;
-use crate::target::{Notifier, Target};
-use std::path::{Path, PathBuf};
+use crate::debugger::{Debugger, Events, StopRecord};
+use crate::mi::Connection;
+use crate::target::{Notification, Notifier, Target};
+use crate::{Error, Result};
+use place::Place;
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
+use tokio_util::sync::CancellationToken;
 
 const DEFAULT_MAX_WAVES: usize = 64;
+/// How long a program has to stop, so that it can be killed or detached from.
+const PARTING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A target that waits for its breakpoints.
 pub struct Launched {
     pub target: Rc<Target>,
     pub terminal: Option<Rc<Terminal>>,
+    pub closed: CancellationToken,
+    window: RefCell<Option<Window>>,
+    is_attached: bool,
     start: Start,
 }
 
 enum Start {
     Run { stop_at_entry: bool },
+    TakeOver { stays_stopped: bool, stop_at_entry: bool },
     Dump(StopRecord),
 }
 
 impl Launched {
     pub async fn start(&self) -> Result<()> {
-        match &self.start {
-            Start::Run { stop_at_entry } => self.target.run(*stop_at_entry).await,
-            Start::Dump(record) => self.target.show_dump(record.clone()).await,
+        match self.start {
+            Start::Run { stop_at_entry } => self.target.run(stop_at_entry).await,
+            Start::TakeOver { stays_stopped, stop_at_entry } => {
+                self.target.take_over(stays_stopped, stop_at_entry).await
+            }
+            Start::Dump(ref record) => self.target.show_dump(record.clone()).await,
         }
+    }
+
+    /// Ends the debugger. Unless `ends_program` says otherwise, the program ends with it if it was started here.
+    pub async fn close(&self, ends_program: Option<bool>) {
+        if !self.target.has_ended() && !matches!(self.start, Start::Dump(_)) {
+            let part = async {
+                match ends_program {
+                    Some(true) if self.is_attached => self.target.kill().await,
+                    Some(false) if !self.is_attached => {
+                        let _ = self.terminal.as_deref().map(Terminal::outlive_adapter);
+                        self.target.detach().await
+                    }
+                    _ => Ok(()),
+                }
+            };
+            let _ = tokio::time::timeout(PARTING_PATIENCE, part).await;
+        }
+        self.target.close().await;
+        self.window.take();
+        self.closed.cancel();
     }
 }
 
-pub async fn launch(config: &Config, notifier: Notifier) -> Result<Launched> {
-    let directory = config.directory();
-    if !directory.is_dir() {
-        fail!("`cwd` {} is not a folder", directory.display());
-    }
-    let dump = config.core_dump_path.as_ref().map(|path| binary::Dump::read(&directory.join(path))).transpose()?;
-    let program = match (&config.program, &dump) {
-        // It would only add host symbols, which such a dump has no use for.
-        (_, Some(dump)) if dump.is_gpu_only => None,
-        (Some(program), _) => Some(find_program(program, &directory)?),
-        (None, Some(dump)) => {
-            fail!("{} is a host dump: set `program` to the executable that wrote it", dump.path.display())
-        }
-        (None, None) => fail!("Set `program`, or `coreDumpPath` for a dump"),
-    };
-    let vendor = dump.as_ref().and_then(|dump| dump.vendor).or_else(|| binary::vendor_of_program(program.as_deref()?));
-    let choice = discover::choose(config.debugger_path.as_deref(), vendor, dump.is_some())?;
-    let (debugger, events) = Debugger::start(&spawn(config, choice.path)).await?;
-    let target = Target::new(debugger, events, config.max_waves.unwrap_or(DEFAULT_MAX_WAVES), notifier);
-    choice.warning.into_iter().for_each(|warning| target.say(warning));
-    match load(config, &target, program.as_deref(), dump.as_ref()).await {
-        Ok((start, terminal)) => Ok(Launched { target, terminal, start }),
-        Err(cause) => {
-            target.close().await;
-            Err(cause)
-        }
-    }
-}
-
-fn find_program(program: &Path, directory: &Path) -> Result<PathBuf> {
-    let beside = directory.join(program);
-    match (beside.is_file(), program.components().count()) {
-        (true, _) => Ok(beside),
-        (false, 1) => which::which(program)
-            .map_err(|_| error!("`program` {} is neither in {} nor on PATH", program.display(), directory.display())),
-        (false, _) => {
-            fail!("`program` {} {}", beside.display(), if beside.is_dir() { "is a folder" } else { "does not exist" })
-        }
-    }
-}
-
-fn spawn(config: &Config, debugger: PathBuf) -> Spawn {
-    let own = ["-q", "--interpreter=mi3"].map(String::from);
-    Spawn {
-        program: debugger,
-        arguments: own.into_iter().chain(config.debugger_arguments.0.clone()).collect(),
-        // gdb starts the program through $SHELL, and only this one's quoting is known.
-        environment: vec![("SHELL".into(), "/bin/sh".into())],
-        directory: None,
-    }
-}
-
-async fn load(
+/// `window` is a terminal for the program. `abandon` ends a launch that is under way, and its debugger.
+pub async fn launch(
     config: &Config,
-    target: &Target,
-    program: Option<&Path>,
-    dump: Option<&binary::Dump>,
-) -> Result<(Start, Option<Rc<Terminal>>)> {
-    let debugger = &target.debugger;
-    if let Some((dump, vendor)) = dump.filter(|dump| dump.is_gpu_only).and_then(|dump| Some((dump, dump.vendor?)))
-        && !debugger.name().eq_ignore_ascii_case(vendor.program)
-    {
-        fail!("{} is a GPU dump for {}, and the debugger is {}", dump.path.display(), vendor.program, debugger.name());
-    }
-    let options = Options {
-        precise_memory: config.precise_memory,
-        break_on_launch: config.break_on_launch,
-        on_api_error: config.on_api_error.clone(),
+    window: Option<Window>,
+    notifier: Notifier,
+    abandon: &CancellationToken,
+) -> Result<Launched> {
+    let say = |text: String| drop(notifier.send(Notification::Message(text + "\n")));
+    let reach = Place::reach(config, window.as_ref(), &say);
+    let (process, mut place) = abandon.run_until_cancelled(reach).await.ok_or(Error::Cancelled)??;
+    let (mi, events) = Connection::open(process);
+    let terminal = place.terminal.take().map(Rc::new);
+    let load = async {
+        let debugger = Debugger::greet(mi.clone()).await?;
+        let max_waves = config.max_waves.unwrap_or(DEFAULT_MAX_WAVES);
+        let target = Target::new(debugger, Events::new(events), max_waves, notifier.clone());
+        Ok((load::load(config, &target, place).await?, target))
     };
-    target.configure(&options).await?;
-    for command in config.init_commands.iter().chain(&config.setup_commands) {
-        match debugger.run_typed(None, &command.text).await {
-            Ok(outcome) if !outcome.text.is_empty() => target.say(outcome.text),
-            Err(cause) if !command.ignore_failures => fail!("The set-up command `{}` failed: {cause}", command.text),
-            Ok(_) | Err(_) => {}
+    match abandon.run_until_cancelled(load).await.unwrap_or(Err(Error::Cancelled)) {
+        Ok((start, target)) => {
+            terminal.iter().filter(|_| config.shows_output == Some(false)).for_each(|terminal| terminal.mute());
+            let is_attached = config.process_id.is_some();
+            Ok(Launched {
+                target,
+                terminal,
+                closed: CancellationToken::new(),
+                window: window.into(),
+                is_attached,
+                start,
+            })
+        }
+        Err(cause) => {
+            mi.close().await;
+            // A far debugger's standard error comes this way.
+            match terminal.map(|terminal| terminal.read_rest()).filter(|said| !said.trim().is_empty()) {
+                Some(said) => fail!("{cause}\n{}", said.trim_end()),
+                None => Err(cause),
+            }
         }
     }
-    if let Some(program) = program {
-        debugger.load_program(program).await?;
-    }
-    if let Some(dump) = dump {
-        return Ok((Start::Dump(debugger.open_dump(&dump.path, dump.is_gpu_only).await?), None));
-    }
-    let terminal = Terminal::open()?;
-    let users_shell = ("SHELL".to_owned(), std::env::var("SHELL").ok());
-    let invocation = Invocation {
-        arguments: config.arguments.0.clone(),
-        directory: Some(config.directory()),
-        environment: [users_shell]
-            .into_iter()
-            .chain(config.environment.0.clone())
-            .chain(config.env.0.clone())
-            .collect(),
-        terminal: Some(terminal.path.clone()),
-    };
-    debugger.prepare_run(&invocation).await?;
-    Ok((Start::Run { stop_at_entry: config.stop_at_entry }, Some(Rc::new(terminal))))
 }

@@ -1,11 +1,14 @@
 //! The kinds of value that a launch key can have. Editors differ in what they can send, so each takes several forms.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::PathBuf;
 
 pub trait Setting: Sized {
     /// The error says what was expected.
     fn read(value: &Value) -> Result<Self, String>;
+
+    /// The JSON schema of the forms that suit a `launch.json`.
+    fn schema() -> Value;
 }
 
 impl Setting for String {
@@ -17,6 +20,10 @@ impl Setting for String {
             _ => Err("a string".into()),
         }
     }
+
+    fn schema() -> Value {
+        json!({"type": "string"})
+    }
 }
 
 impl Setting for bool {
@@ -27,11 +34,20 @@ impl Setting for bool {
             _ => Err("true or false".into()),
         }
     }
+
+    fn schema() -> Value {
+        json!({"type": "boolean"})
+    }
 }
 
 impl Setting for usize {
     fn read(value: &Value) -> Result<Self, String> {
         String::read(value).ok().and_then(|text| text.trim().parse().ok()).ok_or("a whole number".into())
+    }
+
+    fn schema() -> Value {
+        // A string is how `${command:…}` and `${input:…}` are written.
+        json!({"type": ["integer", "string"]})
     }
 }
 
@@ -40,11 +56,19 @@ impl Setting for PathBuf {
         let text = String::read(value).map_err(|_| "a path")?;
         Ok(text.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or_else(|| text.into()))
     }
+
+    fn schema() -> Value {
+        String::schema()
+    }
 }
 
 impl<T: Setting> Setting for Option<T> {
     fn read(value: &Value) -> Result<Self, String> {
         if value == "" { Ok(None) } else { T::read(value).map(Some) }
+    }
+
+    fn schema() -> Value {
+        T::schema()
     }
 }
 
@@ -58,7 +82,39 @@ impl<T: Setting> Setting for Vec<T> {
             one => Ok(vec![T::read(one)?]),
         }
     }
+
+    fn schema() -> Value {
+        json!({"type": "array", "items": T::schema()})
+    }
 }
+
+/// Declares a setting that is one of a few words, in any case.
+macro_rules! choice {
+    ($(#[$attribute:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($variant),+
+        }
+
+        impl Setting for $name {
+            fn read(value: &Value) -> Result<Self, String> {
+                match String::read(value).unwrap_or_default() {
+                    $(text if text.eq_ignore_ascii_case($word) => Ok(Self::$variant),)+
+                    _ => Err([$(concat!("`", $word, "`")),+].join(" or ")),
+                }
+            }
+
+            fn schema() -> Value {
+                json!({"type": "string", "enum": [$($word),+]})
+            }
+        }
+    };
+}
+
+choice!(Console { Internal = "internalConsole", Integrated = "integratedTerminal", External = "externalTerminal" });
+choice!(LastCommand { Run = "exec-run", Continue = "exec-continue", None = "None" });
+choice!(MiMode { Gdb = "gdb" });
 
 /// A command line's words.
 #[derive(Clone, Debug, Default)]
@@ -72,6 +128,10 @@ impl Setting for Words {
                 .map_err(|_| "a list, or a string whose quotes are closed".into()),
             _ => Vec::read(value).map(Self),
         }
+    }
+
+    fn schema() -> Value {
+        json!({"type": ["array", "string"], "items": String::schema()})
     }
 }
 
@@ -93,9 +153,17 @@ impl Setting for Variables {
         let pairs: Option<_> = match value {
             Value::Object(fields) => fields.iter().map(|(name, value)| pair(name, value)).collect(),
             Value::Array(items) => items.iter().map(item).collect(),
+            Value::String(text) if text.is_empty() => Some(Vec::new()),
+            Value::String(_) => item(value).map(|only| vec![only]),
             _ => None,
         };
         pairs.map(Self).ok_or(r#"a map, or a list of {"name", "value"} or of "NAME=value""#.into())
+    }
+
+    fn schema() -> Value {
+        let value = json!({"type": ["string", "null"]});
+        let item = json!({"type": ["object", "string"], "properties": {"name": String::schema(), "value": value}});
+        json!({"type": ["object", "array"], "additionalProperties": value, "items": item})
     }
 }
 
@@ -109,6 +177,12 @@ impl Setting for SetupCommand {
     fn read(value: &Value) -> Result<Self, String> {
         let text = value.as_str().or(value["text"].as_str()).ok_or(r#"a string or {"text", "ignoreFailures"}"#)?;
         Ok(Self { text: text.into(), ignore_failures: value.get("ignoreFailures").map_or(Ok(false), bool::read)? })
+    }
+
+    fn schema() -> Value {
+        let properties =
+            json!({"text": String::schema(), "description": String::schema(), "ignoreFailures": bool::schema()});
+        json!({"type": ["object", "string"], "properties": properties, "required": ["text"]})
     }
 }
 
@@ -130,5 +204,9 @@ impl Setting for PathMap {
             _ => None,
         };
         pairs.map(Self).ok_or(r#"a map from build paths to local ones, or a list of "BUILD=LOCAL""#.into())
+    }
+
+    fn schema() -> Value {
+        json!({"type": ["object", "array"], "additionalProperties": {"type": ["string", "object"]}, "items": String::schema()})
     }
 }

@@ -1,7 +1,9 @@
 //! Source paths as the debugger knows them, and as they are on this machine.
 
 use super::Config;
+use super::far_files::FarFiles;
 use crate::Result;
+use crate::debugger::Debugger;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,7 @@ pub struct Sources {
     spellings: RefCell<HashMap<PathBuf, PathBuf>>,
     resolved: RefCell<HashMap<String, Resolved>>,
     remarks: RefCell<Vec<String>>,
+    far: Option<FarFiles>,
 }
 
 impl Sources {
@@ -35,10 +38,13 @@ impl Sources {
             config.source_file_map.0.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
         map.sort_by_key(|(build, _)| std::cmp::Reverse(build.components().count()));
         let searches = config.core_dump_path.is_some() || config.sanitizer_report.is_some();
-        Self { map, directory, searches, ..Self::default() }
+        Self { map, directory, searches, far: FarFiles::new(config), ..Self::default() }
     }
 
     pub fn for_debugger(&self, local: &Path) -> String {
+        if let Some(original) = self.far.as_ref().and_then(|far| far.original(local)) {
+            return original.to_string_lossy().into_owned();
+        }
         if let Ok(real) = local.canonicalize()
             && self.spellings.borrow_mut().insert(real, local.to_owned()).is_none()
         {
@@ -53,6 +59,18 @@ impl Sources {
 
     pub fn for_editor(&self, file: &str) -> Resolved {
         self.resolved.borrow_mut().entry(file.to_owned()).or_insert_with(|| self.resolve(Path::new(file))).clone()
+    }
+
+    /// Copies here those of `files` that exist only where a remote program is.
+    pub async fn fetch(&self, debugger: &Debugger, files: impl Iterator<Item = &str>) {
+        let Some(far) = &self.far else { return };
+        for file in files {
+            if !self.for_editor(file).exists
+                && let Some(path) = far.copy(debugger, Path::new(file)).await
+            {
+                self.resolved.borrow_mut().insert(file.to_owned(), Resolved { path, exists: true });
+            }
+        }
     }
 
     /// What the user should hear about the paths that were resolved since the last call.

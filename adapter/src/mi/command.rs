@@ -1,3 +1,4 @@
+use super::Pace;
 use std::fmt::Display;
 
 /// One MI command. Arguments are quoted, so text from a user or a program cannot end the line.
@@ -8,6 +9,7 @@ pub struct Command {
     context: String,
     arguments: String,
     pub(super) shows_warnings: bool,
+    pub(super) pace: Pace,
 }
 
 impl Command {
@@ -15,7 +17,13 @@ impl Command {
     pub fn new(fixed: &str) -> Self {
         let line = fixed.trim().replace(['\n', '\r'], " ");
         let (operation, arguments) = line.split_at(line.find(' ').unwrap_or(line.len()));
-        Self { operation: operation.into(), context: String::new(), arguments: arguments.into(), shows_warnings: false }
+        Self {
+            operation: operation.into(),
+            context: String::new(),
+            arguments: arguments.into(),
+            shows_warnings: false,
+            pace: Pace::Quick,
+        }
     }
 
     /// A command of gdb's own command line.
@@ -50,7 +58,7 @@ impl Command {
 
     /// Adds `--thread N` or its like, unless the user wrote that option.
     pub fn context(mut self, option: &'static str, number: u32) -> Self {
-        if !self.arguments.split(' ').take(6).any(|word| word == option) || self.operation == "-interpreter-exec" {
+        if !self.arguments.split(' ').take(6).any(|word| word == option) || self.is_console() {
             self.context.push_str(&format!(" {option} {number}"));
         }
         self
@@ -59,6 +67,14 @@ impl Command {
     /// Passes the warnings that this command causes on to the user.
     pub fn showing_warnings(self) -> Self {
         Self { shows_warnings: true, ..self }
+    }
+
+    pub fn at_pace(self, pace: Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    pub(super) fn is_console(&self) -> bool {
+        self.operation == "-interpreter-exec"
     }
 
     pub(super) fn line(&self, token: u64) -> String {

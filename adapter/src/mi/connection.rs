@@ -1,24 +1,21 @@
 //! Sends commands without waiting for earlier ones, and sorts what comes back.
 
-use super::{Command, Spawn};
+use super::life::Life;
+use super::process::GroupId;
+use super::{Command, Pace, Process};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use mi_parser::{AsyncKind, Fields, Record, ResultClass, StreamKind};
-use nix::sys::signal::{Signal, kill, killpg};
-use nix::unistd::Pid;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use tokio::io::AsyncWriteExt;
+use tokio::process::ChildStdin;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
-use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 
-const EXIT_PATIENCE: Duration = Duration::from_millis(1200);
-const STDERR_LINES_KEPT: usize = 20;
+/// How many bytes of what a dead debugger printed last are shown.
+const LAST_WORDS: usize = 2000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
@@ -57,13 +54,19 @@ pub enum Event {
 struct Pending {
     token: u64,
     shows_warnings: bool,
-    answer: oneshot::Sender<Result<Reply>>,
+    is_console: bool,
+    pace: Pace,
+    /// Gone once the command has failed for taking too long.
+    answer: Option<oneshot::Sender<Result<Reply>>>,
 }
 
 pub struct Connection {
-    name: String,
-    pid: Option<Pid>,
-    lines: mpsc::UnboundedSender<String>,
+    pub(super) name: String,
+    pub(super) group: GroupId,
+    pub(super) interrupt_line: Option<&'static str>,
+    pub(super) attaches: bool,
+    pub(super) life: Life,
+    lines: RefCell<Option<mpsc::UnboundedSender<String>>>,
     events: mpsc::UnboundedSender<Event>,
     last_token: Cell<u64>,
     pending: RefCell<VecDeque<Pending>>,
@@ -71,9 +74,6 @@ pub struct Connection {
     printed: RefCell<Printed>,
     generation: Cell<u64>,
     last_stop: Cell<u64>,
-    stderr: RefCell<VecDeque<String>>,
-    obituary: RefCell<Option<String>>,
-    closed: CancellationToken,
 }
 
 #[derive(Default)]
@@ -84,47 +84,52 @@ struct Printed {
 }
 
 impl Connection {
-    pub fn open(spawn: &Spawn) -> Result<(Rc<Self>, mpsc::UnboundedReceiver<Event>)> {
-        let mut child = spawn.start()?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            fail!("The debugger has no pipes");
-        };
+    pub fn open(process: Process) -> (Rc<Self>, mpsc::UnboundedReceiver<Event>) {
+        let Process { name, group, stdin, stdout, stderr, interrupt_line, attaches } = process;
         let (lines, queued) = mpsc::unbounded_channel();
         let (events, receiver) = mpsc::unbounded_channel();
         let connection = Rc::new(Self {
-            name: spawn.program.display().to_string(),
-            pid: child.id().map(|pid| Pid::from_raw(pid.cast_signed())),
-            lines,
+            name,
+            group: group.id,
+            interrupt_line,
+            attaches,
+            life: Life::default(),
+            lines: RefCell::new(Some(lines)),
             events,
             last_token: Cell::new(0),
             pending: RefCell::default(),
             printed: RefCell::default(),
             generation: Cell::new(0),
             last_stop: Cell::new(0),
-            stderr: RefCell::default(),
-            obituary: RefCell::default(),
-            closed: CancellationToken::new(),
         });
         spawn_local(write_lines(stdin, queued));
-        spawn_local(connection.clone().watch(child, stdout, stderr));
-        Ok((connection, receiver))
+        spawn_local(connection.clone().watch(group, stdout, stderr));
+        (connection, receiver)
     }
 
     /// Queues the command at once, whether or not the result is awaited.
     pub fn send(&self, command: Command) -> impl Future<Output = Result<Reply>> + use<> {
+        let trouble = self.life.trouble.borrow().clone();
+        let reply = trouble.map_or_else(|| Ok(self.queue(command)), |why| Err(Error::Gone(why)));
+        async { reply?.await.unwrap_or_else(|_| Err(Error::Gone("The debugger did not answer".into()))) }
+    }
+
+    /// Also for a debugger that hangs, in case it comes back.
+    pub(super) fn queue(&self, command: Command) -> oneshot::Receiver<Result<Reply>> {
         let (answer, reply) = oneshot::channel();
-        if let Some(obituary) = &*self.obituary.borrow() {
-            let _ = answer.send(Err(Error::Gone(obituary.clone())));
-        } else {
+        if !self.life.closed.is_cancelled() {
             let token = self.last_token.get() + 1;
             self.last_token.set(token);
-            let line = command.line(token);
-            tracing::info!(target: "mi", "-> {}", line.trim_end());
-            self.pending.borrow_mut().push_back(Pending { token, shows_warnings: command.shows_warnings, answer });
-            let _ = self.lines.send(line);
+            self.write(command.line(token));
+            self.pending.borrow_mut().push_back(Pending {
+                token,
+                shows_warnings: command.shows_warnings,
+                is_console: command.is_console(),
+                pace: command.pace,
+                answer: Some(answer),
+            });
         }
-        async { reply.await.unwrap_or_else(|_| Err(Error::Gone("The debugger did not answer".into()))) }
+        reply
     }
 
     /// Queues all the commands at once, with nothing between them.
@@ -137,7 +142,7 @@ impl Connection {
 
     /// Sends a command whose answer does not matter.
     pub fn post(&self, command: Command) {
-        drop(self.send(command));
+        drop(self.queue(command));
     }
 
     /// Changes whenever the program stops or resumes.
@@ -150,65 +155,42 @@ impl Connection {
         self.last_stop.get() == self.generation()
     }
 
-    /// Like Ctrl-C: reaches a gdb that is not reading commands.
-    pub fn interrupt_process(&self) {
-        if let (Some(pid), false) = (self.pid, self.closed.is_cancelled()) {
-            let _ = kill(pid, Signal::SIGINT);
+    pub(super) fn write(&self, line: String) {
+        tracing::info!(target: "mi", "-> {}", line.trim_end());
+        let _ = self.lines.borrow().as_ref().map(|lines| lines.send(line));
+    }
+
+    pub(super) fn end_input(&self) {
+        self.lines.take();
+    }
+
+    /// The pace of the command that the debugger is at, unless that has been given up.
+    pub(super) fn awaited_pace(&self) -> Option<Pace> {
+        let pending = self.pending.borrow();
+        pending
+            .iter()
+            .find(|pending| pending.answer.is_some())
+            .filter(|_| self.life.trouble.borrow().is_none())
+            .map(|pending| pending.pace)
+    }
+
+    pub(super) fn fail_pending(&self, cause: &Error) {
+        for answer in self.pending.borrow_mut().iter_mut().filter_map(|pending| pending.answer.take()) {
+            let _ = answer.send(Err(cause.clone()));
         }
     }
 
-    /// Asks the debugger to exit, and kills it if it does not.
-    pub async fn close(&self) {
-        self.post(Command::new("-gdb-exit"));
-        if let (Err(_), Some(pid)) = (timeout(EXIT_PATIENCE, self.closed.cancelled()).await, self.pid) {
-            let _ = killpg(pid, Signal::SIGKILL);
-            let _ = timeout(EXIT_PATIENCE, self.closed.cancelled()).await;
-        }
+    /// What the unfinished command has printed.
+    pub(super) fn take_printed(&self) -> String {
+        let Printed { console, log, .. } = self.printed.take();
+        let text = [console, log].concat();
+        lossy(&text[text.len().saturating_sub(LAST_WORDS)..])
     }
 
-    async fn watch(self: Rc<Self>, mut child: Child, stdout: ChildStdout, stderr: ChildStderr) {
-        let mut reading = std::pin::pin!(async { tokio::join!(self.read_records(stdout), self.read_stderr(stderr)) });
-        // A program that inherited the pipes can hold them open after the debugger has gone.
-        let status = tokio::select! {
-            _ = &mut reading => child.wait().await,
-            status = child.wait() => {
-                let _ = timeout(Duration::from_millis(100), reading).await;
-                status
-            }
-        };
-        let status = status.map_or_else(|cause| cause.to_string(), |status| status.to_string());
-        let last_words = [self.stderr.take().make_contiguous().join("\n"), lossy(&self.printed.take().log)].join("\n");
-        let obituary = format!("The debugger {} ended ({status}).\n{}", self.name, last_words.trim()).trim().to_owned();
-        for pending in self.pending.take() {
-            let _ = pending.answer.send(Err(Error::Gone(obituary.clone())));
-        }
-        self.obituary.replace(Some(obituary.clone()));
-        self.closed.cancel();
-        self.emit(Event::Closed(obituary));
-    }
-
-    async fn read_stderr(&self, stderr: ChildStderr) {
-        let mut lines = BufReader::new(stderr).split(b'\n');
-        while let Ok(Some(line)) = lines.next_segment().await {
-            let line = lossy(&line);
-            tracing::info!(target: "mi", "stderr: {line}");
-            self.emit(Event::Text(StreamKind::Log, format!("{line}\n")));
-            let mut kept = self.stderr.borrow_mut();
-            kept.push_back(line);
-            if kept.len() > STDERR_LINES_KEPT {
-                kept.pop_front();
-            }
-        }
-    }
-
-    async fn read_records(&self, stdout: ChildStdout) {
-        let mut lines = BufReader::with_capacity(1 << 16, stdout).split(b'\n');
-        while let Ok(Some(line)) = lines.next_segment().await {
-            tracing::info!(target: "mi", "<- {}", String::from_utf8_lossy(&line));
-            match mi_parser::parse_line(&line) {
-                Ok(record) => self.route(record),
-                Err(cause) => self.unparsed(&line, cause),
-            }
+    pub(super) fn receive(&self, line: &[u8]) {
+        match mi_parser::parse_line(line) {
+            Ok(record) => self.route(record),
+            Err(cause) => self.unparsed(line, cause),
         }
     }
 
@@ -231,6 +213,10 @@ impl Connection {
             Record::Result { token: Some(token), class, fields } => {
                 let resumed = class == ResultClass::Running;
                 self.generation.set(self.generation() + u64::from(resumed));
+                if resumed {
+                    let is_console = |pending: &Pending| pending.token == token && pending.is_console;
+                    self.life.runs_in_foreground.set(self.pending.borrow().iter().any(is_console));
+                }
                 self.answer(token, |Printed { console, log, selected }| {
                     Ok(Reply { fields, console: lossy(&console), log: lossy(&log), resumed, selected })
                 });
@@ -269,20 +255,21 @@ impl Connection {
     fn answer(&self, token: u64, result: impl FnOnce(Printed) -> Result<Reply>) {
         let position = self.pending.borrow().iter().position(|pending| pending.token == token);
         let result = result(self.printed.take());
-        match (position.and_then(|at| self.pending.borrow_mut().remove(at)), result) {
-            (Some(pending), result) => drop(pending.answer.send(result)),
+        // gdb answers in order, so it has dropped any older command, as it can when it is interrupted.
+        match (position.and_then(|at| self.pending.borrow_mut().drain(..=at).next_back()), result) {
+            (Some(pending), result) => drop(pending.answer.map(|answer| answer.send(result))),
             // gdb answers twice if it fails after it has said `^running`.
             (None, Err(cause)) => self.emit(Event::Aborted(cause.to_string())),
             (None, Ok(_)) => {}
         }
     }
 
-    fn emit(&self, event: Event) {
+    pub(super) fn emit(&self, event: Event) {
         let _ = self.events.send(event);
     }
 }
 
-fn lossy(bytes: &[u8]) -> String {
+pub(super) fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 

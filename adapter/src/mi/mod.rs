@@ -2,8 +2,12 @@
 
 mod command;
 mod connection;
+mod life;
 mod process;
+mod watchdog;
 
 pub use command::Command;
 pub use connection::{Connection, Event, Reply};
-pub use process::Spawn;
+pub use life::read_line;
+pub use process::{Group, Process, Spawn};
+pub use watchdog::Pace;

@@ -1,37 +1,141 @@
 //! Starting the debugger, so that it cannot outlive the adapter.
 
 use crate::Result;
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
-use tokio::process::Child;
+use std::time::Duration;
+use tokio::io::BufReader;
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+
+/// How long a process has to end by itself.
+pub(super) const EXIT_PATIENCE: Duration = Duration::from_secs(1);
+/// A debugger that is killed while it detaches leaves its breakpoints in the program.
+pub(super) const DETACH_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Waits for the end of its input, which comes however the adapter dies, and then ends a process group.
+const GUARD: &str = r#"read -r _; kill -s TERM -- "-$1"; kill -s CONT -- "-$1"
+left=$2; while [ "$left" -gt 0 ] && kill -s 0 -- "-$1"; do sleep 1; left=$((left - 1)); done; kill -s KILL -- "-$1""#;
 
 /// The command line that gives an MI conversation on its standard input and output.
 #[derive(Clone, Debug, Default)]
 pub struct Spawn {
     pub program: PathBuf,
     pub arguments: Vec<String>,
-    pub environment: Vec<(String, String)>,
+    /// `None` removes a variable.
+    pub environment: Vec<(String, Option<String>)>,
     pub directory: Option<PathBuf>,
+    /// The debugger will hold a program that must live on.
+    pub attaches: bool,
+}
+
+/// A debugger, or the transport to one, with its pipes.
+pub struct Process {
+    pub name: String,
+    pub group: Group,
+    pub stdin: ChildStdin,
+    pub stdout: BufReader<ChildStdout>,
+    /// Taken by whoever has another use for it.
+    pub stderr: Option<ChildStderr>,
+    /// Set for a transport, which passes no signals: the line that makes its far end interrupt the debugger.
+    pub interrupt_line: Option<&'static str>,
+    pub(super) attaches: bool,
 }
 
 impl Spawn {
-    pub(super) fn start(&self) -> Result<Child> {
-        let mut command = tokio::process::Command::new(&self.program);
-        command.args(&self.arguments).envs(self.environment.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments);
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         if let Some(directory) = &self.directory {
             command.current_dir(directory);
         }
-        // SAFETY: setsid and prctl are async-signal-safe, and touch no memory of ours.
-        unsafe {
-            command.pre_exec(|| {
-                // A session of its own keeps gdb off the editor's terminal.
-                nix::unistd::setsid()?;
-                // Not SIGKILL: gdb must take its breakpoints out of a program that it attached to.
-                Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?)
-            });
+        command
+    }
+
+    /// How long the debugger has to end by itself.
+    pub fn patience(&self) -> Duration {
+        if self.attaches { DETACH_PATIENCE } else { EXIT_PATIENCE }
+    }
+
+    pub fn start(&self) -> Result<Process> {
+        let name = self.program.display().to_string();
+        let mut command = self.command();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut group =
+            Group::start(command, self.patience()).map_err(|cause| error!("Cannot start {name}: {cause}"))?;
+        let leader = &mut group.leader;
+        let (Some(stdin), Some(stdout), stderr) = (leader.stdin.take(), leader.stdout.take(), leader.stderr.take())
+        else {
+            fail!("{name} has no pipes");
+        };
+        let stdout = BufReader::with_capacity(1 << 16, stdout);
+        Ok(Process { name, group, stdin, stdout, stderr, interrupt_line: None, attaches: self.attaches })
+    }
+}
+
+/// A child in a session of its own, which keeps it off the editor's terminal. It ends when this is dropped, and also
+/// when the adapter is killed.
+pub struct Group {
+    pub leader: Child,
+    pub id: GroupId,
+    _guard: Child,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GroupId(pub(super) Pid);
+
+impl Group {
+    pub fn start(mut command: Command, patience: Duration) -> io::Result<Self> {
+        let leader = in_own_session(&mut command).spawn()?;
+        let id = leader.id().ok_or(io::ErrorKind::NotFound)?;
+        let mut guard = Command::new("/bin/sh");
+        guard.args(["-c", GUARD, "gpusan-dap-guard", &id.to_string(), &patience.as_secs().to_string()]);
+        guard.env("PATH", guard_path()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let _guard = in_own_session(&mut guard).spawn()?;
+        Ok(Self { leader, id: GroupId(Pid::from_raw(id.cast_signed())), _guard })
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if self.leader.id().is_some() {
+            self.id.signal_all(Signal::SIGKILL);
         }
-        command.spawn().map_err(|cause| error!("Cannot start the debugger {}: {cause}", self.program.display()))
+    }
+}
+
+impl GroupId {
+    pub fn signal_leader(self, signal: Signal) {
+        let _ = kill(self.0, signal);
+    }
+
+    pub fn signal_all(self, signal: Signal) {
+        let _ = killpg(self.0, signal);
+    }
+}
+
+fn guard_path() -> std::ffi::OsString {
+    let mut path = std::ffi::OsString::from("/usr/bin:/bin:");
+    path.push(std::env::var_os("PATH").unwrap_or_default());
+    path
+}
+
+fn in_own_session(command: &mut Command) -> &mut Command {
+    // SAFETY: setsid and ioctl are async-signal-safe, and touch no memory of ours.
+    unsafe {
+        command.kill_on_drop(true).pre_exec(|| {
+            nix::unistd::setsid()?;
+            // If its input is a terminal, Ctrl-C there is for it.
+            nix::libc::ioctl(0, nix::libc::TIOCSCTTY, 0);
+            Ok(())
+        })
     }
 }

@@ -21,14 +21,14 @@ impl Session {
         let output = launched.terminal.clone().map(|terminal| spawn_local(self.clone().relay_output(terminal)));
         let session = self.clone();
         spawn_local(async move {
-            while let Some(notification) = notifications.recv().await {
+            while let Some(Some(notification)) = launched.closed.run_until_cancelled(notifications.recv()).await {
                 session.announce(index, launched.terminal.as_deref(), notification).await;
             }
             output.iter().for_each(|output| output.abort());
         });
     }
 
-    async fn relay_output(self: Rc<Self>, terminal: Rc<Terminal>) {
+    pub(super) async fn relay_output(self: Rc<Self>, terminal: Rc<Terminal>) {
         while let Some(text) = terminal.read().await {
             self.peer.output("stdout", &text);
             // A program that floods is slowed to the editor's pace.
@@ -40,6 +40,7 @@ impl Session {
         match notification {
             Notification::Message(text) => self.peer.output("console", &text),
             Notification::ProgramOutput(text) => self.peer.output("stdout", &text),
+            Notification::Started(pid) => self.announce_process(pid),
             Notification::Breakpoint(id, status) => {
                 let _turn = self.turn.lock().await;
                 self.breakpoint_changed(id, &status);
@@ -59,6 +60,7 @@ impl Session {
                 }
             }
             Notification::Ended(code) => {
+                futures_util::future::OptionFuture::from(terminal.map(Terminal::settle)).await;
                 let _turn = self.turn.lock().await;
                 terminal
                     .map(Terminal::read_rest)

@@ -2,14 +2,24 @@
 
 use super::editor::Editor;
 use super::{Answer, Session};
-use crate::Result;
-use crate::launch::{self, Config, Sources};
+use crate::launch::{self, Config, Console, Sources, Window};
+use crate::target::Notification;
 use crate::wire::Request;
+use crate::{Error, Result};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use tokio::sync::mpsc;
+use std::time::Duration;
+use tokio::sync::{Mutex, mpsc};
+use tokio::task::{JoinHandle, spawn_local};
+use tokio_util::sync::CancellationToken;
+
+/// How long the requests that are open at the end have to be answered. They fail as soon as the debugger has gone.
+const LAST_ANSWERS: Duration = Duration::from_millis(200);
 
 const CAPABILITIES: &[&str] = &[
+    "supportTerminateDebuggee",
     "supportsBreakpointLocationsRequest",
     "supportsCancelRequest",
     "supportsCompletionsRequest",
@@ -28,6 +38,7 @@ const CAPABILITIES: &[&str] = &[
     "supportsLogPoints",
     "supportsModulesRequest",
     "supportsReadMemoryRequest",
+    "supportsRestartRequest",
     "supportsSetExpression",
     "supportsSetVariable",
     "supportsSteppingGranularity",
@@ -36,9 +47,33 @@ const CAPABILITIES: &[&str] = &[
     "supportsWriteMemoryRequest",
 ];
 
+#[derive(Default)]
+pub struct Life {
+    is_initialized: Cell<bool>,
+    opens_terminals: Cell<bool>,
+    is_over: Cell<bool>,
+    /// The configuration that was last accepted.
+    config: RefCell<Option<Rc<Config>>>,
+    /// Cancelled when this run of the program is to end, however far it has come.
+    abandon: RefCell<CancellationToken>,
+    /// Held while there is a debugger that is in no target yet.
+    launching: Mutex<()>,
+    undebugged: RefCell<Option<JoinHandle<()>>>,
+}
+
+impl Life {
+    pub fn abandon(&self) -> CancellationToken {
+        self.abandon.borrow().clone()
+    }
+}
+
 impl Session {
     /// Breakpoints may come before the launch or after it, so the editor is asked for them at once.
     pub(super) fn initialize(&self, request: &Request) -> Result<Answer> {
+        if self.life.is_initialized.replace(true) {
+            fail!("This session is initialized already");
+        }
+        self.life.opens_terminals.set(request.raw_arguments["supportsRunInTerminalRequest"] == true);
         self.editor.set(Editor::new(&request.raw_arguments));
         let mut capabilities: Value = CAPABILITIES.iter().map(|name| (*name, true)).collect();
         capabilities["exceptionBreakpointFilters"] =
@@ -46,27 +81,134 @@ impl Session {
         Ok(Answer { body: capabilities, events: vec![("initialized", Value::Null)] })
     }
 
+    /// Also `attach`: the keys say which it is.
     pub(super) async fn launch(self: &Rc<Self>, request: &Request) -> Result<Answer> {
-        if !self.targets.borrow().is_empty() {
+        if !self.life.is_initialized.get() {
+            fail!("`initialize` must come before `{}`", request.command);
+        }
+        if self.life.config.borrow().is_some() {
             fail!("This session has launched already");
         }
         let (config, warnings) = Config::parse(&request.raw_arguments)?;
-        warnings.iter().for_each(|warning| self.peer.output("console", &format!("{warning}\n")));
-        if let Some(path) = &config.log_file {
-            crate::log::open(&config.directory().join(path))?;
-            tracing::info!(target: "dap", "-> {} {}", request.command, request.raw_arguments);
+        warnings.iter().for_each(|warning| self.say(warning));
+        let names_target = config.process_id.is_some()
+            || config.server_address.is_some()
+            || config.core_dump_path.is_some()
+            || config.custom_launch_commands.is_some();
+        if request.command == "attach" && !names_target {
+            fail!("`attach` needs `processId`, or `miDebuggerServerAddress` for a gdbserver");
         }
-        self.sources.replace(Rc::new(Sources::new(&config)));
-        if config.program.is_none() && config.core_dump_path.is_none() && config.sanitizer_report.is_some() {
+        self.start_logs(&config)?;
+        tracing::info!(target: "dap", "-> {} {}", request.command, request.raw_arguments);
+        if config.program.is_none() && !names_target && config.sanitizer_report.is_some() {
+            self.sources.replace(Rc::new(Sources::new(&config)));
             return self.browse_log(&config).await;
         }
-        let (notifier, notifications) = mpsc::unbounded_channel();
-        let launched = Rc::new(launch::launch(&config, notifier).await?);
+        self.begin(Rc::new(config)).await?;
+        self.start_if_ready().await
+    }
+
+    pub(super) async fn restart(self: &Rc<Self>, request: &Request) -> Result<Answer> {
+        let before = self.life.config.borrow().clone().ok_or_else(|| error!("Nothing has been launched"))?;
+        // Helix sends the configuration unwrapped.
+        let config = match request.raw_arguments.get("arguments").unwrap_or(&request.raw_arguments) {
+            Value::Object(fields) if !fields.is_empty() => Rc::new(Config::parse(&fields.clone().into())?.0),
+            _ => before.clone(),
+        };
+        if before.server_address.is_some() && !before.use_extended_remote {
+            fail!(
+                "gdbserver would exit with the program. To restart, run it with `--multi` and set `useExtendedRemote`."
+            );
+        }
+        self.start_logs(&config)?;
+        self.continued().into_iter().for_each(|(name, body)| self.peer.event(name, body));
+        self.close_targets(None).await;
+        (0..self.targets.take().len()).for_each(|index| self.handles.borrow_mut().forget_stop(index));
+        if !self.life.is_over.get() {
+            self.life.abandon.take();
+        }
+        self.begin(config).await.inspect_err(|_| self.peer.event("terminated", Value::Null))?;
+        self.start_if_ready().await
+    }
+
+    fn start_logs(&self, config: &Config) -> Result<()> {
+        if let Some(path) = &config.log_file {
+            crate::log::open(&config.directory().join(path))?;
+        }
+        let wanted = [("mi", config.echoes_mi), ("dap", config.echoes_dap || config.echoes_responses)];
+        let mut lines = crate::log::echo(wanted.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name).collect());
+        let peer = self.peer.clone();
+        spawn_local(async move {
+            while let Some(line) = lines.recv().await {
+                peer.output("console", &line);
+            }
+        });
+        Ok(())
+    }
+
+    /// Makes a target that waits for `configurationDone`, or runs a program that needs none.
+    async fn begin(self: &Rc<Self>, config: Rc<Config>) -> Result<()> {
+        let (launching, abandon) = (self.life.launching.lock().await, self.life.abandon());
+        let window = abandon.run_until_cancelled(self.open_window(&config)).await.ok_or(Error::Cancelled)?;
+        let before = self.life.config.replace(Some(config.clone()));
+        let launch = async {
+            if config.no_debug && config.starts_program() {
+                let started = abandon.run_until_cancelled(self.run_undebugged(&config, window)).await;
+                self.life.undebugged.replace(Some(started.ok_or(Error::Cancelled)??));
+                return Ok(());
+            }
+            self.launch_target(&config, window, &abandon).await
+        };
+        launch.await.inspect_err(|_| drop(self.life.config.replace(before)))?;
+        drop(launching);
+        self.bind_early_breakpoints().await;
+        Ok(())
+    }
+
+    async fn launch_target(
+        self: &Rc<Self>,
+        config: &Config,
+        window: Option<Window>,
+        abandon: &CancellationToken,
+    ) -> Result<()> {
+        self.sources.replace(Rc::new(Sources::new(config)));
+        let (notifier, mut notifications) = mpsc::unbounded_channel();
+        let mut launch = std::pin::pin!(launch::launch(config, window, notifier.clone(), abandon));
+        // Messages tell why a launch is slow or fails, so they do not wait for it.
+        let mut held = Vec::new();
+        let launched = loop {
+            tokio::select! {
+                biased;
+                Some(notification) = notifications.recv() => match notification {
+                    Notification::Message(text) => self.peer.output("console", &text),
+                    other => held.push(other),
+                },
+                launched = &mut launch => break Rc::new(launched?),
+            }
+        };
+        held.into_iter().for_each(|notification| drop(notifier.send(notification)));
         let index = self.targets.borrow().len();
         self.targets.borrow_mut().push(launched.clone());
         self.relay(index, launched, notifications);
-        self.bind_early_breakpoints().await;
-        self.start_if_ready().await
+        Ok(())
+    }
+
+    async fn open_window(&self, config: &Config) -> Option<Window> {
+        let kind = config.terminal().filter(|_| config.starts_program())?;
+        let run = async |command: Vec<String>| {
+            let kind = if kind == Console::External { "external" } else { "integrated" };
+            let arguments = json!({"kind": kind, "title": config.title(), "cwd": config.directory(), "args": command});
+            self.peer.ask("runInTerminal", arguments).await
+        };
+        let opened = match () {
+            () if config.pipe_program.is_some() => Err(error!("it runs behind a `pipeTransport`")),
+            () if !self.life.opens_terminals.get() => Err(error!("this editor opens none")),
+            () => Window::open(run).await,
+        };
+        let explain = |cause: &Error| {
+            self.say(&format!("The program has no terminal ({cause}). Its output is shown here, and it gets no input."))
+        };
+        opened.inspect_err(explain).ok()
     }
 
     pub(super) async fn configuration_done(&self) -> Result<Answer> {
@@ -76,12 +218,15 @@ impl Session {
     async fn start_if_ready(&self) -> Result<Answer> {
         let ready = if self.is_configured.get() { self.targets.borrow().clone() } else { Vec::new() };
         for launched in ready {
+            if self.life.abandon().is_cancelled() {
+                return Err(Error::Cancelled);
+            }
             if let Err(cause) = launched.start().await {
                 // The shell that starts the program says why on the program's terminal.
                 let said = launched.terminal.as_ref().map(|terminal| terminal.read_rest()).unwrap_or_default();
                 let cause = error!("{}", format!("Cannot start the program: {cause}\n{said}").trim_end());
                 self.peer.output("important", &format!("{cause}\n"));
-                self.close_targets().await;
+                self.close_targets(None).await;
                 self.peer.event("terminated", Value::Null);
                 return Err(cause);
             }
@@ -89,17 +234,49 @@ impl Session {
         Ok(Answer::default())
     }
 
+    pub(super) fn announce_process(&self, pid: Option<u32>) {
+        let Some(config) = self.life.config.borrow().clone().filter(|config| config.core_dump_path.is_none()) else {
+            return;
+        };
+        let name = config.program.as_ref().map_or(config.title(), |program| program.display().to_string());
+        let is_local = config.pipe_program.is_none() && config.server_address.is_none();
+        let method = if config.process_id.is_some() { "attach" } else { "launch" };
+        self.peer.event(
+            "process",
+            json!({"name": name, "systemProcessId": pid, "isLocalProcess": is_local, "startMethod": method}),
+        );
+    }
+
+    /// It is the only way to stop that Helix has, so it spares a process that was attached to.
     pub(super) async fn terminate(&self) -> Result<Answer> {
-        self.close_targets().await;
+        self.close_targets(None).await;
         Ok(Answer { body: Value::Null, events: vec![("terminated", json!({}))] })
     }
 
-    pub(super) async fn disconnect(&self) -> Result<Answer> {
-        self.close_targets().await;
+    pub(super) async fn disconnect(&self, request: &Request) -> Result<Answer> {
+        self.life.is_over.set(true);
+        self.close_targets(request.raw_arguments["terminateDebuggee"].as_bool()).await;
+        self.shut_down().await;
         Ok(Answer::default())
     }
 
-    pub(super) async fn close_targets(&self) {
-        futures_util::future::join_all(self.all_targets().iter().map(|(_, target)| target.close())).await;
+    /// Ends all that is left, and lets the open requests be answered.
+    pub(super) async fn shut_down(&self) {
+        self.life.is_over.set(true);
+        self.close_targets(None).await;
+        let _ = tokio::time::timeout(LAST_ANSWERS, self.turn.lock()).await;
+        tokio::task::yield_now().await;
+    }
+
+    async fn close_targets(&self, ends_program: Option<bool>) {
+        self.life.abandon().cancel();
+        drop(self.life.launching.lock().await);
+        let targets = self.targets.borrow().clone();
+        join_all(targets.iter().map(|launched| launched.close(ends_program))).await;
+        join_all(self.life.undebugged.take()).await;
+    }
+
+    pub(super) fn say(&self, text: &str) {
+        self.peer.output("console", &format!("{text}\n"));
     }
 }

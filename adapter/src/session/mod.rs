@@ -10,6 +10,7 @@ mod execution;
 mod handles;
 mod lifecycle;
 mod memory;
+mod no_debug;
 mod progress;
 mod sanitizers;
 mod stack;
@@ -42,6 +43,7 @@ struct Session {
     targets: RefCell<Vec<Rc<Launched>>>,
     sources: RefCell<Rc<Sources>>,
     is_configured: Cell<bool>,
+    life: lifecycle::Life,
     handles: RefCell<Handles>,
     breakpoints: RefCell<breakpoints::Book>,
     /// The thread of the last `stopped` event, while the editor believes it.
@@ -85,6 +87,7 @@ pub async fn serve() -> ExitCode {
         targets: RefCell::default(),
         sources: RefCell::default(),
         is_configured: Cell::default(),
+        life: lifecycle::Life::default(),
         handles: RefCell::default(),
         breakpoints: RefCell::default(),
         shown_thread: Cell::default(),
@@ -106,7 +109,7 @@ pub async fn serve() -> ExitCode {
         () = session.finished.cancelled() => {}
         () = told_to_stop() => {}
     }
-    session.close_targets().await;
+    session.shut_down().await;
     let _ = tokio::time::timeout(Duration::from_millis(500), session.peer.flush()).await;
     ExitCode::SUCCESS
 }
@@ -166,10 +169,11 @@ impl Session {
         }
         match request.command.as_str() {
             "initialize" => self.initialize(request),
-            "launch" => self.launch(request).await,
+            "launch" | "attach" => self.launch(request).await,
+            "restart" => self.restart(request).await,
             "configurationDone" => self.configuration_done().await,
             "terminate" => self.terminate().await,
-            "disconnect" => self.disconnect().await,
+            "disconnect" => self.disconnect(request).await,
             "setBreakpoints" => self.set_breakpoints(request.arguments()?).await,
             "setFunctionBreakpoints" => self.set_function_breakpoints(request.arguments()?).await,
             "setExceptionBreakpoints" => self.set_exception_breakpoints(request.arguments()?).await,

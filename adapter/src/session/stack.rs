@@ -49,6 +49,8 @@ impl Session {
         };
         let (frames, total) = match calls {
             Ok((calls, total)) => {
+                let files = calls.iter().filter_map(|(_, frame)| frame.location.file.as_deref());
+                self.sources().fetch(&self.target(index)?.debugger, files).await;
                 let frames = calls.iter().map(|(call, frame)| self.stack_frame(index, *call, frame));
                 (frames.collect(), total)
             }

@@ -25,7 +25,7 @@ impl Target {
                 }
                 Event::ThreadCreated(number) => self.roster.borrow_mut().thread_created(number),
                 Event::ThreadExited(number) => self.thread_exited(number),
-                Event::ProcessStarted => self.processes.set(self.processes.get() + 1),
+                Event::ProcessStarted { pid } => self.process_started(pid),
                 Event::ProcessExited { code } => {
                     self.processes.set(self.processes.get().saturating_sub(1));
                     self.exit_code.set(code);
@@ -55,6 +55,10 @@ impl Target {
     async fn stopped(self: &Rc<Self>, record: StopRecord) {
         if record.is_exit() {
             return self.exited(&record).await;
+        }
+        // Attaching and connecting stop the program. Whether the user sees that is decided at the start.
+        if matches!(self.state(), State::NotStarted) {
+            return;
         }
         let unclaimed = match self.interceptor.take() {
             Some(interceptor) => interceptor.send(record).err(),

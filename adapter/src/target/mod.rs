@@ -8,6 +8,7 @@ mod hits;
 mod judge;
 mod kernel_entries;
 mod slide;
+mod start;
 mod stepping;
 mod stop;
 
@@ -33,6 +34,8 @@ pub enum Notification {
     /// For the user, from the adapter or the debugger.
     Message(String),
     ProgramOutput(String),
+    /// The id of the first process.
+    Started(Option<u32>),
     Breakpoint(BreakpointId, Status),
     /// The last one. The exit code is absent if the debugger died or the program was not ours to wait for.
     Ended(Option<i32>),

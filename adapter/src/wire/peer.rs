@@ -7,7 +7,8 @@ use futures_util::StreamExt;
 use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::LazyLock;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
@@ -42,6 +43,8 @@ enum Outgoing {
 pub struct Peer {
     last_seq: Cell<i64>,
     queue: mpsc::UnboundedSender<Outgoing>,
+    /// Our own requests, by `seq`.
+    asked: RefCell<HashMap<i64, oneshot::Sender<Value>>>,
 }
 
 pub struct Requests<R> {
@@ -52,7 +55,7 @@ pub struct Requests<R> {
 pub fn connect<R: AsyncRead>(input: R, output: impl AsyncWrite + Unpin + 'static) -> (Rc<Peer>, Requests<R>) {
     let (queue, queued) = mpsc::unbounded_channel();
     tokio::task::spawn_local(write_all(output, queued));
-    let peer = Rc::new(Peer { last_seq: Cell::new(0), queue });
+    let peer = Rc::new(Peer { last_seq: Cell::new(0), queue, asked: RefCell::default() });
     (peer.clone(), Requests { frames: FramedRead::new(input, Framing::default()), peer })
 }
 
@@ -77,6 +80,18 @@ impl Peer {
         self.event("output", json!({"category": category, "output": text}));
     }
 
+    /// Sends a request to the editor, and waits until it has succeeded.
+    pub async fn ask(&self, command: &str, arguments: Value) -> Result<()> {
+        let (answer, response) = oneshot::channel();
+        self.send(json!({"type": "request", "command": command, "arguments": arguments}), Value::Null);
+        self.asked.borrow_mut().insert(self.last_seq.get(), answer);
+        let response = response.await.unwrap_or_default();
+        if response["success"] != true {
+            fail!("{}", response["message"].as_str().unwrap_or("the editor refused"));
+        }
+        Ok(())
+    }
+
     /// Waits until all that was sent so far has been written.
     pub async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
@@ -94,10 +109,21 @@ impl Peer {
         let _ = self.queue.send(Outgoing::Bytes(framing::encode(&message)));
     }
 
+    fn receive(&self, message: Value) -> Result<Option<Request>, Malformed> {
+        tracing::info!(target: "dap", "-> {message}");
+        if message["type"] != "response" && message["type"] != "event" {
+            return request(message).map(Some);
+        }
+        if let Some(answer) = message["request_seq"].as_i64().and_then(|seq| self.asked.borrow_mut().remove(&seq)) {
+            let _ = answer.send(message);
+        }
+        Ok(None)
+    }
+
     /// Answers the request if enough of it can be made out.
     fn reject(&self, Malformed { why, beginning }: Malformed) {
         let seq = SEQ.captures(&beginning).and_then(|seq| seq[1].parse().ok());
-        let command = COMMAND.captures(&beginning).map_or(String::new(), |command| command[1].to_owned());
+        let command = COMMAND.captures(&beginning).map_or("unknown".into(), |command| command[1].to_owned());
         match seq {
             Some(seq) => {
                 self.respond(&Request { seq, command, raw_arguments: Value::Null }, Err(error!("Refused: {why}")))
@@ -111,7 +137,7 @@ impl<R: AsyncRead + Unpin> Requests<R> {
     /// `None` at the end of input.
     pub async fn next(&mut self) -> Option<Request> {
         loop {
-            match self.frames.next().await?.ok()?.and_then(request) {
+            match self.frames.next().await?.ok()?.and_then(|message| self.peer.receive(message)) {
                 Ok(Some(request)) => return Some(request),
                 Ok(None) => {}
                 Err(malformed) => self.peer.reject(malformed),
@@ -120,12 +146,10 @@ impl<R: AsyncRead + Unpin> Requests<R> {
     }
 }
 
-fn request(mut message: Value) -> Result<Option<Request>, Malformed> {
-    tracing::info!(target: "dap", "-> {message}");
-    if message["type"] == "response" || message["type"] == "event" {
-        return Ok(None);
-    }
-    let (Some(seq), Some(command)) = (message["seq"].as_i64(), message["command"].as_str().map(str::to_owned)) else {
+fn request(mut message: Value) -> Result<Request, Malformed> {
+    let (Some(seq), Some(command)) =
+        (message["seq"].as_i64(), message["command"].as_str().filter(|name| !name.is_empty()).map(str::to_owned))
+    else {
         return Err(Malformed {
             why: "a request needs `seq` and `command`".into(),
             beginning: json!({"seq": message["seq"]}).to_string(),
@@ -133,7 +157,7 @@ fn request(mut message: Value) -> Result<Option<Request>, Malformed> {
     };
     let raw_arguments =
         Some(message["arguments"].take()).filter(|arguments| !arguments.is_null() && *arguments != json!([]));
-    Ok(Some(Request { seq, command, raw_arguments: raw_arguments.unwrap_or(json!({})) }))
+    Ok(Request { seq, command, raw_arguments: raw_arguments.unwrap_or(json!({})) })
 }
 
 async fn write_all(mut output: impl AsyncWrite + Unpin, mut queued: mpsc::UnboundedReceiver<Outgoing>) {

@@ -12,6 +12,7 @@ pub const KIND: Kind = Kind {
     roots: &[],
     sections: &[],
     libraries: &[],
+    device: None,
     dump_machine: None,
     dump_note: None,
 };

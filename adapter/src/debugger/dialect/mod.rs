@@ -30,6 +30,8 @@ pub struct Kind {
     pub sections: &'static [&'static str],
     /// Beginnings of the names of this vendor's libraries.
     pub libraries: &'static [&'static str],
+    /// A file that a machine has if this vendor's driver is loaded.
+    pub device: Option<&'static str>,
     /// The ELF machine of dumps that hold only a GPU.
     pub dump_machine: Option<u16>,
     /// The owner of the ELF notes that mark a host dump as holding this vendor's GPU too.

@@ -29,6 +29,7 @@ pub const KIND: Kind = Kind {
     roots: &["/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*"],
     sections: &[".nv_fatbin", ".nvFatBinSegment"],
     libraries: &["libcuda.so", "libcudart", "libnvrtc"],
+    device: Some("/dev/nvidiactl"),
     dump_machine: Some(object::elf::EM_CUDA),
     dump_note: None,
 };

@@ -26,6 +26,7 @@ pub const KIND: Kind = Kind {
     roots: &["/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*"],
     sections: &[".hip_fatbin", ".hipFatBinSegment"],
     libraries: &["libamdhip64", "libhiprtc", "libhsa-runtime64"],
+    device: Some("/dev/kfd"),
     dump_machine: Some(object::elf::EM_AMDGPU),
     dump_note: Some("AMDGPU"),
 };

@@ -1,0 +1,85 @@
+//! Processes that the debugger did not start, and machines that it is not on.
+
+use super::program::file_word;
+use super::{Debugger, shell_word};
+use crate::Result;
+use crate::mi::{Command, Pace};
+use std::path::Path;
+use std::time::Duration;
+
+/// gdb answers before a process that it attaches to has stopped.
+const STOP_POLLS: u32 = 1500;
+const STOP_INTERVAL: Duration = Duration::from_millis(20);
+
+impl Debugger {
+    pub async fn attach(&self, pid: usize) -> Result<()> {
+        self.mi.send(Command::new("-target-attach").arg(pid).at_pace(Pace::Waiting).showing_warnings()).await?;
+        for _ in 0..STOP_POLLS {
+            if self.find_stop().await?.is_some() {
+                return Ok(());
+            }
+            tokio::time::sleep(STOP_INTERVAL).await;
+        }
+        fail!("it does not stop")
+    }
+
+    pub async fn connect(&self, address: &str, is_extended: bool) -> Result<()> {
+        let protocol = if is_extended { "extended-remote" } else { "remote" };
+        self.has_server.set(true);
+        let command = Command::new(&format!("-target-select {protocol} {address}"));
+        self.mi.send(command.at_pace(Pace::Waiting)).await.map(drop)
+    }
+
+    /// For when the user's own commands may have connected to a server.
+    pub async fn look_for_server(&self) -> Result<()> {
+        let connections = self.mi.send(Command::console("info connections")).await?.console;
+        self.has_server.set(connections.contains("remote "));
+        Ok(())
+    }
+
+    /// Names the file that a server is to start, unless the user has.
+    pub async fn name_program_on_server(&self, program: &Path) -> Result<()> {
+        let shown = self.mi.send(Command::console("show remote exec-file")).await?.console;
+        if !shown.contains('/') {
+            self.mi.send(Command::console(&format!("set remote exec-file {}", program.display()))).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn has_process(&self) -> Result<bool> {
+        let groups = self.mi.send(Command::new("-list-thread-groups")).await?.fields;
+        Ok(groups.rows("groups").any(|group| group.str("pid").is_some()))
+    }
+
+    pub async fn detach(&self) -> Result<()> {
+        self.mi.send(Command::new("-target-detach").at_pace(Pace::Waiting)).await.map(drop)
+    }
+
+    pub async fn kill(&self) -> Result<()> {
+        self.mi.send(Command::console("kill")).await.map(drop)
+    }
+
+    /// The start of a file on the debugger's machine, or else on the server's.
+    pub async fn read_far_file(&self, path: &Path, limit: usize) -> Result<Vec<u8>> {
+        if self.mi.is_far() {
+            // The shell writes straight into the MI stream, where only hex is harmless.
+            let quoted = shell_word(&path.to_string_lossy());
+            let line = format!(
+                "shell test -f {quoted} && test -r {quoted} && od -An -v -tx1 -N {limit} <{quoted} && echo end"
+            );
+            let text = self.mi.send(Command::console(&line)).await?.console;
+            if let Some(hex) = text.trim_end().strip_suffix("end") {
+                return Ok(hex.split_whitespace().flat_map(|byte| u8::from_str_radix(byte, 16)).collect());
+            }
+        } else if self.has_server.get() {
+            let unwritable = |cause| error!("Cannot keep a copy of {}: {cause}", path.display());
+            let copy = tempfile::NamedTempFile::new().map_err(unwritable)?;
+            let command = Command::console(&format!("remote get {} {}", file_word(path), file_word(copy.path())));
+            self.mi.send(command.at_pace(Pace::Laborious)).await?;
+            let mut bytes = std::fs::read(copy.path()).map_err(unwritable)?;
+            bytes.truncate(limit);
+            return Ok(bytes);
+        }
+        fail!("{} cannot be read on the far side", path.display())
+    }
+}

@@ -1,0 +1,113 @@
+//! Gives a debugger its settings, and then the program, the process or the dump.
+
+use super::binary::Dump;
+use super::place::Place;
+use super::setting::{LastCommand, SetupCommand};
+use super::{Config, Start};
+use crate::debugger::Invocation;
+use crate::debugger::dialect::Options;
+use crate::target::Target;
+use crate::{Error, Result};
+
+pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Result<Start> {
+    let debugger = &target.debugger;
+    let options = Options {
+        precise_memory: config.precise_memory,
+        break_on_launch: config.break_on_launch,
+        on_api_error: config.on_api_error.clone(),
+    };
+    target.configure(&options).await?;
+    debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
+    run_commands(target, &config.init_commands).await?;
+    run_commands(target, &config.setup_commands).await?;
+    if let Some(commands) = &config.custom_launch_commands {
+        debugger.prepare_run(&Invocation { arguments: Vec::new(), ..place.invocation }).await?;
+        run_commands(target, commands).await?;
+    } else if let Some(path) = &config.core_dump_path {
+        let dump = match place.dump {
+            Some(dump) => dump,
+            None => Dump::from_header(path, &debugger.read_far_file(path, Dump::HEADER_SIZE).await?)?,
+        };
+        return open_dump(target, &dump, place.program.as_ref().map(|program| &*program.path)).await;
+    } else {
+        load_live(config, target, place).await?;
+    }
+    if config.server_address.is_none() && (config.custom_launch_commands.is_some() || has_setup(config)) {
+        debugger.look_for_server().await?;
+    }
+    let usual = if debugger.has_process().await? { LastCommand::Continue } else { LastCommand::Run };
+    let (last, stop_at_entry) = (config.last_command.unwrap_or(usual), config.stop_at_entry);
+    // A process that was attached to is past its entry, so the nearest thing is to stay where it is.
+    let stays_stopped = config.stop_at_connect || (stop_at_entry && config.process_id.is_some());
+    Ok(match last {
+        LastCommand::Run => Start::Run { stop_at_entry },
+        LastCommand::Continue => Start::TakeOver { stays_stopped, stop_at_entry },
+        LastCommand::None => Start::TakeOver { stays_stopped: true, stop_at_entry },
+    })
+}
+
+fn has_setup(config: &Config) -> bool {
+    !config.init_commands.is_empty() || !config.setup_commands.is_empty()
+}
+
+async fn run_commands(target: &Target, commands: &[SetupCommand]) -> Result<()> {
+    for command in commands {
+        match target.debugger.run_typed(None, &command.text).await {
+            Ok(outcome) if !outcome.text.is_empty() => target.say(outcome.text),
+            Err(Error::Refused(cause)) if !command.ignore_failures => {
+                fail!("The set-up command `{}` failed: {cause}", command.text)
+            }
+            Ok(_) | Err(Error::Refused(_)) => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(())
+}
+
+async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Path>) -> Result<Start> {
+    let (debugger, shown) = (&target.debugger, dump.path.display());
+    if let Some(vendor) = dump.vendor.filter(|vendor| !debugger.name().eq_ignore_ascii_case(vendor.program)) {
+        let mismatch = format!("{shown} is a GPU dump for {}, and the debugger is {}", vendor.program, debugger.name());
+        if dump.is_gpu_only {
+            fail!("{mismatch}");
+        }
+        target.say(format!("{mismatch}, so only its host threads are shown."));
+    }
+    if !dump.is_gpu_only {
+        let missing = || error!("{shown} is a host dump: set `program` to the executable that wrote it");
+        debugger.load_program(program.ok_or_else(missing)?).await?;
+    }
+    Ok(Start::Dump(debugger.open_dump(&dump.path, dump.is_gpu_only).await?))
+}
+
+async fn load_live(config: &Config, target: &Target, Place { program, invocation, .. }: Place) -> Result<()> {
+    let debugger = &target.debugger;
+    if let Some(program) = &program {
+        debugger.load_program(&program.path).await?;
+    }
+    if let Some(address) = &config.server_address {
+        let connected = debugger.connect(address, config.use_extended_remote).await;
+        connected.map_err(|cause| error!("Cannot connect to `miDebuggerServerAddress` {address}: {cause}"))?;
+        run_commands(target, &config.post_connect_commands).await?;
+    }
+    if let Some(pid) = config.process_id {
+        let advice = |cause: &Error| match cause.to_string().contains("not permitted") {
+            true => {
+                " It may be another user's or under another debugger, or `sysctl kernel.yama.ptrace_scope` may not be 0."
+            }
+            false => "",
+        };
+        return debugger
+            .attach(pid)
+            .await
+            .map_err(|cause| error!("Cannot attach to process {pid}: {cause}{}", advice(&cause)));
+    }
+    if config.server_address.is_some() {
+        if debugger.has_process().await? {
+            return Ok(());
+        }
+        let program = program.ok_or_else(|| error!("The server has no process: set `program` or `processId`"))?;
+        debugger.name_program_on_server(&program.path).await?;
+    }
+    debugger.prepare_run(&invocation).await
+}

@@ -1,0 +1,45 @@
+# The far end of a `pipeTransport`. Any POSIX shell reads this on its standard input, followed by calls of these.
+
+tell() { printf '\ngpusan-dap:%s=%s\n' "$1" "$2"; }
+
+# Makes a terminal whose output goes to standard error, apart from MI. Without one the program buffers what it prints.
+make_terminal() {
+    hold="stty -opost; tty >&3; while kill -0 $$; do sleep 1; done 2>/dev/null"
+    terminal=$( (SHELL=/bin/sh script -qfc "$hold" /dev/null 3>&1 >&2 2>/dev/null </dev/null &) | head -n 1)
+    [ -c "$terminal" ] || terminal=
+    tell terminal "$terminal"
+}
+
+# Keeps the first of its arguments that can be run.
+choose() {
+    for candidate; do
+        [ -n "$debugger" ] || debugger=$(command -v "$candidate")
+    done
+}
+
+# A transport passes no signals. This one is asked for by a line, and the end of input ends the command.
+pass_input() {
+    rm -r "$folder"
+    while IFS= read -r line; do
+        case $line in
+            '#interrupt') kill -s INT $$ ;;
+            *) printf '%s\n' "$line" ;;
+        esac
+    done
+    kill -s TERM $$ && kill -s CONT $$
+    while [ "$patience" -gt 0 ] && kill -s 0 $$; do
+        sleep 1
+        patience=$((patience - 1))
+    done
+    kill -s KILL $$
+}
+
+# Takes the shell's place, so that the transport ends when the command does.
+become() {
+    command -v "$1" >/dev/null || { echo "$1 was not found" >&2; exit 127; }
+    folder=$(mktemp -d) && mkfifo "$folder/input" || exit
+    exec 3<&0
+    pass_input <&3 >"$folder/input" 2>/dev/null &
+    tell ready "$1"
+    exec "$@" <"$folder/input" 3<&-
+}

@@ -1,0 +1,120 @@
+//! What to run, and with what.
+
+use super::{Config, binary, discover, env_file};
+use crate::Result;
+use crate::debugger::Invocation;
+use crate::debugger::dialect::Kind;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// As many bytes of a `#!` line as Linux reads.
+const MAX_SHEBANG: u64 = 256;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub path: PathBuf,
+    /// What an interpreter gets before the user's arguments.
+    pub first_arguments: Vec<String>,
+    is_python: bool,
+}
+
+impl Program {
+    /// A file on another machine, taken on trust.
+    pub fn far(path: &Path) -> Self {
+        Self { path: path.to_owned(), first_arguments: Vec::new(), is_python: false }
+    }
+
+    /// `search_path` is the program's own PATH, which may name a virtual environment.
+    pub fn find(named: &Path, directory: &Path, search_path: Option<&str>) -> Result<Self> {
+        let on_path = |name: &Path| match search_path {
+            Some(folders) => which::which_in(name, Some(folders), directory),
+            None => which::which(name),
+        };
+        let beside = directory.join(named);
+        let path = match (beside.is_file(), named.components().count()) {
+            (true, _) => beside,
+            (false, 1) => on_path(named).map_err(|_| {
+                error!("`program` {} is neither in {} nor on PATH", named.display(), directory.display())
+            })?,
+            _ if beside.is_dir() => fail!("`program` {} is a folder", beside.display()),
+            _ => fail!("`program` {} does not exist", beside.display()),
+        };
+        let mut program = Self { is_python: is_python(&path), path, first_arguments: Vec::new() };
+        // The interpreter can be a script in turn, as pyenv's are.
+        for _ in 0..4 {
+            let Some(mut words) = shebang(&program.path) else { break };
+            let interpreter = PathBuf::from(words.remove(0));
+            let script = program.path.to_string_lossy().into_owned();
+            program.path = on_path(&interpreter)
+                .map_err(|_| error!("{}, the interpreter of {script}, was not found", interpreter.display()))?;
+            program.is_python |= is_python(&interpreter);
+            program.first_arguments.splice(..0, words.into_iter().chain([script]));
+        }
+        Ok(program)
+    }
+
+    /// Python loads its kernels later, so only the machine tells whose they will be.
+    pub fn vendor(&self) -> Option<&'static Kind> {
+        binary::vendor_of_program(&self.path).or_else(|| self.is_python.then(vendor_of_this_machine)?)
+    }
+}
+
+pub fn vendor_of_process(pid: usize) -> Option<&'static Kind> {
+    let folder = PathBuf::from(format!("/proc/{pid}"));
+    binary::vendor_of_process(&folder)
+        .or_else(|| is_python(&folder.join("exe").read_link().ok()?).then(vendor_of_this_machine)?)
+}
+
+fn vendor_of_this_machine() -> Option<&'static Kind> {
+    discover::vendor_of_machine(Path::new("/"), |kind| discover::find(kind).is_some())
+}
+
+fn is_python(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"))
+}
+
+/// The interpreter and its arguments. `env` is left out, so that the debugger starts on the real one.
+fn shebang(script: &Path) -> Option<Vec<String>> {
+    let mut start = Vec::new();
+    std::fs::File::open(script).ok()?.take(MAX_SHEBANG).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let line = start.lines().next()?.trim();
+    let (interpreter, argument) = line.split_once([' ', '\t']).map_or((line, ""), |(first, rest)| (first, rest.trim()));
+    if interpreter.ends_with("/env") {
+        let words = shell_words::split(argument.strip_prefix("-S").unwrap_or(argument)).unwrap_or_default();
+        if words.first().is_some_and(|name| !name.starts_with('-') && !name.contains('=')) {
+            return Some(words);
+        }
+    }
+    let words: Vec<_> = [interpreter, argument].into_iter().filter(|word| !word.is_empty()).map(String::from).collect();
+    (!words.is_empty()).then_some(words)
+}
+
+/// The arguments and the environment that the configuration asks for.
+pub fn invocation(config: &Config) -> Result<Invocation> {
+    let from_file = config.env_file.as_ref().map(|file| env_file::read(&config.directory().join(file))).transpose()?;
+    let environment = [from_file.unwrap_or_default(), config.environment.0.clone(), config.env.0.clone()].concat();
+    Ok(Invocation { arguments: config.arguments.0.clone(), environment, ..Invocation::default() })
+}
+
+pub fn search_path(invocation: &Invocation) -> Option<&str> {
+    invocation.environment.iter().rfind(|(name, _)| name == "PATH")?.1.as_deref()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn a_script_is_run_by_the_interpreter_on_the_programs_path() {
+        let folder = tempfile::tempdir().unwrap();
+        let [script, python] = ["train.py", "python3"].map(|name| folder.path().join(name));
+        std::fs::write(&python, "").unwrap();
+        std::fs::set_permissions(&python, std::fs::Permissions::from_mode(0o755)).unwrap();
+        std::fs::write(&script, "#!/usr/bin/env -S python3 -u\r\nimport torch\r\n").unwrap();
+        let program = Program::find(Path::new("train.py"), folder.path(), folder.path().to_str()).unwrap();
+        let first_arguments = vec!["-u".into(), script.display().to_string()];
+        assert_eq!(program, Program { path: python, first_arguments, is_python: true });
+    }
+}

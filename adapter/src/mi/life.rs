@@ -1,0 +1,166 @@
+//! The end of a debugger: when it is asked to exit, when it dies, and when it hangs.
+
+use super::Command;
+use super::connection::{Connection, Event, lossy};
+use super::process::{DETACH_PATIENCE, EXIT_PATIENCE, Group};
+use super::watchdog::{self, Activity, Pace, Silence};
+use crate::Error;
+use mi_parser::StreamKind;
+use nix::sys::signal::Signal;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{ChildStderr, ChildStdout};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+/// How long a debugger has to take up `-gdb-exit`, before a signal tells it the same.
+const READ_PATIENCE: Duration = Duration::from_millis(300);
+const STDERR_LINES_KEPT: usize = 20;
+const MAX_STDERR_LINE: u64 = 4096;
+/// A longer line is read in parts, and its command fails.
+const MAX_RECORD: u64 = 256 << 20;
+
+#[derive(Default)]
+pub(super) struct Life {
+    /// Why commands fail at once: the debugger has exited, or hangs for now.
+    pub(super) trouble: RefCell<Option<String>>,
+    pub(super) closed: CancellationToken,
+    /// The program was last resumed from gdb's command line, which reads nothing until it stops.
+    pub(super) runs_in_foreground: Cell<bool>,
+    has_spoken: Cell<bool>,
+    stderr: RefCell<VecDeque<String>>,
+}
+
+impl Connection {
+    /// Like Ctrl-C: reaches a gdb that is not reading commands.
+    pub fn interrupt_process(&self) {
+        match self.interrupt_line {
+            Some(line) => self.write(format!("{line}\n")),
+            None if self.life.closed.is_cancelled() => {}
+            None => self.group.signal_leader(Signal::SIGINT),
+        }
+    }
+
+    /// Whether the debugger is behind a transport, and so has other files than ours.
+    pub fn is_far(&self) -> bool {
+        self.interrupt_line.is_some()
+    }
+
+    /// Asks the debugger to exit, and kills it if it does not.
+    pub async fn close(&self) {
+        let exit = self.queue(Command::new("-gdb-exit"));
+        self.end_input();
+        let has_heard = timeout(READ_PATIENCE, exit).await.is_ok();
+        // The far end of a transport does the same at the end of its input.
+        if !has_heard && !self.is_far() {
+            self.signal(Signal::SIGTERM);
+            self.signal(Signal::SIGCONT);
+        }
+        let is_hung = self.life.trouble.borrow().is_some();
+        let patience = if self.attaches && !is_hung { DETACH_PATIENCE } else { EXIT_PATIENCE };
+        if timeout(patience, self.life.closed.cancelled()).await.is_err() {
+            self.signal(Signal::SIGKILL);
+            if timeout(READ_PATIENCE, self.life.closed.cancelled()).await.is_err() {
+                self.give_up(format!("The debugger {} cannot be killed.", self.name));
+            }
+        }
+    }
+
+    fn signal(&self, signal: Signal) {
+        if !self.life.closed.is_cancelled() {
+            self.group.signal_all(signal);
+        }
+    }
+
+    pub(super) async fn watch(
+        self: Rc<Self>,
+        mut group: Group,
+        stdout: BufReader<ChildStdout>,
+        stderr: Option<ChildStderr>,
+    ) {
+        let mut reading = std::pin::pin!(async { tokio::join!(self.read_records(stdout), self.read_stderr(stderr)) });
+        let ended = async {
+            // A program that inherited the pipes can hold them open after the debugger has gone.
+            tokio::select! {
+                _ = &mut reading => group.leader.wait().await,
+                status = group.leader.wait() => {
+                    let _ = timeout(Duration::from_millis(100), reading).await;
+                    status
+                }
+            }
+        };
+        let status = tokio::select! {
+            status = ended => status.map_or_else(|cause| cause.to_string(), |status| status.to_string()),
+            never = self.watch_for_hangs() => never,
+        };
+        // What a wrapper script has left behind. Behind a transport, that is what cleans up.
+        if !self.is_far() {
+            self.signal(Signal::SIGKILL);
+        }
+        let last_words = [self.life.stderr.take().make_contiguous().join("\n"), self.take_printed()].join("\n");
+        let obituary = format!("The debugger {} ended ({status}).\n{}", self.name, last_words.trim()).trim().to_owned();
+        self.give_up(obituary.clone());
+        self.end_input();
+        self.life.closed.cancel();
+        self.emit(Event::Closed(obituary));
+    }
+
+    /// A hang fails the commands that wait, but the debugger is left alive: it holds the program, and may come back.
+    async fn watch_for_hangs(&self) -> ! {
+        let mut silence = Silence::default();
+        loop {
+            sleep(watchdog::INTERVAL).await;
+            let is_blocked = self.life.runs_in_foreground.get() && !self.has_reported_stop();
+            let Some(pace) = self.awaited_pace().filter(|_| !self.life.has_spoken.take()) else {
+                silence = Silence::default();
+                continue;
+            };
+            let activity = (!self.is_far()).then(|| Activity::of(self.group));
+            if let Some(length) = silence.look(if is_blocked { Pace::Waiting } else { pace }, activity) {
+                let said = self.life.stderr.borrow_mut().make_contiguous().join("\n");
+                let why = format!("The debugger {} has not answered for {} s.\n{said}", self.name, length.as_secs());
+                self.emit(Event::Text(StreamKind::Log, format!("{}\n", why.trim())));
+                self.give_up(why.trim().into());
+            }
+        }
+    }
+
+    fn give_up(&self, why: String) {
+        self.fail_pending(&Error::Gone(why.clone()));
+        self.life.trouble.replace(Some(why));
+    }
+
+    async fn read_stderr(&self, stderr: Option<ChildStderr>) {
+        let Some(mut stderr) = stderr.map(BufReader::new) else { return };
+        while let Some(line) = read_line(&mut stderr, MAX_STDERR_LINE).await {
+            let line = lossy(&line);
+            tracing::info!(target: "mi", "stderr: {line}");
+            self.emit(Event::Text(StreamKind::Log, format!("{line}\n")));
+            let mut kept = self.life.stderr.borrow_mut();
+            kept.push_back(line);
+            if kept.len() > STDERR_LINES_KEPT {
+                kept.pop_front();
+            }
+        }
+    }
+
+    async fn read_records(&self, mut stdout: BufReader<ChildStdout>) {
+        while let Some(line) = read_line(&mut stdout, MAX_RECORD).await {
+            tracing::info!(target: "mi", "<- {}", String::from_utf8_lossy(&line));
+            self.life.has_spoken.set(true);
+            self.life.trouble.take();
+            self.receive(&line);
+        }
+    }
+}
+
+/// Without its newline. `None` at the end of input.
+pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin), limit: u64) -> Option<Vec<u8>> {
+    let mut line = Vec::new();
+    input.take(limit).read_until(b'\n', &mut line).await.ok().filter(|length| *length > 0)?;
+    line.pop_if(|last| *last == b'\n');
+    Some(line)
+}

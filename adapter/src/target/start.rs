@@ -1,0 +1,57 @@
+//! Taking over a process that exists already.
+
+use super::{Motion, Notification, State, Target};
+use crate::Result;
+use crate::model::{Cause, Halt};
+use std::rc::Rc;
+
+impl Target {
+    /// Lets a process that was attached or connected to go on, or else shows where it is.
+    pub async fn take_over(self: &Rc<Self>, stays_stopped: bool, stop_at_entry: bool) -> Result<()> {
+        let record = self.debugger.find_stop().await?;
+        if stop_at_entry && !stays_stopped {
+            self.entry_breakpoint.set(Some(self.debugger.break_on_main().await?));
+        }
+        if self.has_ended() {
+            fail!("The program has ended");
+        }
+        self.enter(State::Running(Motion::Free(None)));
+        match record {
+            Some(record) if stays_stopped => {
+                let halt = Halt { cause: Cause::Pause, ..self.debugger.halt(&record).await? };
+                self.publish(self.new_stop(halt), None).await;
+                Ok(())
+            }
+            Some(_) => self.debugger.resume(None).await,
+            // The user's own commands have set it running, or will.
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn process_started(&self, pid: Option<u32>) {
+        if self.processes.replace(self.processes.get() + 1) == 0 {
+            self.notify(Notification::Started(pid));
+        }
+    }
+
+    /// Takes the debugger off the program, which goes on.
+    pub async fn detach(self: &Rc<Self>) -> Result<()> {
+        self.let_go(self.debugger.detach()).await
+    }
+
+    pub async fn kill(self: &Rc<Self>) -> Result<()> {
+        self.let_go(self.debugger.kill()).await
+    }
+
+    async fn let_go(self: &Rc<Self>, command: impl Future<Output = Result<()>>) -> Result<()> {
+        if let State::Running(motion) = self.state() {
+            // A gdb that runs the program in the foreground or through a server takes nothing else meanwhile.
+            let (sender, stopped) = tokio::sync::oneshot::channel();
+            self.interceptor.replace(Some(sender));
+            self.interrupt_quietly(&motion).await;
+            let _ = stopped.await;
+        }
+        self.enter(State::Ended);
+        command.await
+    }
+}
