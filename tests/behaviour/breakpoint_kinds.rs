@@ -125,7 +125,7 @@ fn optimised_locals_get_one_piece_of_advice() {
     editor.break_at(source, &[27]);
     editor.go();
     editor.stopped();
-    editor.locals();
+    assert_eq!(editor.locals().named("i").value, "<optimized out>");
     editor.step("next");
     editor.locals();
     editor.resume("continue");

@@ -4,19 +4,25 @@ use super::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::expression::{may_have_effects, operand, reads_through_pointer};
-use crate::model::{Place, Radix, Reading, Shape, Variable, printed, type_name};
+use crate::model::{Frame, Place, Radix, Reading, Shape, Variable, printed, type_name};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use mi_parser::Fields;
+use regex::Regex;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::LazyLock;
+
+static UNLISTED: LazyLock<Regex> = regex!(r"(?m)^Symbol (\w+) is (?:optimized out|a constant|constant bytes)");
 
 /// The root variable objects that exist in the debugger.
 #[derive(Default)]
 pub(super) struct Objects {
     alive: Vec<String>,
     made: u64,
+    /// Functions whose locals are all in MI's listing.
+    fully_listed: HashSet<String>,
 }
 
 impl Debugger {
@@ -35,6 +41,22 @@ impl Debugger {
             ))
         };
         Ok(reply.fields.rows("variables").filter_map(local).collect())
+    }
+
+    /// The locals that MI leaves out of its listing: those that the optimiser removed or made constants.
+    pub async fn unlisted_locals(&self, place: Place, frame: &Frame) -> Vec<String> {
+        let function = frame.location.function_name();
+        if self.objects.borrow().fully_listed.contains(function) {
+            return Vec::new();
+        }
+        let pc = frame.pc.saturating_sub(u64::from(place.level > 0));
+        let scope = self.mi.send(Command::console(&format!("info scope *{pc:#x}"))).await.unwrap_or_default().console;
+        let names: Vec<_> = UNLISTED.captures_iter(&scope).map(|symbol| symbol[1].to_owned()).collect();
+        // Only optimised code has such locals, and it moves others about. The rest need not be asked twice.
+        if names.is_empty() && !scope.contains("multi-location") {
+            self.objects.borrow_mut().fully_listed.insert(function.to_owned());
+        }
+        names
     }
 
     /// A host thread's registers. Vectors are left unread, as they print at great length.

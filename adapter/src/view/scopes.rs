@@ -7,6 +7,8 @@ use crate::Result;
 use crate::model::{Place, Radix, Variable};
 use crate::target::{Call, Stop};
 use async_trait::async_trait;
+use futures_util::future::join_all;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -66,11 +68,24 @@ impl Node for Contents {
                 variable_rows(stop, origin, stop.debugger.host_registers(origin.place).await?).await
             }
             _ => match async { Origin::of(stop, stop.in_focus(call).await?, context.radix).await }.await {
-                Ok(origin) => Ok([returned(stop, call, origin).await, locals(stop, origin).await?].concat()),
+                Ok(origin) => {
+                    let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
+                    advise_on_optimisation(stop, origin.place, &[&listed[..], &unlisted].concat());
+                    Ok([returned(stop, call, origin).await, listed, unlisted].concat())
+                }
                 Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
             },
         }
     }
+}
+
+async fn unlisted(stop: &Stop, call: Call, origin: Origin) -> Result<Vec<Row>> {
+    let mut names = stop.debugger.unlisted_locals(origin.place, &stop.frame(stop.in_focus(call).await?).await?).await;
+    let listed = stop.locals(origin.place).await?;
+    let mut seen: HashSet<_> = listed.iter().map(|local| local.name.clone()).collect();
+    names.retain(|name| seen.insert(name.clone()));
+    let described = join_all(names.iter().map(|name| stop.debugger.describe(Some(origin.place), name))).await;
+    variable_rows(stop, origin.one_lane(), described.into_iter().flatten().collect()).await
 }
 
 /// After a step out. The debugger keeps the value of one lane only.
@@ -86,9 +101,9 @@ async fn returned(stop: &Stop, call: Call, origin: Origin) -> Vec<Row> {
 }
 
 /// Even `nvcc -G` loses a variable outside its live range, so on a GPU a few prove nothing.
-fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Variable]) {
+fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Row]) {
     let lost =
-        locals.iter().filter(|local| matches!(&local.value, Some(Ok(value)) if value == "<optimized out>")).count();
+        locals.iter().filter(|local| matches!(local.value.as_str(), "<optimized out>" | "<synthetic pointer>")).count();
     if place.thread.wave().is_none() && lost > 0 {
         stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
     } else if place.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
@@ -100,7 +115,7 @@ fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Variable]) {
 
 pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
     let all = stop.locals(origin.place).await?;
-    advise_on_optimisation(stop, origin.place, &all);
+
     let of_workgroup = match origin.place.thread.wave() {
         Some(wave) => stop.local_variables(wave, origin.place.lane, false).await?,
         None => Rc::default(),
