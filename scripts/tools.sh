@@ -129,6 +129,9 @@ case ${1:-tests} in
         provide gdb-without-python install_gdb_without_python gdb-minimal
         provide schema install_schema debugpy=1.8.22
         provide openssh install_packages openssh
+        # The run-time compilers, which need no GPU.
+        provide hip install_packages hip-runtime-amd=6.3.3
+        provide nvrtc install_packages cuda-nvrtc=13.2
         ;;
     *)
         die "usage: $0 [demo]"
