@@ -30,6 +30,10 @@ impl Debugger {
         self.mi.send(command.at_pace(Pace::Waiting)).await.map(drop)
     }
 
+    pub fn has_server(&self) -> bool {
+        self.has_server.get()
+    }
+
     /// For when the user's own commands may have connected to a server.
     pub async fn look_for_server(&self) -> Result<()> {
         let connections = self.mi.send(Command::console("info connections")).await?.console;
@@ -37,13 +41,9 @@ impl Debugger {
         Ok(())
     }
 
-    /// Names the file that a server is to start, unless the user has.
+    /// Names the file that a server is to start.
     pub async fn name_program_on_server(&self, program: &Path) -> Result<()> {
-        let shown = self.mi.send(Command::console("show remote exec-file")).await?.console;
-        if !shown.contains('/') {
-            self.mi.send(Command::console(&format!("set remote exec-file {}", program.display()))).await?;
-        }
-        Ok(())
+        self.mi.send(Command::console(&format!("set remote exec-file {}", program.display()))).await.map(drop)
     }
 
     pub async fn has_process(&self) -> Result<bool> {

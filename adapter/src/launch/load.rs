@@ -18,6 +18,10 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
     };
     target.configure(&options).await?;
     debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
+    // Before the user's commands, which may name another.
+    if let Some(program) = place.program.as_ref().filter(|_| config.use_extended_remote) {
+        debugger.name_program_on_server(&program.path).await?;
+    }
     run_commands(target, &config.init_commands).await?;
     run_commands(target, &config.setup_commands).await?;
     if let Some(commands) = &config.custom_launch_commands {
@@ -106,8 +110,9 @@ async fn load_live(config: &Config, target: &Target, Place { program, invocation
         if debugger.has_process().await? {
             return Ok(());
         }
-        let program = program.ok_or_else(|| error!("The server has no process: set `program` or `processId`"))?;
-        debugger.name_program_on_server(&program.path).await?;
+        if program.is_none() {
+            fail!("The server has no process: set `program` or `processId`");
+        }
     }
     debugger.prepare_run(&invocation).await
 }

@@ -67,15 +67,20 @@ impl Launched {
 
     /// Ends the debugger. Unless `ends_program` says otherwise, the program ends with it if it was started here.
     pub async fn close(&self, ends_program: Option<bool>) {
-        if !self.target.has_ended() && !matches!(self.start, Start::Dump(_)) {
+        let debugger = &self.target.debugger;
+        // At its exit gdb does the usual thing by itself, and only it knows whether a server attached.
+        let unusual = ends_program.filter(|ends| *ends == self.is_attached || debugger.has_server());
+        let is_live = !self.target.has_ended() && !matches!(self.start, Start::Dump(_));
+        if is_live && (unusual.is_some() || debugger.has_server()) {
             let part = async {
-                match ends_program {
-                    Some(true) if self.is_attached => self.target.kill().await,
-                    Some(false) if !self.is_attached => {
+                self.target.halt_to_part().await;
+                match unusual {
+                    Some(true) => debugger.kill().await,
+                    Some(false) => {
                         let _ = self.terminal.as_deref().map(Terminal::outlive_adapter);
-                        self.target.detach().await
+                        debugger.detach().await
                     }
-                    _ => Ok(()),
+                    None => Ok(()),
                 }
             };
             let _ = tokio::time::timeout(PARTING_PATIENCE, part).await;

@@ -52,14 +52,14 @@ pub async fn start_program(config: &Config, program: &Path, how: &Invocation, sa
     let variables: std::collections::BTreeMap<_, _> = how.environment.iter().cloned().collect();
     let removed = variables.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u", name]);
     let added = variables.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
-    let run = r#"to=$1; shift; [ ! -f "./$1" ] || { file=./$1; shift; set -- "$file" "$@"; }
-        [ -z "$to" ] || exec 2>"$to"; exec "$@" </dev/null >&2"#;
-    let words = quote([program.to_string_lossy().into_owned()].iter().chain(&how.arguments));
+    let redirect = shell_word(r#"[ -z "$1" ] || exec 2>"$1"; shift; exec "$@" </dev/null >&2"#);
     let script = format!(
-        "become env {} -- {} /bin/sh -c {} sh \"$terminal\" {words}",
+        "program={}; [ ! -f \"./$program\" ] || program=./$program\n\
+         become /bin/sh -c {redirect} sh \"$terminal\" env {} -- {} \"$program\" {}",
+        shell_word(&program.to_string_lossy()),
         quote(removed),
         quote(added),
-        shell_word(run)
+        quote(&how.arguments),
     );
     start(config, &script, say).await
 }
@@ -112,6 +112,7 @@ async fn start(config: &Config, last_lines: &str, say: impl Fn(String)) -> Resul
     }
     // What came so far is the transport's or a login script's, not the program's.
     far.output.read_now().into_iter().for_each(|text| say(text.trim_end().into()));
+    let _ = far.process.stdin.write_all(b"\n").await;
     Ok(far)
 }
 

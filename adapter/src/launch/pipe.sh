@@ -37,9 +37,10 @@ pass_input() {
 # Takes the shell's place, so that the transport ends when the command does.
 become() {
     command -v "$1" >/dev/null || { echo "$1 was not found" >&2; exit 127; }
-    folder=$(mktemp -d) && mkfifo "$folder/input" || exit
+    tell ready "$1"
+    # The adapter first takes what standard error has held so far, which is not the program's.
+    read -r _ && folder=$(mktemp -d) && mkfifo "$folder/input" || exit
     exec 3<&0
     pass_input <&3 >"$folder/input" 2>/dev/null &
-    tell ready "$1"
     exec "$@" <"$folder/input" 3<&-
 }

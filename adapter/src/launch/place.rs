@@ -6,6 +6,7 @@ use super::{Config, Terminal, Window, discover, pipe};
 use crate::Result;
 use crate::debugger::Invocation;
 use crate::mi::{Process, Spawn};
+use nix::unistd::{AccessFlags, access};
 use std::path::Path;
 
 const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
@@ -91,6 +92,10 @@ impl Place {
         if has_server {
             invocation.directory = config.cwd.clone();
         } else if process.is_none() && dump.is_none() {
+            if let Some(program) = program.as_ref().filter(|program| access(&program.path, AccessFlags::X_OK).is_err())
+            {
+                fail!("`program` {} is not executable", program.path.display());
+            }
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
             invocation.directory = Some(directory);
             invocation.terminal = Some(terminal_path(window, &mut terminal)?);

@@ -139,6 +139,11 @@ impl Terminal {
                 Err(_) => break,
             }
         }
+        // gdb writes it in pieces.
+        if self.slave.is_none() && bytes.len() < NOISE.len() && NOISE.as_bytes().starts_with(&bytes) {
+            self.partial.replace(bytes);
+            return Vec::new();
+        }
         let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
         let is_partial = std::str::from_utf8(tail).is_err_and(|cause| cause.error_len().is_none());
         self.partial.replace(bytes.split_off(bytes.len() - if is_partial { tail.len() } else { 0 }));

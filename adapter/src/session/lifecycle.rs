@@ -104,16 +104,20 @@ impl Session {
             self.sources.replace(Rc::new(Sources::new(&config)));
             return self.browse_log(&config).await;
         }
-        self.begin(Rc::new(config)).await?;
+        // `cancel` drops this request, but a debugger must be ended with care, so the work is a task that outlives it.
+        let (session, given_up) = (self.clone(), self.life.abandon().drop_guard());
+        let begun = spawn_local(async move { session.begin(Rc::new(config)).await }).await;
+        given_up.disarm();
+        begun.map_err(|cause| error!("gpusan-dap has a bug in the launch: {cause}"))??;
         self.start_if_ready().await
     }
 
     pub(super) async fn restart(self: &Rc<Self>, request: &Request) -> Result<Answer> {
-        let before = self.life.config.borrow().clone().ok_or_else(|| error!("Nothing has been launched"))?;
+        let before = self.life.config.borrow().clone().ok_or_else(|| error!("There is no program to restart"))?;
         // Helix sends the configuration unwrapped.
         let config = match request.raw_arguments.get("arguments").unwrap_or(&request.raw_arguments) {
-            Value::Object(fields) if !fields.is_empty() => Rc::new(Config::parse(&fields.clone().into())?.0),
-            _ => before.clone(),
+            given if given.is_null() || *given == json!({}) || *given == json!([]) => before.clone(),
+            given => Rc::new(Config::parse(given)?.0),
         };
         if before.server_address.is_some() && !before.use_extended_remote {
             fail!(

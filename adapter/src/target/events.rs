@@ -33,6 +33,7 @@ impl Target {
                     if self.processes.get() == 0 && matches!(self.state(), State::Stopped(_)) {
                         self.end();
                     }
+                    self.end_if_lost();
                 }
                 Event::BreakpointChanged(binding) => self.rebound(binding).await,
                 Event::Chatter(text) if self.relays_chatter.get() => self.notify(Notification::Message(text)),
@@ -90,7 +91,7 @@ impl Target {
         self.debugger.close().await;
     }
 
-    fn end(&self) {
+    pub(super) fn end(&self) {
         self.interceptor.take();
         if !self.has_ended() {
             self.enter(State::Ended);

@@ -1,4 +1,4 @@
-//! Taking over a process that exists already.
+//! Taking over a process that exists already, and parting from it.
 
 use super::{Motion, Notification, State, Target};
 use crate::Result;
@@ -34,24 +34,27 @@ impl Target {
         }
     }
 
-    /// Takes the debugger off the program, which goes on.
-    pub async fn detach(self: &Rc<Self>) -> Result<()> {
-        self.let_go(self.debugger.detach()).await
+    /// A server that goes away takes its running program along, and no `*stopped` says so.
+    pub(super) fn end_if_lost(self: &Rc<Self>) {
+        if self.processes.get() == 0 && self.debugger.has_server() && matches!(self.state(), State::Running(_)) {
+            let target = self.clone();
+            tokio::task::spawn_local(async move {
+                if target.debugger.has_process().await == Ok(false) && !target.debugger.has_reported_stop() {
+                    target.end();
+                }
+            });
+        }
     }
 
-    pub async fn kill(self: &Rc<Self>) -> Result<()> {
-        self.let_go(self.debugger.kill()).await
-    }
-
-    async fn let_go(self: &Rc<Self>, command: impl Future<Output = Result<()>>) -> Result<()> {
+    /// Stops the program for good, unseen. A gdb that runs it in the foreground or through a server can neither kill
+    /// it nor detach from it before that.
+    pub async fn halt_to_part(self: &Rc<Self>) {
         if let State::Running(motion) = self.state() {
-            // A gdb that runs the program in the foreground or through a server takes nothing else meanwhile.
             let (sender, stopped) = tokio::sync::oneshot::channel();
             self.interceptor.replace(Some(sender));
             self.interrupt_quietly(&motion).await;
             let _ = stopped.await;
         }
         self.enter(State::Ended);
-        command.await
     }
 }
