@@ -41,6 +41,16 @@ pub fn gdb_without_python() -> PathBuf {
     locate("GPUSAN_GDB_WITHOUT_PYTHON", "a gdb without Python", INSTALL, [installed("gdb-without-python/gdb")])
 }
 
+/// The gdbserver of gdb 18. `GPUSAN_GDBSERVER`.
+pub fn gdbserver() -> PathBuf {
+    locate("GPUSAN_GDBSERVER", "gdbserver", INSTALL, [installed("gdb-18/bin/gdbserver")])
+}
+
+/// OpenSSH's server, with `ssh` and `ssh-keygen` beside it. `GPUSAN_SSHD`.
+pub fn sshd() -> PathBuf {
+    locate("GPUSAN_SSHD", "sshd", INSTALL, [installed("openssh/bin/sshd")])
+}
+
 /// The JSON schema of the Debug Adapter Protocol. `GPUSAN_DAP_SCHEMA`.
 pub fn dap_schema() -> PathBuf {
     locate("GPUSAN_DAP_SCHEMA", "the DAP schema", INSTALL, [installed("schema/debugProtocol.json")])

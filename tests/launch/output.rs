@@ -1,0 +1,60 @@
+//! What programs print, and programs that are several.
+
+use crate::rig::*;
+use gpusan_dap_tests::Editor;
+use serde_json::json;
+
+#[test]
+fn output_that_imitates_the_debugger_is_only_output() {
+    let mut editor = stopped_at(Editor::vscode(), "imitated", doing("imitate", json!({})));
+    assert_eq!(editor.output("stdout"), IMITATION);
+    editor.resume("continue");
+    assert_eq!(exit_code(&mut editor), 3);
+}
+
+#[test]
+fn a_flood_arrives_whole_before_the_exit() {
+    let mut editor = start(Editor::vscode(), doing("flood 100000", json!({})));
+    editor.event("exited");
+    let output = editor.output("stdout");
+    assert_eq!(output.lines().count(), 100_000);
+    assert!(output.lines().enumerate().all(|(at, line)| line.starts_with(&format!("{at:07} é."))));
+}
+
+#[test]
+fn an_endless_flood_can_be_paused() {
+    for shown in [true, false] {
+        let mut editor = start(Editor::vscode(), doing("flood -1", json!({"logging": {"programOutput": shown}})));
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        if shown {
+            await_output(&mut editor, "stdout", "é");
+        }
+        pause(&mut editor);
+        assert_eq!(editor.output("stdout").is_empty(), !shown);
+        editor.disconnect();
+    }
+}
+
+#[test]
+fn the_session_outlives_one_of_its_processes() {
+    let both = ["set detach-on-fork off", "set schedule-multiple on"];
+    for gdb in both_gdbs() {
+        for setup in [&[][..], &both] {
+            let keys = json!({"miDebuggerPath": gdb, "setupCommands": setup});
+            let mut editor = stopped_at(Editor::vscode(), "outlived", doing("fork", keys));
+            editor.resume("continue");
+            assert_eq!(exit_code(&mut editor), 5);
+        }
+    }
+}
+
+#[test]
+fn without_debugging_nothing_stops_the_program() {
+    let mut editor = Editor::vscode();
+    editor.launch(doing("imitate", json!({"noDebug": true, "stopAtEntry": true, "miDebuggerPath": "/no/such/gdb"})));
+    editor.break_at(source(), &[line("imitated")]);
+    editor.go();
+    assert_eq!(exit_code(&mut editor), 3);
+    assert_eq!(editor.output("stdout"), IMITATION);
+    assert_eq!(exit_code(&mut start(Editor::vscode(), doing("crash", json!({"noDebug": true})))), 139);
+}

@@ -1,0 +1,73 @@
+// Does what its first argument says. Tests find lines by the words in their comments.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+extern char **environ;
+volatile long ticks;
+
+static void print_in_hex(const char *label, const char *text) {
+    printf("%s ", label);
+    while (*text) printf("%02x", (unsigned char)*text++);
+    printf("\n");
+}
+
+static int describe(char **arguments) {
+    while (*arguments) print_in_hex("arg", *arguments++);
+    for (char **variable = environ; *variable; variable++) print_in_hex("env", *variable);
+    print_in_hex("cwd", getcwd(NULL, 0));
+    return 0;
+}
+
+// Ends by itself in the end, in case a test was killed.
+static int tick(void) {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    alarm(300);
+    for (;;) {
+        printf(".\n");
+        usleep(20000);
+        ticks++; // tick
+    }
+}
+
+static int imitate(void) {
+    fputs("*stopped,reason=\"exited\"\n1^done\n^done\n(gdb) \n\xff\xfe bad\n", stdout);
+    fflush(stdout);
+    fputs("no newline", stderr);
+    return 3; // imitated
+}
+
+static int flood(long lines) {
+    for (long line = 0; line != lines; line++) printf("%07ld é..............................................\n", line);
+    return 0;
+}
+
+static int outlive_child(void) {
+    if (fork() == 0) return 7;
+    wait(NULL);
+    return 5; // outlived
+}
+
+static int greet(void) {
+    char name[32];
+    printf("name? ");
+    if (scanf("%31s", name) != 1) return 1;
+    printf("hello %s\n", name);
+    return tick();
+}
+
+int main(int count, char **arguments) {
+    const char *job = count > 1 ? arguments[1] : "";
+    int answer = 42;
+    if (!strcmp(job, "describe")) return describe(arguments + 2); // chosen
+    if (!strcmp(job, "tick")) return tick();
+    if (!strcmp(job, "imitate")) return imitate();
+    if (!strcmp(job, "flood")) return flood(atol(arguments[2]));
+    if (!strcmp(job, "fork")) return outlive_child();
+    if (!strcmp(job, "greet")) return greet();
+    if (!strcmp(job, "crash")) return *(volatile int *)NULL; // crash
+    return answer;
+}
