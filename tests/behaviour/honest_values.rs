@@ -47,6 +47,11 @@ fn a_failed_assert_names_its_lane(rig: Rig) {
     assert_has(stop["description"].as_str().unwrap(), &format!(" lane {}.", rig.lane_of(165)));
     let top = editor.top();
     assert_eq!((top.name.as_str(), top.line), ("checked", 19));
+    // cuda-gdb says 32, which is what `__assert_fail` left in the register.
+    let expected = if rig.is_amd() { "165" } else { "__assert_fail has overwritten it" };
+    assert_has(&editor.locals().named("gid").value, expected);
+    assert_has(editor.try_watch(&top, "gid + 0").map_or_else(|why| why, |row| row.value), expected);
+    assert_eq!(value(&mut editor, "threadIdx.x"), "37");
 }
 
 #[test]

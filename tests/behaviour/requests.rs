@@ -105,6 +105,7 @@ fn a_hover_changes_nothing(gdb: PathBuf) {
         "2"
     );
     assert_eq!(value(&mut editor, "missiles + sum"), "115");
+    assert_has(editor.try_console("*wild = 1").unwrap_err(), "Cannot access memory");
     assert_eq!(
         (editor.console("(*launch_missiles)()"), value(&mut editor, "missiles")),
         ("1".into(), "1".into()),

@@ -16,6 +16,8 @@ use std::sync::LazyLock;
 
 static UNLISTED: LazyLock<Regex> = regex!(r"(?m)^Symbol (\w+) is (?:optimized out|a constant|constant bytes)");
 
+const RESULT: &str = "$gpusan_result";
+
 /// The root variable objects that exist in the debugger.
 #[derive(Default)]
 pub(super) struct Objects {
@@ -118,7 +120,7 @@ impl Debugger {
         let replies = self.all_at(place, expressions.iter().map(command).collect()).await?;
         let reading = |reply: Result<Reply>| match reply {
             Ok(reply) => Ok(Ok(reply.fields.str("value").unwrap_or(reply.console.trim_end()).to_owned())),
-            Err(Error::Refused(why)) => Ok(Err(why)),
+            Err(Error::Refused(why)) => Ok(Err(self.dialect.plain_words(&why))),
             Err(other) => Err(other),
         };
         replies.into_iter().map(reading).collect()
@@ -144,8 +146,10 @@ impl Debugger {
             object
         };
         let is_repeatable = !may_have_effects(expression);
-        let create = Command::new("-var-create").arg(&object).flag("*").arg(self.in_lane(place, expression));
-        let created = if is_repeatable { self.at(place, create).await } else { self.change(place, create).await };
+        // Creating an object hides why an expression failed, and this one cannot be tried again to find out.
+        let source =
+            if is_repeatable { self.in_lane(place, expression) } else { self.evaluate_once(place, expression).await? };
+        let created = self.at(place, Command::new("-var-create").arg(&object).flag("*").arg(source)).await;
         match created {
             Ok(reply) => {
                 Ok(variable(&reply.fields, expression.to_owned(), is_repeatable.then(|| expression.to_owned())))
@@ -156,6 +160,12 @@ impl Debugger {
             }
             Err(other) => Err(other),
         }
+    }
+
+    /// Returns a name for the result.
+    async fn evaluate_once(&self, place: Option<Place>, expression: &str) -> Result<String> {
+        let keep = format!("{RESULT} = ({})", self.in_lane(place, expression));
+        self.change(place, Command::new("-data-evaluate-expression").arg(keep)).await.map(|_| RESULT.to_owned())
     }
 
     /// While the guard lives the debugger calls nothing in the program, not even an overloaded operator.
@@ -283,6 +293,7 @@ fn variable(row: &Fields, name: String, expression: Option<String>) -> Variable 
     match (&variable.expression, printed) {
         // An empty value hides an error, which reading the expression will show.
         (Some(_), "") => variable.value = None,
+        (None, "") if variable.type_name == "void" => variable.value = Some(Ok("void".into())),
         (None, "") => variable.value = Some(Err("cannot be read".into())),
         (None, _) => variable.value = Some(Ok(printed.into())),
         (Some(_), _) => {}

@@ -117,6 +117,9 @@ pub async fn read(stop: &Stop, place: Place, probes: &[Probe]) -> Result<Vec<Opt
         }
     }
     for (probe, reading) in probes.iter().zip(&mut readings) {
+        if let Some(why) = stop.objection(place, &probe.expression().unwrap_or_default()).await? {
+            *reading = Some(Err(why));
+        }
         let raw = match &probe.source {
             Source::Local { name, hidden } => {
                 let locals = stop.locals(place).await?;

@@ -25,7 +25,7 @@ impl Cell {
         match reading {
             Some(Ok(text)) if printed::is_placeholder(&text) => Self::Unreadable(text),
             Some(Ok(text)) => Self::Value(text),
-            Some(Err(why)) => Self::Unreadable(format!("<unreadable: {}>", why.trim_end_matches([',', ' ']))),
+            Some(Err(why)) => Self::Unreadable(format!("<unreadable: {}>", why)),
             None => Self::Absent(NOT_IN_SCOPE),
         }
     }
@@ -103,7 +103,9 @@ impl Spread {
         let lanes_where = |test: &dyn Fn(&Entry) -> bool| {
             self.0.iter().filter(|entry| test(entry)).map(|entry| entry.lane.index).collect::<Vec<_>>()
         };
-        let all_agree = self.0.windows(2).all(|pair| pair[0].cell.text() == pair[1].cell.text());
+        let is_unreadable = |entry: &Entry| matches!(entry.cell, Cell::Unreadable(_));
+        let all_agree = self.0.windows(2).all(|pair| pair[0].cell.text() == pair[1].cell.text())
+            || self.0.iter().all(is_unreadable);
         let mut clauses = Vec::new();
         let focused = self.entry(focus);
         if focused.is_some_and(Entry::may_be_stale) {

@@ -84,6 +84,9 @@ async fn register(stop: &Stop, call: Call, expression: &str, view: View) -> Resu
 async fn resolve(stop: &Stop, call: Call, expression: &str, radix: Radix) -> Result<(Origin, String)> {
     let origin = Origin::of(stop, stop.in_focus(call).await?, radix).await?;
     let Some(wave) = call.thread.wave() else { return Ok((origin, expression.to_owned())) };
+    if let Some(why) = stop.objection(origin.place, expression).await? {
+        fail!("{why}");
+    }
     let (of_workgroup, own) =
         (stop.local_variables(wave, origin.place.lane, false).await?, stop.locals(origin.place).await?);
     let meant = |name: &String| {

@@ -96,6 +96,11 @@ pub trait Dialect {
         "core"
     }
 
+    /// An error about a value, without what only the debugger's authors need.
+    fn plain_words(&self, message: &str) -> String {
+        message.to_owned()
+    }
+
     /// `row` is from `-thread-info`.
     fn is_host_thread(&self, _row: &Fields) -> bool {
         true
@@ -184,6 +189,11 @@ pub trait Gpu {
     fn step_guard(&self, wave: &Wave) -> Option<String>;
 
     fn solo(&self) -> Solo;
+
+    /// Whether a caller's variable is garbage while `innermost` runs, though the debugger shows a value for it.
+    fn is_overwritten(&self, _variable: &Variable, _innermost: &str) -> bool {
+        false
+    }
 
     /// Whether one stop stands for all the waves that have reached a breakpoint.
     fn reports_hits_together(&self) -> bool {

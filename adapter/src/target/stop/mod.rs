@@ -13,7 +13,8 @@ use super::{BreakpointId, Notifier};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::{
-    Cause, Dispatch, Frame, Halt, Lane, LaneState, Place, Register, ThreadKey, Variable, Wave, WaveKey, lane_set,
+    Cause, Dispatch, Halt, Lane, LaneState, Place, Register, Shape, ThreadKey, Variable, Wave, WaveKey, expression,
+    lane_set,
 };
 use memo::Memo;
 use std::cell::{Cell, RefCell};
@@ -38,7 +39,7 @@ pub struct Stop {
     census: Memo<(), Rc<[Wave]>>,
     lanes: Memo<WaveKey, Rc<[Lane]>>,
     dispatches: Memo<Option<u64>, Option<Dispatch>>,
-    stacks: Memo<(ThreadKey, u32), Rc<[Frame]>>,
+    stacks: Memo<(ThreadKey, u32), stacks::Stack>,
     locals: Memo<Place, Rc<[Variable]>>,
     registers: Memo<WaveKey, Rc<[Register]>>,
     local_variables: Memo<(WaveKey, u32, bool), Rc<[LocalVariable]>>,
@@ -143,7 +144,30 @@ impl Stop {
     }
 
     pub async fn locals(&self, place: Place) -> Result<Rc<[Variable]>> {
-        self.locals.get(place, async { self.debugger.locals(place).await.map(Rc::from) }).await
+        let read = async {
+            let mut locals = self.debugger.locals(place).await?;
+            if let Some(callee) = self.innermost_callee(place).await? {
+                let gpu = self.debugger.gpu()?;
+                for local in locals.iter_mut().filter(|local| gpu.is_overwritten(local, &callee)) {
+                    local.value = Some(Err(format!("{callee} has overwritten it; break on this line to see it")));
+                    (local.shape, local.expression) = (Shape::Scalar, None);
+                }
+            }
+            Ok(locals.into())
+        };
+        self.locals.get(place, read).await
+    }
+
+    /// Why an expression cannot be believed in a lane, though the debugger would give it a value.
+    pub async fn objection(&self, place: Place, expression: &str) -> Result<Option<String>> {
+        if self.innermost_callee(place).await?.is_none() {
+            return Ok(None);
+        }
+        let locals = self.locals(place).await?;
+        let lost = |name: String| {
+            Some(format!("`{name}`: {}", locals.iter().find(|local| local.name == name)?.value.clone()?.err()?))
+        };
+        Ok(expression::variables(expression).into_iter().find_map(lost))
     }
 
     pub async fn registers(&self, key: WaveKey) -> Result<Rc<[Register]>> {

@@ -20,9 +20,28 @@ pub struct Call {
     pub index: usize,
 }
 
+#[derive(Clone)]
+pub struct Stack {
+    frames: Rc<[Frame]>,
+    /// The function that is really running, though its frame may not be shown.
+    innermost: Option<String>,
+}
+
 impl Stop {
     /// Never empty.
     pub async fn stack(&self, thread: ThreadKey, lane: u32) -> Result<Rc<[Frame]>> {
+        Ok(self.whole_stack(thread, lane).await?.frames)
+    }
+
+    /// The function that a lane is running, if `place` is one of its callers.
+    pub(super) async fn innermost_callee(&self, place: Place) -> Result<Option<String>> {
+        match place.thread.wave().filter(|_| place.level > 0) {
+            Some(_) => Ok(self.whole_stack(place.thread, place.lane).await?.innermost),
+            None => Ok(None),
+        }
+    }
+
+    async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
         let ThreadKey::Wave(key) = thread else {
             return self
                 .stacks
@@ -39,13 +58,14 @@ impl Stop {
             .await
     }
 
-    async fn read_stack(&self, place: Place, depth: u32, is_at_stop: bool) -> Result<Rc<[Frame]>> {
+    async fn read_stack(&self, place: Place, depth: u32, is_at_stop: bool) -> Result<Stack> {
         let frames = self.debugger.frames(place, 0..depth).await?;
-        match &self.halt.cause {
-            _ if frames.is_empty() => fail!("The debugger gives no stack"),
-            Cause::Fault(fault) if is_at_stop => Ok(show_fault(frames, fault).into()),
-            _ => Ok(frames.into()),
-        }
+        let innermost = frames.first().ok_or_else(|| error!("The debugger gives no stack"))?.location.function.clone();
+        let frames = match &self.halt.cause {
+            Cause::Fault(fault) if is_at_stop => show_fault(frames, fault),
+            _ => frames,
+        };
+        Ok(Stack { frames: frames.into(), innermost })
     }
 
     /// A part of the focused lane's stack, and the whole stack's depth if that is known.

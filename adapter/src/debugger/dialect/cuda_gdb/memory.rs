@@ -122,6 +122,11 @@ pub fn space_of(type_name: &str) -> Space {
     }
 }
 
+/// A variable that moves between registers has no qualifier at all.
+pub fn is_in_register(type_name: &str) -> bool {
+    type_name.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@register") || !own.contains('@'))
+}
+
 /// A pointer prints as a bare number, and only its type has the space.
 pub fn in_space_of(address: Address, target_type: &str) -> Address {
     match space_of(target_type) {

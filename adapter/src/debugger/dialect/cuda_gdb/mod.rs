@@ -16,10 +16,13 @@ use crate::model::{
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
+use regex::Regex;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 const WARP_SIZE: u32 = 32;
+static API_ERROR: LazyLock<Regex> = regex!(r"^Error: \w+\([^)]*\): (.*), error=CUDBG");
 
 pub const KIND: Kind = Kind {
     program: "cuda-gdb",
@@ -73,6 +76,10 @@ impl Dialect for CudaGdb {
     fn dump_target(&self, is_gpu_only: bool) -> &'static str {
         self.is_dump.set(true);
         if is_gpu_only { "cudacore" } else { "core" }
+    }
+
+    fn plain_words(&self, message: &str) -> String {
+        API_ERROR.captures(message).map_or(message.to_owned(), |parts| parts[1].to_owned())
     }
 
     fn is_host_thread(&self, row: &Fields) -> bool {
@@ -188,6 +195,11 @@ impl Gpu for CudaGdb {
 
     fn step_guard(&self, _wave: &Wave) -> Option<String> {
         None
+    }
+
+    /// These never return, so they save no register, yet cuda-gdb unwinds them as if they had.
+    fn is_overwritten(&self, variable: &Variable, innermost: &str) -> bool {
+        matches!(innermost, "__assert_fail" | "__assertfail") && memory::is_in_register(&variable.type_name)
     }
 
     fn reports_hits_together(&self) -> bool {

@@ -51,8 +51,10 @@ fn register(name: &str, by_lane: &[Option<u64>], active_lane: u32) -> Option<Reg
             (RegisterClass::Status, RegisterValue::Mask(mask))
         }
         Some(("UP", _)) => (RegisterClass::Status, RegisterValue::Text((of_warp()? != 0).to_string())),
-        // Constants.
-        _ if matches!(name, "" | "RZ" | "URZ" | "PT" | "UPT") => return None,
+        // Constants, and the scratch slots in which cuda-gdb joins registers.
+        _ if matches!(name, "" | "RZ" | "URZ" | "PT" | "UPT") || !name.chars().all(char::is_alphanumeric) => {
+            return None;
+        }
         _ => (RegisterClass::Status, RegisterValue::Text(format!("{:#x}", of_warp()?))),
     };
     Some(Register { name: name.to_owned(), class, value })
