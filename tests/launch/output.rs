@@ -42,10 +42,18 @@ fn the_session_outlives_one_of_its_processes() {
         for setup in [&[][..], &both] {
             let keys = json!({"miDebuggerPath": gdb, "setupCommands": setup});
             let mut editor = stopped_at(Editor::vscode(), "outlived", doing("fork", keys));
+            // gdb reports the hit again if it learns of the child's exit while the parent is at the breakpoint.
+            editor.break_at(source(), &[]);
             editor.resume("continue");
             assert_eq!(exit_code(&mut editor), 5);
         }
     }
+}
+
+#[test]
+fn the_exit_code_is_the_programs_even_if_its_child_ends_last() {
+    let keys = json!({"setupCommands": ["set detach-on-fork off", "set schedule-multiple on"]});
+    assert_eq!(exit_code(&mut start(Editor::vscode(), doing("orphan", keys))), 5);
 }
 
 #[test]

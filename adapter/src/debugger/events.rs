@@ -20,6 +20,8 @@ pub enum Event {
     },
     ProcessExited {
         code: Option<i32>,
+        /// It is the program, and not a child of it.
+        is_first: bool,
     },
     BreakpointChanged(Binding),
     /// What the command line would have printed.
@@ -105,6 +107,7 @@ fn translate(event: mi::Event) -> Option<Event> {
             // MI gives exit codes in octal.
             "thread-group-exited" => Event::ProcessExited {
                 code: fields.str("exit-code").and_then(|code| i32::from_str_radix(code, 8).ok()),
+                is_first: fields.str("id") == Some("i1"),
             },
             "breakpoint-modified" => Event::BreakpointChanged(breakpoints::binding(&fields)?),
             _ => return None,

@@ -26,9 +26,9 @@ impl Target {
                 Event::ThreadCreated(number) => self.roster.borrow_mut().thread_created(number),
                 Event::ThreadExited(number) => self.thread_exited(number),
                 Event::ProcessStarted { pid } => self.process_started(pid),
-                Event::ProcessExited { code } => {
+                Event::ProcessExited { code, is_first } => {
                     self.processes.set(self.processes.get().saturating_sub(1));
-                    self.exit_code.set(code);
+                    self.exit_code.set(if is_first { code } else { self.exit_code.get().or(code) });
                     // `kill` and `detach` are followed by no `*stopped`.
                     if self.processes.get() == 0 && matches!(self.state(), State::Stopped(_)) {
                         self.end();

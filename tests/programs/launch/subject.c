@@ -51,6 +51,15 @@ static int outlive_child(void) {
     return 5; // outlived
 }
 
+static int leave_child(void) {
+    pid_t child = fork();
+    // A group of its own spares the child the hang-up at the parent's exit.
+    setpgid(child, child);
+    if (child) return 5;
+    usleep(300000);
+    return 7;
+}
+
 static int greet(void) {
     char name[32];
     printf("name? ");
@@ -67,6 +76,7 @@ int main(int count, char **arguments) {
     if (!strcmp(job, "imitate")) return imitate();
     if (!strcmp(job, "flood")) return flood(atol(arguments[2]));
     if (!strcmp(job, "fork")) return outlive_child();
+    if (!strcmp(job, "orphan")) return leave_child();
     if (!strcmp(job, "greet")) return greet();
     if (!strcmp(job, "crash")) return *(volatile int *)NULL; // crash
     return answer;
