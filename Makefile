@@ -1,4 +1,4 @@
-.PHONY: test demo test-gpu lint tools reference extension
+.PHONY: fuzz test demo test-gpu lint tools reference extension
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
@@ -15,6 +15,10 @@ demo:
 test-gpu: tools
 	cargo build --workspace
 	cargo test -p gpusan-dap-tests --test behaviour -- --ignored gpu --test-threads 1
+
+# The property tests, at length and with a new seed, which the command shows.
+fuzz:
+	PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=100000 cargo test -p gpusan-dap -p gpusan-mi-parser --lib --test properties
 
 lint:
 	cargo fmt --all --check

@@ -5,7 +5,6 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 fn fields_of(value: impl Strategy<Value = Value>) -> impl Strategy<Value = Fields> {
     let field = (option::of("[a-zA-Z][a-z0-9_-]{0,6}"), value).prop_map(|(name, value)| Field { name, value });
@@ -49,13 +48,6 @@ fn nested(is_tuple: &[bool]) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1024,
-        rng_seed: RngSeed::Fixed(0x6d69),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn written_fields_parse_to_themselves(fields in fields_of(value())) {
         assert_round_trip(fields);

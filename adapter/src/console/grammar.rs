@@ -270,8 +270,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 5000, ..ProptestConfig::default() })]
-
         #[test]
         fn a_forced_line_is_never_taken_for_the_other_kind(
             word in "lane|lanes|wave|item|memory|break|unbreak|advance|-exec|[a-z]{1,4}",

@@ -115,7 +115,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn no_input_stalls_the_decoder_or_is_kept(pieces in prop::collection::vec(r"Content-Length: ?|\r\n|\n|[0-9]{1,2}|[0-9]{25}|-1|\{\}|\[{1,300}|\PC", 0..60), chunk_size in 1..99usize) {
+            // Enough blank lines end any header and any body of a length that fits here.
+            let bytes = [pieces.concat().into_bytes(), vec![b'\n'; 10_000], encode(&json!(7))].concat();
+            let has_long_body = regex::Regex::new(r"Length: ?\s*[0-9]{4,19}\b").unwrap().is_match(&pieces.concat());
+            prop_assert!(has_long_body || decode_all(&bytes, chunk_size).pop() == Some(Ok(json!(7))), "the last message was lost");
+        }
 
         #[test]
         fn messages_survive_any_chunking_and_noise(parts in prop::collection::vec((any::<Vec<u8>>(), r"\PC*"), 1..8), chunk_size in 1..99usize) {

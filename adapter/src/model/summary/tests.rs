@@ -71,8 +71,6 @@ fn a_struct_is_summarised_by_member() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
     #[test]
     fn one_wrong_lane_is_always_found(lanes in 5..=64u32, start in any::<i32>(), step in -999..999i64, wrong in 0..64u32, by in 1..1000i64) {
         let wrong = wrong % lanes;
