@@ -9,6 +9,7 @@ on_every_gdb!(
     huge_arrays_and_vectors_are_paged,
     one_bad_variable_spoils_no_other,
     a_hover_changes_nothing,
+    a_call_that_goes_wrong_leaves_the_stop_as_it_was,
     expressions_and_memory_can_be_written,
     host_code_is_disassembled_and_stepped,
     a_step_out_shows_what_was_returned,
@@ -111,6 +112,17 @@ fn a_hover_changes_nothing(gdb: PathBuf) {
         ("1".into(), "1".into()),
         "the console calls, once"
     );
+}
+
+fn a_call_that_goes_wrong_leaves_the_stop_as_it_was(gdb: PathBuf) {
+    let mut editor = objects_at(&gdb, 38);
+    editor.break_at(host_source("objects.cpp"), &[10]);
+    let top = editor.top();
+    assert_eq!(editor.watch(&top, "launch_missiles()").value, "1");
+    assert_has(editor.try_watch(&top, "(unsigned long)puts((char *)8)").unwrap_err(), "restored the context");
+    assert_has(editor.try_console("(int)pause()").unwrap_err(), "restored the context");
+    assert_eq!(editor.watch(&top, "sum").value, "115");
+    assert_eq!(editor.take_events("stopped").len(), 0);
 }
 
 fn expressions_and_memory_can_be_written(gdb: PathBuf) {

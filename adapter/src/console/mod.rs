@@ -188,6 +188,11 @@ impl Console<'_> {
     }
 }
 
+/// The wave and lane in focus, unless it is a host thread.
+pub async fn describe_focus(stop: &Stop) -> Option<String> {
+    focus::describe(stop, stop.focus().wave()?).await.ok()
+}
+
 fn context(stop: &Stop) -> Context<'_> {
     Context { stop, radix: Radix::Natural, is_flat: true }
 }

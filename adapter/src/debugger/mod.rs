@@ -40,6 +40,7 @@ const SETTINGS: &[&str] = &[
     "print inferior-events off",
     "print static-members off",
     "print object on",
+    "unwindonsignal on",
 ];
 
 pub struct Debugger {
@@ -106,6 +107,16 @@ impl Debugger {
     async fn change_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
         self.all_at(place, Vec::new()).await?;
         self.all_at(place, commands).await
+    }
+
+    /// For a command that may call a function. If that faults or is interrupted, gdb goes back to where it was,
+    /// but gdb 13 first reports a stop inside the function.
+    async fn call_program(&self, place: Option<Place>, command: Command) -> Result<Reply> {
+        let reply = self.change(place, command).await;
+        if matches!(&reply, Err(Error::Refused(why)) if why.contains("has restored the context")) {
+            self.mi.disown_stop();
+        }
+        reply
     }
 
     async fn change(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {

@@ -78,7 +78,9 @@ impl Debugger {
     pub async fn run_typed(&self, place: Option<Place>, line: &str) -> Result<Outcome> {
         let (preparation, command) = without_input(line)?;
         preparation.into_iter().for_each(|preparation| self.mi.post(preparation));
-        let reply = self.change(place, command.at_pace(Pace::Waiting)).await?;
+        // Set-up commands and the shell may wait for the network.
+        let pace = if place.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };
+        let reply = self.call_program(place, command.at_pace(pace)).await?;
         let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
         if reply.resumed || place.is_none() {
             return Ok(Outcome { text, resumed: reply.resumed, focus: None });

@@ -1,7 +1,7 @@
 //! Locals, expressions and the members of structs.
 
 use super::Debugger;
-use crate::mi::{Command, Reply};
+use crate::mi::{Command, Pace, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::expression::{may_have_effects, operand, reads_through_pointer};
 use crate::model::{Frame, Place, Radix, Reading, Shape, Variable, printed, type_name};
@@ -165,7 +165,9 @@ impl Debugger {
     /// Returns a name for the result.
     async fn evaluate_once(&self, place: Option<Place>, expression: &str) -> Result<String> {
         let keep = format!("{RESULT} = ({})", self.in_lane(place, expression));
-        self.change(place, Command::new("-data-evaluate-expression").arg(keep)).await.map(|_| RESULT.to_owned())
+        self.call_program(place, Command::new("-data-evaluate-expression").arg(keep).at_pace(Pace::Interruptible))
+            .await
+            .map(|_| RESULT.to_owned())
     }
 
     /// While the guard lives the debugger calls nothing in the program, not even an overloaded operator.

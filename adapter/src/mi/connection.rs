@@ -150,6 +150,12 @@ impl Connection {
         self.generation.get()
     }
 
+    /// Makes the last `*stopped` stale, though the program has not run since.
+    pub fn disown_stop(&self) {
+        self.generation.set(self.generation() + 1);
+        self.last_stop.set(self.generation());
+    }
+
     /// Whether a `*stopped` has come since the program last resumed.
     pub fn has_reported_stop(&self) -> bool {
         self.last_stop.get() == self.generation()

@@ -110,16 +110,25 @@ impl Connection {
 
     /// A hang fails the commands that wait, but the debugger is left alive: it holds the program, and may come back.
     async fn watch_for_hangs(&self) -> ! {
-        let mut silence = Silence::default();
+        let (mut silence, mut has_interrupted) = (Silence::default(), false);
         loop {
             sleep(watchdog::INTERVAL).await;
             let is_blocked = self.life.runs_in_foreground.get() && !self.has_reported_stop();
             let Some(pace) = self.awaited_pace().filter(|_| !self.life.has_spoken.take()) else {
-                silence = Silence::default();
+                (silence, has_interrupted) = (Silence::default(), false);
                 continue;
             };
             let activity = (!self.is_far()).then(|| Activity::of(self.group));
             if let Some(length) = silence.look(if is_blocked { Pace::Waiting } else { pace }, activity) {
+                if pace == Pace::Interruptible && !has_interrupted {
+                    self.emit(Event::Text(
+                        StreamKind::Log,
+                        format!("Interrupting a command that has waited {} s.\n", length.as_secs()),
+                    ));
+                    self.interrupt_process();
+                    (silence, has_interrupted) = (Silence::default(), true);
+                    continue;
+                }
                 let said = self.life.stderr.borrow_mut().make_contiguous().join("\n");
                 let why = format!("The debugger {} has not answered for {} s.\n{said}", self.name, length.as_secs());
                 self.emit(Event::Text(StreamKind::Log, format!("{}\n", why.trim())));

@@ -18,6 +18,8 @@ pub enum Pace {
     Quick,
     /// As long as the debugger works at it.
     Laborious,
+    /// It may call a function in the program, and is interrupted if that does not return.
+    Interruptible,
     /// It may wait for the program or the network, for any time.
     Waiting,
 }
@@ -64,7 +66,8 @@ impl Silence {
     pub(super) fn look(&mut self, pace: Pace, activity: Option<Activity>) -> Option<Duration> {
         self.length += INTERVAL;
         let Some(activity) = activity else {
-            return (pace == Pace::Quick && self.length >= FAR_LIMIT).then_some(self.length);
+            return (matches!(pace, Pace::Quick | Pace::Interruptible) && self.length >= FAR_LIMIT)
+                .then_some(self.length);
         };
         let is_excused = activity.work != self.work
             || activity.wants_processor_or_disk

@@ -3,9 +3,9 @@
 use super::Session;
 use super::handles::TargetIndex;
 use crate::launch::{Launched, Terminal};
-use crate::model::Cause;
+use crate::model::{Cause, ThreadKey};
 use crate::target::{Notification, Stop};
-use crate::view;
+use crate::{console, view};
 use serde_json::{Value, json};
 use std::rc::Rc;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -76,7 +76,7 @@ impl Session {
     }
 
     fn announce_stop(&self, body: Value) {
-        if let Some(text) = body["text"].as_str() {
+        if let Some(text) = body["description"].as_str() {
             self.peer.output("console", &format!("{text}\n"));
         }
         self.shown_thread.set(body["threadId"].as_i64());
@@ -89,13 +89,15 @@ impl Session {
     /// The body of a `stopped` event for the thread in focus.
     async fn describe_stop(&self, index: TargetIndex, stop: &Stop) -> Value {
         let mut body = match &stop.halt.cause {
-            _ if stop.focus() != stop.halt.thread => json!({"reason": "focus"}),
+            _ if stop.has_focus_moved().await => {
+                json!({"reason": "focus", "description": console::describe_focus(stop).await})
+            }
             Cause::Breakpoint { .. } => {
                 let (reason, change) = (
                     self.breakpoints.borrow().reason(stop.breakpoint),
                     stop.halt.change.as_ref().map(|change| format!("The watched value {change}.")),
                 );
-                json!({"reason": reason, "hitBreakpointIds": stop.breakpoint.map(|id| [id]), "description": change, "text": change})
+                json!({"reason": reason, "hitBreakpointIds": stop.breakpoint.map(|id| [id]), "description": change})
             }
             Cause::Goto => json!({"reason": "goto"}),
             Cause::Step => json!({"reason": "step"}),
@@ -103,7 +105,7 @@ impl Session {
             Cause::Entry => json!({"reason": "entry"}),
             Cause::Fault(fault) => {
                 let explanation = view::fault::explain(stop, fault).await;
-                json!({"reason": "exception", "description": explanation, "text": explanation})
+                json!({"reason": "exception", "description": explanation, "text": fault.name})
             }
         };
         body["threadId"] = self.handles.borrow_mut().thread_id(index, stop.focus()).into();
@@ -117,16 +119,25 @@ impl Session {
         Some(("continued", json!({"threadId": self.shown_thread.take()?, "allThreadsContinued": true})))
     }
 
-    /// The events that make the editor show the focus anew.
-    pub(super) async fn redraw(&self, index: TargetIndex, stop: &Stop) -> Vec<(&'static str, Value)> {
+    /// The events that make the editor show the focus anew. `selected` is the thread that it shows now.
+    pub(super) async fn redraw(
+        &self,
+        index: TargetIndex,
+        stop: &Stop,
+        selected: Option<ThreadKey>,
+    ) -> Vec<(&'static str, Value)> {
         let body = self.describe_stop(index, stop).await;
         let thread = body["threadId"].as_i64();
         let is_same_thread = self.shown_thread.get() == thread;
         if is_same_thread && self.editor.get().supports_invalidated {
             return vec![("invalidated", json!({"areas": ["all"]}))];
         }
-        // Neovim resumes a program that stops in a second thread, unless told that the first has gone on.
-        let continued = if is_same_thread || self.editor.get().is_helix { None } else { self.continued() };
+        // Unless told that the thread it shows has gone on, Helix stays where it is, and Neovim resumes the new one.
+        let is_helix = self.editor.get().is_helix;
+        if let Some(selected) = selected.filter(|_| is_helix) {
+            self.shown_thread.set(Some(self.handles.borrow_mut().thread_id(index, selected)));
+        }
+        let continued = if is_same_thread && !is_helix { None } else { self.continued() };
         self.shown_thread.set(thread);
         continued.into_iter().chain([("stopped", body)]).collect()
     }

@@ -13,11 +13,18 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 
 /// Helix sends no context.
-pub fn is_from_console(request: &Request) -> bool {
+fn is_from_console(request: &Request) -> bool {
     matches!(request.raw_arguments["context"].as_str(), None | Some("repl"))
 }
 
-pub fn is_hover(request: &Request) -> bool {
+/// A hover changes a setting of the debugger for as long as it takes.
+pub fn only_reads(request: &Request) -> bool {
+    !is_from_console(request)
+        && !is_hover(request)
+        && !may_have_effects(request.raw_arguments["expression"].as_str().unwrap_or(""))
+}
+
+fn is_hover(request: &Request) -> bool {
     request.raw_arguments["context"] == "hover"
 }
 
@@ -37,9 +44,13 @@ impl Session {
         }
         let (index, stop, call) = self.selected(arguments.frame_id).await?;
         let _no_calls = if is_hover(request) { stop.debugger.forbid_calls().await? } else { None };
-        let row =
-            during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression))
-                .await?;
+        let read =
+            during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression));
+        let row = if may_have_effects(&arguments.expression) {
+            self.target(index)?.without_breakpoints(read).await?
+        } else {
+            read.await?
+        };
         Ok(self.result(index, &stop, row).into())
     }
 
@@ -95,7 +106,7 @@ impl Session {
         let mut events = Vec::new();
         match effect {
             Effect::None => {}
-            Effect::FocusMoved => events = self.redraw(index, &*target.stop()?).await,
+            Effect::FocusMoved => events = self.redraw(index, &*target.stop()?, selected.map(|call| call.thread)).await,
             Effect::ValuesChanged => events = self.values_changed(),
             Effect::Resumed => {
                 self.handles.borrow_mut().forget_stop(index);

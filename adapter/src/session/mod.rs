@@ -129,8 +129,7 @@ fn order(request: &Request) -> Order {
         "disconnect" | "terminate" | "cancel" => Order::AtOnce,
         "threads" | "stackTrace" | "scopes" | "variables" | "readMemory" | "exceptionInfo" => Order::Read,
         "disassemble" | "modules" | "loadedSources" | "breakpointLocations" | "completions" => Order::Read,
-        // A hover changes a setting of the debugger for as long as it takes.
-        "evaluate" if !evaluate::is_from_console(request) && !evaluate::is_hover(request) => Order::Read,
+        "evaluate" if evaluate::only_reads(request) => Order::Read,
         _ => Order::Change,
     }
 }

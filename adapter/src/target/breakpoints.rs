@@ -182,6 +182,14 @@ impl Target {
         }
     }
 
+    /// A watch that stopped in a function that it calls would be evaluated again at that stop, without end.
+    pub async fn without_breakpoints<T>(&self, work: impl Future<Output = T>) -> T {
+        self.set_guard(Some("0".into()));
+        let result = work.await;
+        self.set_guard(None);
+        result
+    }
+
     pub(super) fn set_guard(&self, guard: Option<String>) {
         self.guard.replace(guard);
         self.update_conditions();

@@ -17,7 +17,8 @@ pub async fn explain(stop: &Stop, fault: &Fault) -> String {
 }
 
 async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<String> {
-    let (top, word) = (stop.top_call(stop.halt.thread).await?, stop.debugger.words().wave);
+    let (thread, word) = (stop.halt.thread, stop.debugger.words().wave);
+    let top = Call { thread, lane: stop.first_lane(thread).await?, index: 0 };
     let active = stop.lanes(wave.key).await?.iter().filter(|lane| lane.state == LaneState::Active).count();
     let is_lane_known = fault.lane.is_some() || (active == 1 && !fault.reported_late);
     let lane = if is_lane_known { format!(" lane {}", top.lane) } else { String::new() };

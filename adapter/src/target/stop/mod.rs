@@ -111,8 +111,21 @@ impl Stop {
         Ok(())
     }
 
-    /// The lane that the user chose, or that hit or is known to have faulted, else the first active one.
+    /// Whether the user has gone to another thread or lane than the one that stopped.
+    pub async fn has_focus_moved(&self) -> bool {
+        self.focus() != self.halt.thread || self.focused_lane(self.focus()).await != self.first_lane(self.focus()).await
+    }
+
     pub async fn focused_lane(&self, thread: ThreadKey) -> Result<u32> {
+        let chosen = thread.wave().and_then(|key| self.focused_lanes.borrow().get(&key).copied());
+        match chosen {
+            Some(lane) => Ok(lane),
+            None => self.first_lane(thread).await,
+        }
+    }
+
+    /// The focus until the user moves it: the lane that hit or is known to have faulted, else the first active one.
+    pub async fn first_lane(&self, thread: ThreadKey) -> Result<u32> {
         let ThreadKey::Wave(key) = thread else { return Ok(0) };
         let at_stop = match &self.halt.cause {
             _ if thread != self.halt.thread => None,
@@ -120,8 +133,7 @@ impl Stop {
             Cause::Pause => None,
             Cause::Breakpoint { .. } | Cause::Step | Cause::Entry | Cause::Goto => Some(self.halt.lane),
         };
-        let chosen = self.focused_lanes.borrow().get(&key).copied();
-        if let Some(lane) = chosen.or(at_stop) {
+        if let Some(lane) = at_stop {
             return Ok(lane);
         }
         let lanes = self.lanes(key).await?;
