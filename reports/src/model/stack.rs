@@ -2,6 +2,7 @@ use super::{Access, WorkItem, library};
 use crate::text;
 
 const MAX_FRAMES: usize = 128;
+const FORTRAN: &[&str] = &["cuf", "f", "for", "f77", "f90", "f95", "f03", "f08"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Frame {
@@ -26,6 +27,12 @@ impl Frame {
     /// Whether it belongs to an SDK, a runtime, a sanitizer or the system, judging by its names.
     pub fn is_library(&self) -> bool {
         library::owns(self)
+    }
+
+    /// Judging by its file's extension.
+    pub fn is_fortran(&self) -> bool {
+        let extension = self.file.as_deref().and_then(|file| file.rsplit_once('.')).map_or("", |(_, ending)| ending);
+        FORTRAN.iter().any(|fortran| fortran.eq_ignore_ascii_case(extension))
     }
 
     pub(crate) fn set_location(&mut self, file: &str, line: u32, column: Option<u32>) {

@@ -27,9 +27,14 @@ fn races_have_both_sides() {
     assert_eq!((race.access, race.line(), race.workgroup, race.count), (Some(Access::Write), Some(23), None, 1));
     assert_eq!(user_frame(&race, Role::OtherAccess), "race(int *) at bugs.cu:24");
 
-    let [race] = findings("nvidia/assembled-race.xml");
-    assert_eq!((race.severity, race.access, race.line()), (Severity::Warning, Some(Access::Write), Some(12)));
-    assert_eq!(user_frame(&race, Role::OtherAccess), "fold<int> at /home/user/fold.cu:15");
+    let [race] = findings("nvidia/race.xml");
+    assert_eq!((race.severity, race.access, race.line()), (Severity::Error, Some(Access::Write), Some(23)));
+    assert_eq!(user_frame(&race, Role::OtherAccess), "race at /demo/bugs.cu:24");
+
+    let [hazard] = findings("nvidia/race-hazards.xml");
+    assert_eq!((hazard.access, hazard.local_id, hazard.count), (Some(Access::Write), Some([31, 0, 0]), 2));
+    let other = hazard.stack(Role::OtherAccess).unwrap();
+    assert_eq!((other.access, other.work_item.as_ref().unwrap().local_id), (Some(Access::Read), Some([32, 0, 0])));
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub use assertions::Assertions;
 
 use super::Opening;
 use crate::text::{contains_any, starts_with_any};
-use crate::{Coordinates, Finding, Role};
+use crate::{Coordinates, Finding, Frame, Role};
 use body::NvidiaReport;
 
 #[rustfmt::skip]
@@ -47,19 +47,17 @@ pub fn open_alone(text: &str) -> Opening {
 
 /// Derives what neither the text nor the XML states.
 fn complete(finding: &mut Finding) {
-    const FORTRAN: &[&str] = &["cuf", "f", "for", "f77", "f90", "f95", "f03", "f08"];
     if !finding.is_on_device() {
         return;
     }
     let outermost = finding.frames().last().and_then(|frame| frame.function.clone());
     finding.kernel = outermost.filter(|function| !function.starts_with("__assert"));
 
-    let extension = finding.file().and_then(|file| file.rsplit_once('.')).map_or("", |(_, extension)| extension);
     let has_no_zero = finding.work_items.iter().all(|item| {
         let axes = [item.workgroup, item.local_id].into_iter().flatten().flatten();
         axes.min().is_some_and(|least| least > 0)
     });
-    if has_no_zero && FORTRAN.iter().any(|fortran| fortran.eq_ignore_ascii_case(extension)) {
+    if has_no_zero && finding.frames().iter().any(Frame::is_fortran) {
         let others = finding.stacks.iter_mut().filter_map(|stack| stack.work_item.as_mut());
         finding.work_items.iter_mut().chain(others).for_each(|item| item.coordinates = Coordinates::FromOne);
     }

@@ -77,7 +77,7 @@ fn read_record(record: &Element) -> Result<Finding, &str> {
 
 /// `site` is the record itself, or one side of a race.
 fn read_access(finding: &mut Finding, site: &Element, record: &Element, is_first: bool) {
-    let access = site.value("direction").and_then(Access::among);
+    let access = site.value("direction").or_else(|| site.value("access")).and_then(Access::among);
     let (workgroup, local_id) = (site.dim3("blockIdx").or_else(|| record.dim3("blockIdx")), site.dim3("threadIdx"));
     let work_item = workgroup.or(local_id).map(|_| WorkItem { workgroup, local_id, ..WorkItem::default() });
     let index = if is_first {
