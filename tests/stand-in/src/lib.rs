@@ -10,7 +10,7 @@ mod records;
 mod session;
 mod sigint;
 
-pub use compile::build_kernel;
+pub use compile::{Asan, build_checked_kernel, build_kernel};
 pub use session::serve;
 
 /// A failure is the message of an `^error` record.

@@ -13,7 +13,9 @@ use std::{fs, io};
 pub(crate) const LDS_AT_ZERO_SUFFIX: &str = ".lds-at-zero";
 
 const SMALL_FLOATS: &str = "#include \"small_floats.h\"\n";
-const RUNTIME: [(&str, &str); 9] = [
+const RUNTIME: [(&str, &str); 11] = [
+    ("asan.h", include_str!("../../runtime/asan.h")),
+    ("asan.cpp", include_str!("../../runtime/asan.cpp")),
     ("device.h", include_str!("../../runtime/device.h")),
     ("vector_types.h", include_str!("../../runtime/vector_types.h")),
     ("small_floats.h", include_str!("../../runtime/small_floats.h")),
@@ -28,33 +30,66 @@ const RUNTIME: [(&str, &str); 9] = [
 const RECIPE: [&str; 4] =
     [include_str!("source.rs"), include_str!("mod.rs"), include_str!("lds.rs"), include_str!("points.rs")];
 
+/// How a kernel's accesses are checked.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Asan {
+    Off,
+    /// A check that fails calls `__asan_report_store4` or its like.
+    Inline,
+    /// Each access calls `__asan_store4` or its like, which reports by itself.
+    OutOfLine,
+}
+
+impl Asan {
+    fn flags(self) -> Vec<String> {
+        let threshold = match self {
+            Self::Off => return Vec::new(),
+            Self::Inline => i32::MAX,
+            Self::OutOfLine => 0,
+        };
+        // This flavour of the instrumentation needs none of g++'s runtime.
+        let flags = format!(
+            "-include asan.h -fsanitize=kernel-address -fno-sanitize-recover=all -fasan-shadow-offset=0x7fff8000 \
+             --param=asan-stack=0 --param=asan-globals=0 --param=asan-instrumentation-with-call-threshold={threshold}"
+        );
+        flags.split(' ').map(String::from).collect()
+    }
+}
+
 /// Compiles `source` with the host's g++ and returns the program, which is cached under `out_dir`.
 /// Any number of threads and processes may call this at once.
 ///
 /// # Panics
 /// If the source cannot be read or does not compile.
 pub fn build_kernel(source: &Path, out_dir: &Path) -> PathBuf {
-    build(source, out_dir).unwrap_or_else(|error| panic!("cannot build {}: {error}", source.display()))
+    build_checked_kernel(source, out_dir, Asan::Off)
 }
 
-fn build(source: &Path, out_dir: &Path) -> io::Result<PathBuf> {
+/// Like [`build_kernel`], with ROCm's device AddressSanitizer.
+pub fn build_checked_kernel(source: &Path, out_dir: &Path, asan: Asan) -> PathBuf {
+    build(source, out_dir, asan).unwrap_or_else(|error| panic!("cannot build {}: {error}", source.display()))
+}
+
+fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
     let source = source.canonicalize()?;
     let text = fs::read_to_string(&source)?;
     let name = source.file_stem().unwrap_or_default().to_string_lossy();
     let runtime = cached(out_dir, "runtime", (RUNTIME, RECIPE), build_runtime)?;
-    let folder = cached(out_dir, &name, (&source, &text, &runtime), |folder| {
+    let folder = cached(out_dir, &name, (&source, &text, &runtime, asan), |folder| {
         fs::write(folder.join("kernel.cpp"), format!("#line 1 {source:?}\n{}", source::rewrite(&text)))?;
         run(gxx(folder)
             .args(["-S", "-g", "-O0", "-w", "-gno-column-info", "-mno-red-zone", "-fno-stack-protector"])
             .args(["-fcf-protection=branch", "-mmanual-endbr", "-fdata-sections", "-include", "device.h"])
             .args([Path::new("-I"), &runtime, Path::new("-iquote"), source.parent().unwrap_or(&source)])
+            .args(asan.flags())
             .arg("kernel.cpp"))?;
         let code = points::instrument(&fs::read_to_string(folder.join("kernel.s"))?);
         for (suffix, described_at_zero) in [("", false), (LDS_AT_ZERO_SUFFIX, true)] {
             fs::write(folder.join("lanes.s"), lds::lay_out(&code, described_at_zero))?;
             run(gxx(folder)
                 .args(["-no-pie", "-rdynamic", "-pthread", "-Wl,-z,now", "lanes.s", "-o", &format!("{name}{suffix}")])
-                .args([runtime.join("lanes.o"), runtime.join("host.o")]))?;
+                .args([runtime.join("lanes.o"), runtime.join("host.o")])
+                .args((asan != Asan::Off).then(|| runtime.join("asan.o"))))?;
         }
         Ok(())
     })?;
@@ -66,7 +101,7 @@ fn build_runtime(folder: &Path) -> io::Result<()> {
     for (name, text) in RUNTIME {
         fs::write(folder.join(name), text)?;
     }
-    run(gxx(folder).args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp"]))
+    run(gxx(folder).args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp", "asan.cpp"]))
 }
 
 /// Fills a private folder and renames it into place, so that nobody sees half of a build.
