@@ -1,6 +1,6 @@
 //! The launch keys, declared once.
 
-use super::setting::{Console, LastCommand, MiMode, PathMap, Setting, SetupCommand, Variables, Words};
+use super::setting::{Console, LastCommand, MiMode, PathMap, Sanitizer, Setting, SetupCommand, Variables, Words};
 use crate::Result;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
@@ -112,6 +112,9 @@ keys! {
     library_path: Option<String> = ["additionalSOLibSearchPath"];
     /// How many waves are listed as threads. Default 64.
     max_waves: Option<usize> = ["maxWaves"];
+    /// `auto`, the default, gives a program that was built with a sanitizer its environment, and stops it at a report.
+    /// The four checks run compute-sanitizer or mssanitizer first, and then debug with its report.
+    sanitizer: Option<Sanitizer> = ["sanitizer"];
     /// A sanitizer's log. Alone, it is browsed with no debugger. With `program`, each finding gets a breakpoint.
     sanitizer_report: Option<PathBuf> = ["sanitizerReport"];
     /// Makes ROCgdb stop at the very access that faults. Kernels run much slower.

@@ -58,7 +58,7 @@ pub fn find(kind: &Kind) -> Option<PathBuf> {
 }
 
 /// The folders that match, the highest version first.
-fn expand(root: &str) -> Vec<PathBuf> {
+pub fn expand(root: &str) -> Vec<PathBuf> {
     let Some((folder, prefix)) = root.strip_suffix('*').and_then(|root| root.rsplit_once('/')) else {
         return vec![root.into()];
     };

@@ -18,8 +18,10 @@ mod terminal;
 mod window;
 
 pub use config::Config;
+pub use discover::{expand, find as find_debugger};
 pub use no_debug::Undebugged;
-pub use setting::Console;
+pub use program::{Program, invocation, search_path};
+pub use setting::{Console, Sanitizer};
 pub use sources::Sources;
 pub use terminal::Terminal;
 pub use window::{Window, lend_terminal};

@@ -115,6 +115,27 @@ macro_rules! choice {
 choice!(Console { Internal = "internalConsole", Integrated = "integratedTerminal", External = "externalTerminal" });
 choice!(LastCommand { Run = "exec-run", Continue = "exec-continue", None = "None" });
 choice!(MiMode { Gdb = "gdb" });
+choice!(Sanitizer {
+    Auto = "auto",
+    Memcheck = "memcheck",
+    Racecheck = "racecheck",
+    Initcheck = "initcheck",
+    Synccheck = "synccheck",
+    Off = "off"
+});
+
+impl Sanitizer {
+    /// The name that the vendors' tools have for it.
+    pub fn external_check(self) -> Option<&'static str> {
+        match self {
+            Self::Memcheck => Some("memcheck"),
+            Self::Racecheck => Some("racecheck"),
+            Self::Initcheck => Some("initcheck"),
+            Self::Synccheck => Some("synccheck"),
+            Self::Auto | Self::Off => None,
+        }
+    }
+}
 
 /// A command line's words.
 #[derive(Clone, Debug, Default)]

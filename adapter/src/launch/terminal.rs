@@ -4,7 +4,7 @@ use crate::Result;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::termios::{OutputFlags, SetArg, tcgetattr, tcsetattr};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
@@ -43,6 +43,8 @@ pub fn open_slave(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).write(true).custom_flags(OFlag::O_NOCTTY.bits()).open(path)
 }
 
+type Tap = Box<dyn Fn(&str)>;
+
 pub struct Terminal {
     reader: AsyncFd<File>,
     /// Absent if the terminal is on another machine.
@@ -51,6 +53,7 @@ pub struct Terminal {
     partial: RefCell<Vec<u8>>,
     has_ended: Cell<bool>,
     is_muted: Cell<bool>,
+    tap: OnceCell<Tap>,
 }
 
 impl Terminal {
@@ -76,12 +79,24 @@ impl Terminal {
         fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         // SAFETY: a File owns its descriptor, and keeps the same one until it is dropped.
         let reader = unsafe { AsyncFd::register(reader) }?;
-        Ok(Self { reader, slave, partial: RefCell::default(), has_ended: Cell::default(), is_muted: Cell::default() })
+        Ok(Self {
+            reader,
+            slave,
+            partial: RefCell::default(),
+            has_ended: Cell::default(),
+            is_muted: Cell::default(),
+            tap: OnceCell::new(),
+        })
     }
 
     /// From now on what the program writes is thrown away.
     pub fn mute(&self) {
         self.is_muted.set(true);
+    }
+
+    /// `listener` hears all that is read from now on, even if it is muted.
+    pub fn tap(&self, listener: impl Fn(&str) + 'static) {
+        self.tap.get_or_init(|| Box::new(listener));
     }
 
     /// Waits for the program to write.
@@ -153,6 +168,7 @@ impl Terminal {
     fn text(&self, bytes: &[u8]) -> Option<String> {
         let text = String::from_utf8_lossy(bytes);
         let text = if self.slave.is_none() { text.replacen(NOISE, "", 1) } else { text.into_owned() };
+        self.tap.get().inspect(|listener| listener(&text));
         Some(text).filter(|text| !text.is_empty() && !self.is_muted.get())
     }
 }

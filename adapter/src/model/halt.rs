@@ -74,6 +74,8 @@ pub struct Fault {
     pub reported_late: bool,
     /// A bad access, which one lane's pointer or index may explain.
     pub is_bad_access: bool,
+    /// A sanitizer found it, and `meaning` is the whole explanation.
+    pub is_finding: bool,
 }
 
 impl Fault {

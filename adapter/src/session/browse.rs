@@ -74,8 +74,7 @@ impl Session {
     pub(super) fn browse(&self, report: Report) -> Answer {
         let browser = Rc::new(Browser { report, current: Cell::new(1) });
         self.sanitizing.browser.replace(Some(browser.clone()));
-        let events = if self.is_configured.get() { self.show_finding(&browser, 1) } else { Vec::new() };
-        Answer { body: Value::Null, events }
+        Answer { body: Value::Null, events: self.show_finding(&browser, 1) }
     }
 
     /// `None` if no log is being browsed, or the request is not about it.
@@ -83,9 +82,6 @@ impl Session {
         let browser = self.sanitizing.browser.borrow().clone()?;
         let thread = request.raw_arguments["threadId"].as_i64().unwrap_or(browser.current.get());
         let body = match request.command.as_str() {
-            "configurationDone" if !self.is_configured.replace(true) => {
-                return Some(Ok(Answer { body: Value::Null, events: self.show_finding(&browser, 1) }));
-            }
             command @ ("continue" | "next" | "stepIn" | "stepOut") => {
                 return Some(self.leave_finding(&browser, thread, command));
             }
@@ -97,7 +93,6 @@ impl Session {
             "exceptionInfo" => browser.finding(thread).map(|finding| {
                 json!({"exceptionId": finding.kind, "description": facts::describe(finding), "breakMode": "always"})
             }),
-            "launch" | "attach" => Err(error!("This session has launched already")),
             "pause" | "setVariable" | "readMemory" => Err(error!("This is a sanitizer's log: no program is running")),
             _ => return None,
         };

@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use super::{Answer, Session};
-use crate::launch::{self, Config, Console, Sources, Window};
+use crate::launch::{self, Config, Console, Window};
 use crate::target::Notification;
 use crate::wire::Request;
 use crate::{Error, Result};
@@ -62,6 +62,10 @@ pub struct Life {
 }
 
 impl Life {
+    pub fn has_launched(&self) -> bool {
+        self.config.borrow().is_some()
+    }
+
     pub fn abandon(&self) -> CancellationToken {
         self.abandon.borrow().clone()
     }
@@ -100,10 +104,6 @@ impl Session {
         }
         self.start_logs(&config)?;
         tracing::info!(target: "dap", "-> {} {}", request.command, request.raw_arguments);
-        if config.program.is_none() && !names_target && config.sanitizer_report.is_some() {
-            self.sources.replace(Rc::new(Sources::new(&config)));
-            return self.browse_log(&config).await;
-        }
         // `cancel` drops this request, but a debugger must be ended with care, so the work is a task that outlives it.
         let (session, given_up) = (self.clone(), self.life.abandon().drop_guard());
         let begun = spawn_local(async move { session.begin(Rc::new(config)).await }).await;
@@ -156,6 +156,8 @@ impl Session {
         let window = abandon.run_until_cancelled(self.open_window(&config)).await.ok_or(Error::Cancelled)?;
         let before = self.life.config.replace(Some(config.clone()));
         let launch = async {
+            let planned = abandon.run_until_cancelled(self.plan_sanitizers(&config)).await.ok_or(Error::Cancelled)?;
+            let Some(config) = planned? else { return Ok(()) };
             if config.no_debug && config.starts_program() {
                 let started = abandon.run_until_cancelled(self.run_undebugged(&config, window)).await;
                 self.life.undebugged.replace(Some(started.ok_or(Error::Cancelled)??));
@@ -175,7 +177,6 @@ impl Session {
         window: Option<Window>,
         abandon: &CancellationToken,
     ) -> Result<()> {
-        self.sources.replace(Rc::new(Sources::new(config)));
         let (notifier, mut notifications) = mpsc::unbounded_channel();
         let mut launch = std::pin::pin!(launch::launch(config, window, notifier.clone(), abandon));
         // Messages tell why a launch is slow or fails, so they do not wait for it.
@@ -215,11 +216,14 @@ impl Session {
         opened.inspect_err(explain).ok()
     }
 
-    pub(super) async fn configuration_done(&self) -> Result<Answer> {
+    pub(super) async fn configuration_done(self: &Rc<Self>) -> Result<Answer> {
         if self.is_configured.replace(true) { Ok(Answer::default()) } else { self.start_if_ready().await }
     }
 
-    async fn start_if_ready(&self) -> Result<Answer> {
+    pub(super) async fn start_if_ready(self: &Rc<Self>) -> Result<Answer> {
+        if let Some(answer) = self.start_sanitizers().await {
+            return Ok(answer);
+        }
         let ready = if self.is_configured.get() { self.targets.borrow().clone() } else { Vec::new() };
         for launched in ready {
             if self.life.abandon().is_cancelled() {
@@ -272,7 +276,7 @@ impl Session {
         tokio::task::yield_now().await;
     }
 
-    async fn close_targets(&self, ends_program: Option<bool>) {
+    pub(super) async fn close_targets(&self, ends_program: Option<bool>) {
         self.life.abandon().cancel();
         drop(self.life.launching.lock().await);
         let targets = self.targets.borrow().clone();

@@ -4,7 +4,7 @@ use super::{Answer, Session};
 use crate::wire::Request;
 use crate::{Error, Result};
 use dap::requests::CancelArguments;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
@@ -39,16 +39,44 @@ impl Session {
         cancelled: Option<&CancellationToken>,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
+        let start =
+            json!({"progressId": request.seq.to_string(), "requestId": request.seq, "title": title(&request.command)});
+        self.show_progress(start, cancelled, work).await
+    }
+
+    /// For work that no request waits for. It ends early at a `cancel`, or with `parent`.
+    pub(super) async fn in_background<T>(
+        &self,
+        title: &str,
+        parent: &CancellationToken,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        // No request has a negative `seq`.
+        let id = self.open_requests.borrow().keys().min().map_or(0, |least| *least.min(&0)) - 1;
+        let cancelled = parent.child_token();
+        self.open_requests.borrow_mut().insert(id, cancelled.clone());
+        let result =
+            self.show_progress(json!({"progressId": id.to_string(), "title": title}), Some(&cancelled), work).await;
+        self.open_requests.borrow_mut().remove(&id);
+        result
+    }
+
+    async fn show_progress<T>(
+        &self,
+        mut start: Value,
+        cancelled: Option<&CancellationToken>,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let never = CancellationToken::new();
         let mut work = std::pin::pin!(cancelled.unwrap_or(&never).run_until_cancelled(work));
         let result = match tokio::time::timeout(PATIENCE, &mut work).await {
             Ok(result) => result,
             Err(_) if !self.editor.get().supports_progress => work.await,
             Err(_) => {
-                let (id, title) = (request.seq.to_string(), title(&request.command));
-                self.peer.event("progressStart", json!({"progressId": id, "requestId": request.seq, "title": title, "cancellable": cancelled.is_some()}));
+                start["cancellable"] = cancelled.is_some().into();
+                self.peer.event("progressStart", start.clone());
                 let result = work.await;
-                self.peer.event("progressEnd", json!({"progressId": id}));
+                self.peer.event("progressEnd", json!({"progressId": start["progressId"]}));
                 result
             }
         };

@@ -1,5 +1,6 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
+use super::referee::is_own;
 use super::{Log, Notification, Target, slide};
 use crate::Result;
 use crate::debugger::{Binding, Site, Spot};
@@ -102,18 +103,33 @@ impl Target {
                     }
                 });
             }
+            self.yield_own_breakpoints(wanted).await;
             statuses
         };
         self.while_halted(work).await.unwrap_or_else(|cause| vec![Status::Failed(cause.to_string()); wanted.len()])
     }
 
-    fn remove_breakpoint(&self, id: BreakpointId) {
+    /// Of the breakpoints at one address gdb names the oldest. That must be the user's, which has no referee.
+    async fn yield_own_breakpoints(&self, users: &[Breakpoint]) {
+        let may_share = |own: &Breakpoint| {
+            users.iter().any(|users| match (&own.spot, &users.spot) {
+                (Spot::Line { file, .. }, Spot::Line { file: other, .. }) => base_name(file) == base_name(other),
+                (own, users) => own == users,
+            })
+        };
+        let all: Vec<_> = self.breakpoints.borrow().values().map(|bound| bound.wanted.clone()).collect();
+        for own in all.iter().filter(|own| is_own(own.id) && may_share(own)) {
+            let _ = self.insert_breakpoint(own).await;
+        }
+    }
+
+    pub fn remove_breakpoint(&self, id: BreakpointId) {
         if let Some(bound) = self.breakpoints.borrow_mut().remove(&id) {
             self.debugger.delete_breakpoint(bound.binding.number);
         }
     }
 
-    async fn insert_breakpoint(&self, wanted: &Breakpoint) -> Result<Status> {
+    pub(super) async fn insert_breakpoint(&self, wanted: &Breakpoint) -> Result<Status> {
         self.remove_breakpoint(wanted.id);
         if let Some(Condition::Filter(_)) = wanted.condition {
             self.debugger.gpu()?;
@@ -190,6 +206,18 @@ impl Target {
         result
     }
 
+    /// Where it is now, and whether there has ever been code for it.
+    pub fn breakpoint_status(&self, id: BreakpointId) -> Option<(Status, bool)> {
+        self.breakpoints.borrow().get(&id).map(|bound| (bound.status.clone(), bound.was_ever_bound))
+    }
+
+    pub fn change_condition(&self, id: BreakpointId, condition: Option<String>) {
+        if let Some(bound) = self.breakpoints.borrow_mut().get_mut(&id) {
+            bound.wanted.condition = condition.map(Condition::Expression);
+        }
+        self.update_conditions();
+    }
+
     pub(super) fn set_guard(&self, guard: Option<String>) {
         self.guard.replace(guard);
         self.update_conditions();
@@ -216,7 +244,10 @@ impl Target {
     /// Whether the debugger may report hits that the user is not to see.
     pub(super) fn has_silent_breakpoints(&self) -> bool {
         let is_silent = |wanted: &Breakpoint| {
-            wanted.log.is_some() || wanted.hit_count.is_some() || matches!(wanted.condition, Some(Condition::Filter(_)))
+            is_own(wanted.id)
+                || wanted.log.is_some()
+                || wanted.hit_count.is_some()
+                || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
         self.kernel_entries.borrow().hook.is_some()
             || self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
@@ -240,8 +271,13 @@ impl Target {
             Spot::Function(name) => name.clone(),
             other => format!("{other:x?}"),
         };
-        let unbound: Vec<_> =
-            self.breakpoints.borrow().values().filter(|bound| !bound.was_ever_bound).map(name).collect();
+        let unbound: Vec<_> = self
+            .breakpoints
+            .borrow()
+            .values()
+            .filter(|bound| !bound.was_ever_bound && !is_own(bound.wanted.id))
+            .map(name)
+            .collect();
         if !unbound.is_empty() {
             self.say(format!(
                 "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; hipcc: -g -O0). If the program was built in another folder, set `sourceFileMap`.",

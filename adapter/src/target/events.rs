@@ -77,6 +77,7 @@ impl Target {
         }
         if self.processes.get() == 0 {
             self.report_unbound_breakpoints();
+            self.dismiss_referees();
             return self.end();
         }
         if let Err(cause) = self.debugger.resume_survivors().await {

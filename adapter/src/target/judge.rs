@@ -45,7 +45,7 @@ impl Target {
             Cause::Breakpoint { number } => {
                 let is_accepted = self.accept_hit(&mut stop, number).await?;
                 prefer_lane(&mut stop.halt, &motion);
-                is_accepted
+                self.consult_referees(&mut stop, is_accepted).await?
             }
             _ => !is_own_interrupt,
         };

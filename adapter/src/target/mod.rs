@@ -7,6 +7,7 @@ mod events;
 mod hits;
 mod judge;
 mod kernel_entries;
+mod referee;
 mod slide;
 mod start;
 mod stepping;
@@ -15,6 +16,7 @@ mod stop;
 pub use advance::Reach;
 pub use breakpoints::{Breakpoint, BreakpointId, Condition, Status};
 pub use hits::Log;
+pub use referee::Referee;
 pub use stop::{Call, LocalVariable, Stop};
 
 use crate::Result;
@@ -70,6 +72,7 @@ pub struct Target {
     breakpoints: RefCell<BTreeMap<BreakpointId, breakpoints::Bound>>,
     /// A condition that every breakpoint has while a wave steps.
     guard: RefCell<Option<String>>,
+    referees: referee::Referees,
     entry_breakpoint: Cell<Option<u32>>,
     kernel_entries: RefCell<kernel_entries::KernelEntries>,
     /// The debugger's breakpoints that waves have stopped at, and those of them that are off until the next stop.
@@ -99,6 +102,7 @@ impl Target {
             roster: Rc::new(RefCell::new(Roster::new(max_waves))),
             breakpoints: RefCell::default(),
             guard: RefCell::default(),
+            referees: Default::default(),
             entry_breakpoint: Cell::default(),
             kernel_entries: RefCell::default(),
             wave_breakpoints: RefCell::default(),

@@ -9,6 +9,9 @@ use crate::target::{Call, Stop};
 const MAX_SUSPECTS: usize = 4;
 
 pub async fn explain(stop: &Stop, fault: &Fault) -> String {
+    if fault.is_finding {
+        return fault.meaning.clone();
+    }
     let detailed = match &stop.halt.wave {
         Some(wave) => explain_in_wave(stop, fault, wave).await.ok(),
         None => None,

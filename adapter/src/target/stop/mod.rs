@@ -80,7 +80,7 @@ impl Stop {
     }
 
     /// Lists a wave for the rest of this stop.
-    pub(super) fn summon(&self, wave: &Wave) {
+    pub fn summon(&self, wave: &Wave) {
         if !self.summoned.borrow().iter().any(|known| known.key == wave.key) {
             self.summoned.borrow_mut().push(wave.clone());
         }

@@ -43,10 +43,11 @@ impl Stop {
 
     async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
         let ThreadKey::Wave(key) = thread else {
-            return self
-                .stacks
-                .get((thread, 0), self.read_stack(Place::innermost(thread, 0), HOST_FRAMES_KEPT, false))
-                .await;
+            // A sanitizer's own frames would hide the user's.
+            let is_at_finding =
+                thread == self.halt.thread && matches!(&self.halt.cause, Cause::Fault(fault) if fault.is_finding);
+            let read = self.read_stack(Place::innermost(thread, 0), HOST_FRAMES_KEPT, is_at_finding);
+            return self.stacks.get((thread, 0), read).await;
         };
         let lanes = self.lanes(key).await?;
         let own = lanes.iter().find(|own| own.index == lane).ok_or_else(|| error!("Lane {lane} has exited"))?;
@@ -72,11 +73,12 @@ impl Stop {
     pub async fn calls(&self, thread: ThreadKey, wanted: Range<usize>) -> Result<(Vec<(Call, Frame)>, Option<usize>)> {
         let lane = self.focused_lane(thread).await?;
         let stack = self.stack(thread, lane).await?;
-        let is_whole = thread.wave().is_some() || stack.len() < HOST_FRAMES_KEPT as usize;
+        let hidden = stack[0].level.unwrap_or(0) as usize;
+        let is_whole = thread.wave().is_some() || hidden + stack.len() < HOST_FRAMES_KEPT as usize;
         let frames = if is_whole || wanted.end <= stack.len() {
             stack.iter().take(wanted.end).skip(wanted.start).cloned().collect()
         } else {
-            let level = |index: usize| index.min(i32::MAX as usize) as u32;
+            let level = |index: usize| index.saturating_add(hidden).min(i32::MAX as usize) as u32;
             // A start beyond the last frame is an error to gdb.
             self.debugger
                 .frames(Place::innermost(thread, 0), level(wanted.start)..level(wanted.end))

@@ -1,0 +1,135 @@
+//! What a launch configuration asks of sanitizers.
+
+use super::environment::Environment;
+use super::external::External;
+use super::instrumented::{Check, Instrumentation};
+use super::transcript::Transcript;
+use super::{live, read_log, replay};
+use crate::Result;
+use crate::launch::{Config, Launched, Program, Sanitizer, Sources, invocation, search_path};
+use gpusan_reports::{Report, Tool};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub struct Plan {
+    /// The user's, with the environment that the program needs.
+    pub config: Config,
+    /// For the user: what was recognised, and what was set.
+    pub remarks: Vec<String>,
+    /// To be run first. Its report then takes the place of `report`.
+    pub external: Option<External>,
+    pub report: Option<Report>,
+    /// No debugger is needed.
+    pub only_browses: bool,
+    program: Instrumentation,
+    unsummarised: Vec<Check>,
+}
+
+impl Plan {
+    pub async fn new(config: &Config) -> Result<Self> {
+        let mut plan = Self {
+            config: config.clone(),
+            remarks: Vec::new(),
+            external: None,
+            report: None,
+            only_browses: false,
+            program: Instrumentation::default(),
+            unsummarised: Vec::new(),
+        };
+        let check = config.sanitizer.and_then(Sanitizer::external_check);
+        match (&config.sanitizer_report, check) {
+            (Some(_), _) | (_, Some(_)) if config.core_dump_path.is_some() => {
+                plan.remarks.push("`sanitizerReport` and `sanitizer` are ignored, as a dump cannot run.".into());
+            }
+            (Some(path), _) => {
+                plan.remarks
+                    .extend(check.map(|check| format!("{check} is not run, as `sanitizerReport` names a log.")));
+                plan.take_log(read_log(&config.directory().join(path)).await?);
+            }
+            (None, Some(check)) if !config.starts_program() => {
+                fail!(
+                    "`\"sanitizer\": \"{check}\"` starts the program, so it cannot be used to attach or with a gdbserver"
+                )
+            }
+            (None, _) => {}
+        }
+        if !plan.only_browses && config.core_dump_path.is_none() && config.sanitizer != Some(Sanitizer::Off) {
+            plan.examine_program(check.filter(|_| config.sanitizer_report.is_none())).await?;
+        }
+        Ok(plan)
+    }
+
+    fn take_log(&mut self, report: Report) {
+        let config = &self.config;
+        let has_program =
+            config.program.is_some() || !config.starts_program() || config.custom_launch_commands.is_some();
+        let is_ascends =
+            !report.findings.is_empty() && report.findings.iter().all(|found| found.tool == Tool::MsSanitizer);
+        if has_program && is_ascends {
+            self.remarks.push("Ascend's kernels cannot be debugged, so the log is only browsed.".into());
+        }
+        (self.only_browses, self.report) = (!has_program || is_ascends, Some(report));
+    }
+
+    async fn examine_program(&mut self, check: Option<&str>) -> Result<()> {
+        let (config, invocation) = (self.config.clone(), invocation(&self.config)?);
+        let is_local = config.pipe_program.is_none() && config.server_address.is_none();
+        // A far program may be on a shared disk, and so be readable here too.
+        let program =
+            config.program.as_ref().map(|named| Program::find(named, &config.directory(), search_path(&invocation)));
+        let program = if is_local && check.is_some() { program.transpose()? } else { program.and_then(Result::ok) };
+        let running = config.process_id.filter(|_| is_local).map(|pid| PathBuf::from(format!("/proc/{pid}/exe")));
+        let mut environment = Environment::new(invocation.environment, is_local);
+        let preloaded = environment.get("LD_PRELOAD").unwrap_or_default();
+        let file = running.or(program.as_ref().map(|program| program.path.clone()));
+        self.program = file.and_then(|file| Instrumentation::read(&file, &preloaded)).unwrap_or_default();
+        if config.starts_program() {
+            environment.provide_for(&self.program, !config.no_debug, config.terminal().is_some());
+        }
+        let has_no_summary = |check: &Check| match environment.option(*check, "print_summary").as_deref() {
+            Some("0" | "false" | "no") => true,
+            _ => *check == Check::Undefined && !config.starts_program(),
+        };
+        self.unsummarised = self.program.host.iter().copied().filter(has_no_summary).collect();
+        if !self.program.names().is_empty() {
+            let set = Some(environment.changes.join(" ")).filter(|changes| !changes.is_empty());
+            let set = set.map(|changes| format!(" Set for it: {changes}")).unwrap_or_default();
+            self.remarks.push(format!("The program is built with {}.{set}", self.program.names().join(" and ")));
+        }
+        self.remarks.extend(environment.warnings);
+        self.config.env.0.extend(environment.added.into_iter().map(|(name, value)| (name, Some(value))));
+
+        let Some(check) = check else { return Ok(()) };
+        let local = program.as_ref().filter(|_| is_local).map(|program| (program, &self.program));
+        let external = External::new(&self.config, check, local).await?;
+        if config.no_debug {
+            self.config = external.config;
+        } else {
+            (self.only_browses, self.external) = (external.is_for_browsing, Some(external));
+        }
+        Ok(())
+    }
+
+    /// Sets the breakpoints of a target that is about to start, and listens to its output.
+    pub async fn arm(&self, launched: &Launched, sources: &Rc<Sources>) {
+        let target = &launched.target;
+        if let Some(report) = &self.report {
+            replay::arm(target, report, sources).await;
+        }
+        if self.config.sanitizer == Some(Sanitizer::Off) {
+            return;
+        }
+        let is_instrumented = !self.program.names().is_empty();
+        let transcript = Rc::new(Transcript::new(is_instrumented));
+        if let Some(terminal) = &launched.terminal {
+            let (transcript, target) = (transcript.clone(), Rc::downgrade(target));
+            terminal.tap(move |text| {
+                let advice = transcript.hear(text);
+                target.upgrade().iter().for_each(|target| advice.iter().for_each(|advice| target.say(advice)));
+            });
+        }
+        if is_instrumented {
+            live::arm(target, &self.program, &self.unsummarised, launched.terminal.clone(), transcript).await;
+        }
+    }
+}

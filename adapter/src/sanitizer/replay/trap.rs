@@ -1,0 +1,270 @@
+//! One finding's breakpoint, and which of its hits is the finding.
+
+use super::pass::{self, Origin, Pass};
+use super::source::Code;
+use super::work_item::{self, Presence};
+use crate::Result;
+use crate::debugger::Spot;
+use crate::launch::Sources;
+use crate::model::frame::{bare_name, base_name};
+use crate::model::{Frame, Halt, Location};
+use crate::sanitizer::{facts, local_file};
+use crate::target::{BreakpointId, Call, Status, Stop, Target};
+use gpusan_reports::{Finding, WorkItem};
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// How many of the user's callers in the log must be on the live stack.
+const CALLERS_COMPARED: usize = 3;
+
+pub struct Trap {
+    finding: Finding,
+    /// `Finding 2 (out-of-bounds at bugs.cu:9)`.
+    name: String,
+    sources: Rc<Sources>,
+    breakpoint: BreakpointId,
+    spot: Spot,
+    source: Option<PathBuf>,
+    progress: Cell<Progress>,
+    origins: RefCell<Vec<Origin>>,
+    /// Holds in the guilty pass.
+    pass_condition: RefCell<Option<String>>,
+}
+
+/// The nearest that the program has come to the finding.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Progress {
+    Nowhere,
+    OtherCallers,
+    OtherOffsets,
+    Shown,
+}
+
+pub struct Catch<'a> {
+    pub kind: &'a str,
+    pub halt: Halt,
+    pub explanation: String,
+}
+
+impl Trap {
+    pub async fn set(target: &Target, finding: &Finding, name: String, sources: Rc<Sources>) -> Result<Self> {
+        let frame =
+            finding.user_frame().ok_or_else(|| error!("the log names no line or function of the program's."))?;
+        let source = frame.file.as_deref().and_then(|file| local_file(&sources, file));
+        if let Some(ambiguity) = sources.take_remarks().pop() {
+            fail!("{ambiguity}");
+        }
+        let spot = match (&frame.file, frame.line, &frame.function) {
+            // The program may have been built where the log was made, or here. Only the file's name is sure to fit.
+            (Some(file), Some(line), _) => Spot::Line { file: base_name(file).to_owned(), line },
+            (_, _, Some(function)) => Spot::Function(bare_name(function).to_owned()),
+            _ => fail!("the log has neither its line nor its function."),
+        };
+        let condition = item_condition(target, finding);
+        Ok(Self {
+            breakpoint: target.add_own_breakpoint(spot.clone(), source.clone(), condition).await?,
+            finding: finding.clone(),
+            name,
+            sources,
+            spot,
+            source,
+            progress: Cell::new(Progress::Nowhere),
+            origins: RefCell::default(),
+            pass_condition: RefCell::default(),
+        })
+    }
+
+    /// `Some` if this hit is to be shown as the finding.
+    pub async fn spring(&self, target: &Target, stop: &Stop) -> Result<Option<Catch<'_>>> {
+        if !self.is_hit(target, stop).await? {
+            return Ok(None);
+        }
+        let catch = self.judge(target, stop).await?;
+        // The debugger may be known to understand more by now.
+        let terms = [item_condition(target, &self.finding), self.pass_condition.borrow().clone()];
+        let terms: Vec<_> = terms.iter().flatten().map(|term| format!("({term})")).collect();
+        target.change_condition(self.breakpoint, (!terms.is_empty()).then(|| terms.join(" && ")));
+        Ok(catch)
+    }
+
+    async fn is_hit(&self, target: &Target, stop: &Stop) -> Result<bool> {
+        let Some((status, _)) = target.breakpoint_status(self.breakpoint) else { return Ok(false) };
+        // A function can be compiled for both sides.
+        let is_on_its_side = target.debugger.gpu().is_err() || self.finding.is_on_device() == stop.halt.wave.is_some();
+        if !is_on_its_side {
+            return Ok(false);
+        }
+        let here = stop.stack(stop.halt.thread, stop.halt.lane).await?[0].location.clone();
+        let is_shared = matches!(status, Status::Bound { file, line } if here.has_source() && (&file, line) == (&here.file, here.line));
+        let is_namesake = match (&self.source, self.local_copy(&here)) {
+            (Some(logged), Some(live)) if matches!(self.spot, Spot::Line { .. }) => {
+                std::fs::read(logged).ok() != std::fs::read(live).ok()
+            }
+            _ => false,
+        };
+        Ok((stop.breakpoint == Some(self.breakpoint) || is_shared) && !is_namesake)
+    }
+
+    async fn judge(&self, target: &Target, stop: &Stop) -> Result<Option<Catch<'_>>> {
+        let words = target.debugger.words();
+        let presence = match guilty_item(&self.finding) {
+            Some(item) => Some(work_item::find(stop, item).await?),
+            None => None,
+        };
+        let (halt, doubt) = match presence {
+            Some(Presence::Elsewhere) => return Ok(None),
+            Some(Presence::Here(wave, lane)) => (Halt::in_wave(wave, lane, stop.halt.cause.clone()), None),
+            Some(Presence::Unknown) => (
+                stop.halt.clone(),
+                Some(format!("The debugger cannot tell whether this is the {} in the log.", words.item)),
+            ),
+            None | Some(Presence::InGroup) => {
+                let doubt = format!("The log names no {}, so this is the first to come here.", words.item);
+                (stop.halt.clone(), self.finding.is_on_device().then_some(doubt))
+            }
+        };
+        let (thread, lane) = (halt.thread, halt.lane);
+        let stack = stop.stack(thread, lane).await?;
+        if !self.has_logged_callers(&stack) {
+            self.reach(Progress::OtherCallers);
+            return Ok(None);
+        }
+        let call = Call { thread, lane, index: 0 };
+        let Some((when, is_last)) = self.place_in_time(stop, call, &stack, doubt.is_none()).await else {
+            return Ok(None);
+        };
+        self.reach(Progress::Shown);
+        if is_last {
+            target.remove_breakpoint(self.breakpoint);
+        }
+        let who = halt.wave.as_ref().map(|wave| format!(", in {} lane {lane}", stop.name(wave))).unwrap_or_default();
+        let stopped = format!("Stopped before it, at {}{who}.", stack[0].location);
+        let sentences = [Some(facts::describe(&self.finding)), Some(stopped), doubt, Some(when)];
+        let explanation = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        Ok(Some(Catch { kind: &self.finding.kind, halt, explanation }))
+    }
+
+    /// How this pass is related to the guilty one, and whether the search ends with it. `None` to wait for another.
+    async fn place_in_time(
+        &self,
+        stop: &Stop,
+        call: Call,
+        stack: &[Frame],
+        is_guilty_item: bool,
+    ) -> Option<(String, bool)> {
+        let Spot::Line { line, .. } = self.spot else {
+            return Some((
+                "The log has lost the line, so this is the function's start, in its first call.".into(),
+                true,
+            ));
+        };
+        let here = &stack[0].location;
+        if here.line != Some(line) {
+            return Some((
+                format!("Line {line} has no code in this build, so this is the first pass over the next that has."),
+                true,
+            ));
+        }
+        // A call such as `memcpy` touches more than its arguments show. An atomic has no direction.
+        let is_own_access = self.finding.frames().first() == self.finding.user_frame() || self.finding.access.is_none();
+        let accesses = self.code(here).and_then(|code| code.accesses(line)).filter(|_| is_own_access && is_guilty_item);
+        let mut origins = self.origins.take();
+        let pass = pass::examine(stop, call, &self.finding, &accesses.unwrap_or_default(), &mut origins).await;
+        self.origins.replace(origins);
+        let is_in_loop = || {
+            let mut places = stack.iter().map(|frame| &frame.location);
+            places.any(|place| self.code(place).zip(place.line).is_some_and(|(code, line)| code.is_in_loop(line)))
+        };
+        let is_first = self.pass_condition.borrow().is_none();
+        let remark = match pass {
+            Pass::Guilty(evidence) => return Some((evidence, true)),
+            Pass::Innocent(condition) => {
+                self.pass_condition.replace(Some(condition));
+                self.reach(Progress::OtherOffsets);
+                // Outside a loop, the offset may differ only because the pointer is not the allocation's start.
+                let remark =
+                    "This is the first pass, and its offset is not the log's. Continue to stop at one whose is.";
+                return (is_first && !is_in_loop()).then(|| (remark.into(), false));
+            }
+            Pass::Unknown if !is_first => {
+                "This pass's address cannot be worked out, so it is not necessarily the bad one."
+            }
+            Pass::Unknown if is_in_loop() => {
+                "The line is in a loop: this is the first pass, and not necessarily the bad one."
+            }
+            Pass::Unknown => "This is the first pass: if the line runs again, not necessarily the bad one.",
+        };
+        Some((remark.into(), true))
+    }
+
+    /// A helper can be called from many places.
+    fn has_logged_callers(&self, stack: &[Frame]) -> bool {
+        let live: Vec<_> = stack
+            .iter()
+            .skip(1)
+            .filter_map(|frame| Some((base_name(frame.location.file.as_deref()?), frame.location.line?)))
+            .collect();
+        let own = self.finding.user_frame();
+        let callers = self.finding.frames().iter().skip_while(|frame| Some(*frame) != own).skip(1);
+        let logged = callers
+            .filter(|frame| !frame.is_library())
+            .filter_map(|frame| Some((base_name(frame.file.as_deref()?), frame.line?)));
+        // Old releases of compute-sanitizer repeat the faulting frame.
+        let is_repeat = |&(_, line): &(&str, u32)| own.is_some_and(|own| own.line == Some(line));
+        live.is_empty()
+            || logged.filter(|caller| !is_repeat(caller)).take(CALLERS_COMPARED).all(|caller| live.contains(&caller))
+    }
+
+    fn local_copy(&self, location: &Location) -> Option<PathBuf> {
+        local_file(&self.sources, location.file.as_deref()?)
+    }
+
+    fn code(&self, location: &Location) -> Option<Code> {
+        let path = self.local_copy(location).filter(|path| path.is_file())?;
+        Some(Code::new(&String::from_utf8_lossy(&std::fs::read(path).ok()?)))
+    }
+
+    fn reach(&self, progress: Progress) {
+        if progress > self.progress.get() {
+            self.progress.set(progress);
+        }
+    }
+
+    /// For when the program has ended. `None` if the finding was shown.
+    pub fn why_missed(&self, target: &Target) -> Option<String> {
+        let (_, was_ever_bound) = target.breakpoint_status(self.breakpoint)?;
+        let why = match (self.progress.get(), guilty_item(&self.finding)) {
+            (Progress::Shown, _) => return None,
+            _ if !was_ever_bound => {
+                "could not be bound: no code was found for it. Build with -g (nvcc: -g -G; hipcc: -g -O0).".to_owned()
+            }
+            (Progress::OtherOffsets, _) => {
+                "was never reached: its line ran, but in no pass at the log's offset.".to_owned()
+            }
+            (Progress::OtherCallers, _) => {
+                "was never reached: its line ran, but never from the log's callers.".to_owned()
+            }
+            (Progress::Nowhere, Some(item)) => format!(
+                "was never reached by {}. Are the arguments and the sources those of the logged run?",
+                item.describe(self.finding.tool)
+            ),
+            (Progress::Nowhere, None) => {
+                "was never reached. Are the arguments and the sources those of the logged run?".to_owned()
+            }
+        };
+        Some(format!("{} {why}", self.name))
+    }
+}
+
+/// The one that the finding's message names.
+fn guilty_item(finding: &Finding) -> Option<&WorkItem> {
+    finding.work_items.first().filter(|_| finding.is_on_device())
+}
+
+fn item_condition(target: &Target, finding: &Finding) -> Option<String> {
+    // The debugger would parse the condition, which is C, as Fortran.
+    let is_fortran = finding.user_frame()?.is_fortran();
+    target.debugger.gpu().ok().filter(|gpu| gpu.knows_coordinates() && !is_fortran)?;
+    work_item::condition(guilty_item(finding)?)
+}
