@@ -26,8 +26,9 @@ static int describe(char **arguments) {
 static int tick(void) {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     alarm(300);
+    // Only once: an adapter that is killed while it passes output on leaves half a message.
+    printf(".\n");
     for (;;) {
-        printf(".\n");
         usleep(20000);
         ticks++; // tick
     }
