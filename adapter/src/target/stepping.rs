@@ -25,15 +25,18 @@ impl Target {
         if step == Step::Out && stack.len() == 1 {
             return self.leave().await;
         }
+        // At a sanitizer's report, its own frames are above the one that the user steps in.
+        let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
         let start = match self.has_silent_breakpoints() {
-            true => Some((stack[0].location.clone(), self.debugger.depth(from).await?)),
+            true => Some((stack[0].location.clone(), self.debugger.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
         };
         if let Some(key) = thread.wave() {
             self.set_guard(self.debugger.gpu()?.step_guard(&stop.wave(key).await?));
         }
-        let stepping = Stepping { from, step, start, is_returning: Cell::new(false) };
-        self.set_going(&stop, Motion::Step(Rc::new(stepping)), self.debugger.step(from, step)).await
+        let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
+        let stepping = Stepping { from, step, start, is_returning: Cell::new(first != step) };
+        self.set_going(&stop, Motion::Step(Rc::new(stepping)), self.debugger.step(Place { level, ..from }, first)).await
     }
 
     /// Continues, with the breakpoints that waves have been stopping at switched off until the next stop.

@@ -90,6 +90,18 @@ fn of_two_files_that_fit_equally_neither_is_opened_until_a_map_decides() {
 }
 
 #[test]
+fn a_restart_reads_the_log_again() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::copy(sample("nvidia/race.log"), &log).unwrap();
+    let mut editor = browse(log.path(), &sample("host"));
+    editor.stopped();
+    fs::copy(sample("nvidia/uninit.log"), &log).unwrap();
+    editor.request("restart", json!({}));
+    editor.stopped();
+    assert_eq!(editor.top().line, 27);
+}
+
+#[test]
 fn helix_hears_the_first_stop_twice() {
     let mut editor = browse_in(Kind::Helix, json!({"sanitizerReport": sample("ascend/assembled-memcheck.log")}));
     let stop = editor.stopped();

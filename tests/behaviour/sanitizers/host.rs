@@ -65,6 +65,7 @@ fn ubsan_stops_and_goes_on(gdb: PathBuf) {
     let mut editor = run(&build("undefined"), "overflow", json!({"miDebuggerPath": gdb}));
     assert_has(finding_at(&mut editor, 20), "signed integer overflow");
     assert_eq!(editor.locals().named("left").value, "2147483647");
+    assert_eq!((editor.step("next")["reason"].as_str(), editor.top().line), (Some("step"), 21));
     editor.resume("continue");
     assert_eq!(editor.event("exited")["exitCode"], 0);
 }
@@ -82,6 +83,21 @@ fn an_interceptor_is_not_the_top_frame_and_two_sanitizers_share_a_program() {
     finding_at(&mut editor, 16);
     assert_eq!(editor.locals().named("size").value, "40");
     assert_has(finding_at(&mut run(&program, "overflow", json!({})), 20), "overflow");
+}
+
+#[test]
+fn a_deep_stack_is_whole_without_the_sanitizers_frames_and_can_be_stepped_out_of() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("deep.c");
+    let text = "int deep(int n, int x) {\nif (n) return deep(n - 1, x);\nreturn x + 1;\n}\nint main() { deep(60, 0x7fffffff); }\n";
+    std::fs::write(&source, text).unwrap();
+    let mut editor = run(&tools::compile(&source, &["-fsanitize=undefined"]), "", json!({}));
+    finding_at(&mut editor, 3);
+    let stack = editor.stack();
+    assert_eq!((stack.len(), stack[61].name.as_str()), (62, "main"));
+    assert_eq!(editor.watch(&stack[60], "n").value, "60");
+    editor.step("stepOut");
+    assert_eq!(value(&mut editor, "n"), "1");
 }
 
 #[test]
