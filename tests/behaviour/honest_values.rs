@@ -76,6 +76,18 @@ fn a_fault_in_a_call_that_has_returned_borrows_no_variables() {
 }
 
 #[test]
+fn a_fault_in_an_inlined_call_keeps_that_frame_and_skips_exited_lanes() {
+    let (mut editor, stop) = Rig::Dump.fault_with("inlined", json!({}));
+    assert_has(stop["description"].as_str().unwrap(), "Suspect: lane 20, where row = 268435461.");
+    let stack = editor.stack();
+    let places: Vec<_> = stack.iter().map(|frame| (frame.name.as_str(), frame.line)).collect();
+    assert_eq!(places, [("grid::View<double>::at", 8), ("grid::blur<double>", 23)]);
+    let column = editor.watch(&stack[1], "column");
+    assert_eq!(column.value, "16 (16 + threadIdx.x)");
+    assert_eq!(owns(&editor.children(&column)), numbers((16..28).chain(16..28)));
+}
+
+#[test]
 fn a_lane_in_another_call_shows_none_of_its_variables() {
     let mut editor = Rig::Dump.fault("calls");
     let stack = editor.stack();

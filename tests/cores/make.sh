@@ -23,6 +23,7 @@ dump shapes shapes "-g -G"
 dump calls calls "-g -G"
 dump numbers numbers "-g -G"
 dump streams streams "-g -G"
+dump inlined inlined "-g -G"
 dump references references "-g -G"
 dump wild bugs "-g -G" wild
 dump assert bugs "-g -G" assert

@@ -40,6 +40,7 @@ const SETTINGS: &[&str] = &[
     "print inferior-events off",
     "print static-members off",
     "print object on",
+    "print asm-demangle on",
     "unwindonsignal on",
 ];
 

@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 
 static LINE: LazyLock<Regex> = regex!(r#"Line (\d+) of "(.*?)" (?:starts|is) at address"#);
 static SYMBOL: LazyLock<Regex> = regex!(r"address (0x[0-9a-f]+) <(.*?)(?:\+(\d+))?>(?: and ends| but contains|\n|$)");
+static OWN_FUNCTION: LazyLock<Regex> = regex!(r"(?m)^Symbol (.+) is a function at address");
 static KERNEL_THREAD: LazyLock<Regex> = regex!(r"LWP (\d+)|process (\d+)");
 
 pub(super) fn frame(fields: &Fields) -> Frame {
@@ -86,6 +87,12 @@ impl Debugger {
             locations.push(location);
         }
         locations
+    }
+
+    /// The innermost function at an address, if that one is inlined. Only such a function is in its own scope.
+    pub async fn inlined_function(&self, address: u64) -> Option<String> {
+        let scope = self.mi.send(Command::console(&format!("info scope *{address:#x}"))).await.ok()?.console;
+        Some(OWN_FUNCTION.captures(&scope)?[1].to_owned())
     }
 
     /// The first line of the function that holds an address.

@@ -25,7 +25,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{}:{line}", base_name(file)),
-            _ => f.write_str(self.function_name()),
+            _ => f.write_str(bare_name(self.function_name())),
         }
     }
 }
@@ -64,7 +64,10 @@ pub fn show_fault(mut stack: Vec<Frame>, fault: &Fault) -> Vec<Frame> {
         return stack;
     };
     let faulting = site.location.function.as_deref().map(bare_name);
-    match stack.iter().position(|frame| frame.location.function.as_deref().map(bare_name) == faulting) {
+    let is_on_the_line =
+        |frame: &Frame| (&frame.location.file, frame.location.line) == (&site.location.file, site.location.line);
+    let is_in_the_function = |frame: &Frame| frame.location.function.as_deref().map(bare_name) == faulting;
+    match stack.iter().position(|frame| is_on_the_line(frame) || is_in_the_function(frame)) {
         Some(index) => {
             stack.drain(..index);
             stack[0].location = Location { function: stack[0].location.function.take(), ..site.location.clone() };

@@ -5,8 +5,10 @@ use super::spread::Spread;
 use crate::Result;
 use crate::model::{Fault, LaneState, Radix, Shape, Wave};
 use crate::target::{Call, Stop};
+use std::collections::BTreeMap;
 
 const MAX_SUSPECTS: usize = 4;
+const MAX_FRAMES_SEARCHED: usize = 4;
 
 pub async fn explain(stop: &Stop, fault: &Fault) -> String {
     if fault.is_finding {
@@ -43,32 +45,40 @@ async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<Stri
             " The line is approximate, and values are read later than the fault: the {word} ran on before it stopped. On ROCgdb, `\"preciseMemory\": true` stops at the access."
         ));
     } else if fault.reported_late {
-        text.push_str(&format!(" Values are read later than the fault: the {word} ran on to {}.", wave.location));
+        let is_same_line = wave.location.to_string() == stop.frame(top).await?.location.to_string();
+        let how_far = if is_same_line { "within the line".into() } else { format!("to {}", wave.location) };
+        text.push_str(&format!(" Values are read later than the fault: the {word} ran on {how_far}."));
     }
     Ok(text)
 }
 
-/// Lanes in which a pointer stands out; failing that, lanes in which anything does.
+/// From the innermost frame that singles any lane out.
 async fn suspects(stop: &Stop, top: Call) -> Result<Vec<String>> {
-    let call = Call { index: usize::from(stop.frame(top).await?.level.is_none()), ..top };
-    let locals = stop.locals(stop.place(call).await?).await?;
-    let (candidates, probes): (Vec<_>, Vec<_>) = locals
-        .iter()
-        .enumerate()
-        .filter(|(_, local)| !matches!(local.shape, Shape::Array(_)))
-        .map(|(at, local)| (local, local_probe(&locals, at, Radix::Natural)))
-        .unzip();
-    let spreads = Spread::read(stop, call, &probes).await?;
-    let among = |wanted: fn(Shape) -> bool| -> Vec<String> {
-        let mut found = Vec::new();
-        for (local, spread) in candidates.iter().zip(&spreads).filter(|(local, _)| wanted(local.shape)) {
-            let outliers = spread.summary().outliers.into_iter().filter_map(|lane| spread.entry(lane));
-            found.extend(
-                outliers
-                    .map(|entry| format!("lane {}, where {} = {}", entry.lane.index, local.name, entry.cell.text())),
-            );
+    let stack = stop.stack(top.thread, top.lane).await?;
+    for index in (0..stack.len().min(MAX_FRAMES_SEARCHED)).filter(|&index| stack[index].level.is_some()) {
+        let found = outliers(stop, Call { index, ..top }).await?;
+        if !found.is_empty() {
+            let describe = |(lane, values): (u32, Vec<String>)| format!("lane {lane}, where {}", values.join(", "));
+            return Ok(found.into_iter().take(MAX_SUSPECTS).map(describe).collect());
         }
-        found.truncate(MAX_SUSPECTS);
+    }
+    Ok(Vec::new())
+}
+
+/// The lanes in which a pointer stands out, with their values; failing that, those in which anything does.
+async fn outliers(stop: &Stop, call: Call) -> Result<BTreeMap<u32, Vec<String>>> {
+    let locals = stop.locals(stop.place(call).await?).await?;
+    let candidates = locals.iter().enumerate().filter(|(_, local)| !matches!(local.shape, Shape::Array(_)));
+    let (candidates, probes): (Vec<_>, Vec<_>) =
+        candidates.map(|(at, local)| (local, local_probe(&locals, at, Radix::Natural))).unzip();
+    let spreads = Spread::read(stop, call, &probes).await?;
+    let among = |wanted: fn(Shape) -> bool| {
+        let mut found: BTreeMap<u32, Vec<String>> = BTreeMap::new();
+        for (local, spread) in candidates.iter().zip(&spreads).filter(|(local, _)| wanted(local.shape)) {
+            for entry in spread.summary().outliers.into_iter().filter_map(|lane| spread.entry(lane)) {
+                found.entry(entry.lane.index).or_default().push(format!("{} = {}", local.name, entry.cell.text()));
+            }
+        }
         found
     };
     Ok(Some(among(|shape| shape == Shape::Pointer))

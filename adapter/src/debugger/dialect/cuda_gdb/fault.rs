@@ -28,7 +28,8 @@ pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, cause: Ca
     }
     if let Some(pc) = error_pc.filter(|_| fault.reported_late) {
         let mut location = debugger.locate(&[pc]).await.pop().unwrap_or_default();
-        location.function = record.str("function").map(str::to_owned).or(location.function);
+        location.function =
+            debugger.inlined_function(pc).await.or(record.str("function").map(str::to_owned)).or(location.function);
         fault.site = location.has_source().then_some(Frame { level: None, pc, location });
     }
     Ok(Cause::Fault(fault))
