@@ -21,11 +21,12 @@ macro_rules! while_running {
     };
 }
 
-/// Runs each test with each plain gdb.
+/// Runs each test of host code with each gdb.
 macro_rules! on_every_gdb {
     ($($test:ident),+ $(,)?) => {
         mod system_gdb { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb()) })+ }
         mod gdb_18 { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb_18()) })+ }
+        mod cuda_gdb { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::cuda_gdb()) })+ }
         mod without_python { $(#[test] fn $test() { super::$test(gpusan_dap_tests::tools::gdb_without_python()) })+ }
     };
 }

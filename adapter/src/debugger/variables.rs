@@ -1,16 +1,13 @@
-//! Locals, expressions and the members of structs.
+//! Locals, and describing and assigning expressions.
 
 use super::Debugger;
-use crate::mi::{Command, Pace, Reply};
-use crate::model::address::parse_unsigned;
-use crate::model::expression::{may_have_effects, operand, reads_through_pointer};
-use crate::model::{Frame, Place, Radix, Reading, Shape, Variable, printed, type_name};
+use crate::mi::{Command, Pace};
+use crate::model::expression::may_have_effects;
+use crate::model::{Frame, Place, Radix, Shape, Variable};
 use crate::{Error, Result};
-use futures_util::future::join_all;
 use mi_parser::Fields;
 use regex::Regex;
 use std::collections::HashSet;
-use std::ops::Range;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -76,66 +73,6 @@ impl Debugger {
         Ok(values.rows("register-values").filter_map(register).collect())
     }
 
-    /// The value of each expression. None may have side effects, as it can be evaluated again.
-    pub async fn read_all(&self, place: Option<Place>, expressions: &[String], radix: Radix) -> Result<Vec<Reading>> {
-        let readings = self.read_as_told(place, expressions, radix).await?;
-        let checked = async |(expression, reading): (&String, Reading)| match (&reading, self.dialect.gpu().zip(place))
-        {
-            (Ok(text), _) if text.starts_with('@') && !text.contains(": ") => {
-                self.referent(place, expression, radix).await
-            }
-            (Ok(text), Some((gpu, place))) if printed::is_all_zero(text) && reads_through_pointer(expression) => {
-                gpu.correct_zeros(self, place, expression, radix).await.unwrap_or(reading)
-            }
-            _ => reading,
-        };
-        Ok(join_all(expressions.iter().zip(readings).map(checked)).await)
-    }
-
-    /// MI prints a reference as an address alone. cuda-gdb cannot take the address of every one.
-    async fn referent(&self, place: Option<Place>, reference: &str, radix: Radix) -> Reading {
-        let ways = [format!("*&({reference})"), format!("({reference})@1")];
-        match &self.read_as_told(place, &ways, radix).await.map_err(|cause| cause.to_string())?[..] {
-            [Err(_), Ok(one)] => {
-                Ok(one.strip_prefix('{').and_then(|one| one.strip_suffix('}')).unwrap_or(one).to_owned())
-            }
-            readings => readings[0].clone(),
-        }
-    }
-
-    /// What the debugger says of each expression, in one batch.
-    pub(super) async fn read_as_told(
-        &self,
-        place: Option<Place>,
-        expressions: &[String],
-        radix: Radix,
-    ) -> Result<Vec<Reading>> {
-        if expressions.is_empty() {
-            return Ok(Vec::new());
-        }
-        let command = |expression: &String| match (radix, self.in_lane(place, expression)) {
-            (Radix::Natural, expression) => Command::new("-data-evaluate-expression").arg(expression),
-            (Radix::Hex, expression) => Command::console(&format!("output/x {expression}")),
-        };
-        let replies = self.all_at(place, expressions.iter().map(command).collect()).await?;
-        let reading = |reply: Result<Reply>| match reply {
-            Ok(reply) => Ok(Ok(reply.fields.str("value").unwrap_or(reply.console.trim_end()).to_owned())),
-            Err(Error::Refused(why)) => Ok(Err(self.dialect.plain_words(&why))),
-            Err(other) => Err(other),
-        };
-        replies.into_iter().map(reading).collect()
-    }
-
-    pub async fn read(&self, place: impl Into<Option<Place>>, expression: &str, radix: Radix) -> Result<String> {
-        let readings = self.read_all(place.into(), &[expression.to_owned()], radix).await?;
-        readings.into_iter().next().ok_or(Error::Cancelled)?.map_err(Error::Refused)
-    }
-
-    pub async fn read_number(&self, place: Place, expression: &str) -> Result<u64> {
-        let text = self.read(place, expression, Radix::Natural).await?;
-        parse_unsigned(&text).ok_or_else(|| error!("`{expression}` is {text}, not a number"))
-    }
-
     /// Evaluates an expression exactly once, and learns its type.
     pub async fn describe(&self, place: Option<Place>, expression: &str) -> Result<Variable> {
         let object = {
@@ -199,68 +136,7 @@ impl Debugger {
         }
     }
 
-    /// The members of a struct, with those of its base classes and anonymous unions; or what a pointer points to.
-    /// `page` applies to containers alone, and the flag says whether one has more.
-    pub async fn members(&self, place: Place, parent: &Variable, page: Range<usize>) -> Result<(Vec<Variable>, bool)> {
-        let object = parent
-            .object
-            .as_deref()
-            .ok_or_else(|| error!("`{}` is hidden by an inner variable of that name", parent.name))?;
-        let listing = self.children(place, object, parent.is_container.then_some(page.clone())).await?;
-        if parent.is_container {
-            return Ok((container_items(&listing, page.start), listing.str("has_more") == Some("1")));
-        }
-        let mut found = Vec::new();
-        self.flatten(place, &listing, None, &mut found).await?;
-        let access = |name: &str| {
-            let parent_operand = operand(parent.expression.as_deref()?);
-            Some(match parent.shape {
-                _ if name.starts_with('*') => format!("*{parent_operand}"),
-                _ if name.parse::<usize>().is_ok() => format!("{parent_operand}[{name}]"),
-                Shape::Pointer => format!("{parent_operand}->{name}"),
-                _ => format!("{parent_operand}.{name}"),
-            })
-        };
-        let member = |(row, base): &(Fields, Option<String>)| {
-            let own = row.str("exp").unwrap_or("");
-            let is_repeated = found.iter().filter(|(other, _)| other.str("exp") == Some(own)).count() > 1;
-            let name = base.as_ref().filter(|_| is_repeated).map_or(own.to_owned(), |base| format!("{base}::{own}"));
-            let expression = access(&name).filter(|_| !names_its_type(row) || row.str("dynamic").is_none());
-            variable(row, name, expression)
-        };
-        Ok((found.iter().map(member).collect(), false))
-    }
-
-    async fn children(&self, place: Place, object: &str, page: Option<Range<usize>>) -> Result<Fields> {
-        let list = Command::new("-var-list-children --all-values").arg(object);
-        Ok(self.at(place, page.map_or(list.clone(), |page| list.arg(page.start).arg(page.end))).await?.fields)
-    }
-
-    async fn flatten(
-        &self,
-        place: Place,
-        listing: &Fields,
-        base: Option<&str>,
-        found: &mut Vec<(Fields, Option<String>)>,
-    ) -> Result<()> {
-        let is_access_label = |row: &Fields| row.str("type").is_none();
-        // In C++ every member is under an access label, and only base classes stand beside those.
-        let lists_bases = listing.rows("children").all(|row| is_access_label(row) || names_its_type(row))
-            && !listing.rows("children").any(|row| row.str("name").is_some_and(is_under_access_label));
-        for row in listing.rows("children") {
-            let name = row.str("exp").unwrap_or("");
-            let is_base = lists_bases && !is_access_label(row) && row.str("dynamic").is_none();
-            if is_base || is_access_label(row) || name.starts_with("<anonymous ") {
-                let inner = self.children(place, row.str("name").unwrap_or(""), None).await?;
-                Box::pin(self.flatten(place, &inner, if is_base { Some(name) } else { base }, found)).await?;
-            } else {
-                found.push((row.clone(), base.map(str::to_owned)));
-            }
-        }
-        Ok(())
-    }
-
-    fn in_lane(&self, place: Option<Place>, expression: &str) -> String {
+    pub(super) fn in_lane(&self, place: Option<Place>, expression: &str) -> String {
         match (self.dialect.gpu(), place.filter(|place| place.thread.wave().is_some())) {
             (Some(gpu), Some(place)) => gpu.lane_expression(expression, place.lane),
             _ => expression.to_owned(),
@@ -274,15 +150,7 @@ impl Debugger {
     }
 }
 
-fn names_its_type(row: &Fields) -> bool {
-    row.str("type").map(type_name::plain).as_deref() == row.str("exp")
-}
-
-fn is_under_access_label(object: &str) -> bool {
-    matches!(object.rsplit('.').nth(1), Some("public" | "private" | "protected"))
-}
-
-fn variable(row: &Fields, name: String, expression: Option<String>) -> Variable {
+pub(super) fn variable(row: &Fields, name: String, expression: Option<String>) -> Variable {
     let printed = row.str("value").unwrap_or("");
     let length = printed.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.parse().ok());
     let is_container = row.str("dynamic") == Some("1") && row.str("displayhint") != Some("string");
@@ -301,21 +169,4 @@ fn variable(row: &Fields, name: String, expression: Option<String>) -> Variable 
         (Some(_), _) => {}
     }
     variable
-}
-
-/// A pretty-printer gives a map's keys and values in turn.
-fn container_items(listing: &Fields, first: usize) -> Vec<Variable> {
-    let rows: Vec<_> = listing.rows("children").collect();
-    if listing.str("displayhint") != Some("map") {
-        return rows.iter().map(|row| variable(row, row.str("exp").unwrap_or("").into(), None)).collect();
-    }
-    let entry = |(at, pair): (usize, &[&Fields])| match pair[0].str("value").filter(|key| !key.contains("{...}")) {
-        Some(key) => vec![variable(pair[1], format!("[{key}]"), None)],
-        None => ["key", "value"]
-            .iter()
-            .zip(pair)
-            .map(|(part, row)| variable(row, format!("[{}] {part}", first / 2 + at), None))
-            .collect(),
-    };
-    rows.chunks_exact(2).enumerate().flat_map(entry).collect()
 }

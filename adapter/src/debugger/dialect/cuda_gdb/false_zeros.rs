@@ -21,7 +21,7 @@ pub async fn correct(debugger: &Debugger, place: Place, expression: &str, radix:
     };
     let address = Address::in_pointer(pointer).filter(|address| VIRTUAL_ADDRESSES.contains(&address.offset))?;
     let size = size.parse::<usize>().ok()?.min(MAX_CHECKED);
-    let on_device = memory::read_typed(debugger, place, "@global", address.offset, size).await.ok()?;
+    let on_device = memory::read_global(debugger, place, address.offset, size).await.ok()?;
     if on_device.len() < size {
         let readable = memory::read_elsewhere(debugger, place, address, size).await.map_or(0, |bytes| bytes.len());
         return (readable < size)

@@ -1,6 +1,6 @@
 //! Device memory. `-data-read-memory-bytes` gives zeros for it, so it is read through typed pointers.
 
-use super::false_zeros;
+use super::{false_zeros, table_rows};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
@@ -17,12 +17,23 @@ pub async fn read(debugger: &Debugger, place: Place, address: Address, length: u
     match address.space {
         Space::Local => read_shared(debugger, place, address.offset, length).await,
         Space::Private => read_typed(debugger, place, "@local", address.offset, length).await,
-        // Only `@global` fails where it should.
-        Space::Global | Space::Generic => match read_typed(debugger, place, "@global", address.offset, length).await? {
+
+        Space::Global | Space::Generic => match read_global(debugger, place, address.offset, length).await? {
             bytes if bytes.is_empty() => read_elsewhere(debugger, place, address, length).await,
             bytes => Ok(bytes),
         },
     }
+}
+
+/// Only `@global` fails where it should. But until CUDA has started, it too gives zeros, for any address.
+pub async fn read_global(debugger: &Debugger, place: Place, first: u64, length: usize) -> Result<Vec<u8>> {
+    if place.thread.wave().is_none() {
+        let contexts = debugger.mi.send(Command::new("-cuda-info-contexts")).await.unwrap_or_default().fields;
+        if table_rows(&contexts).next().is_none() {
+            return Ok(Vec::new());
+        }
+    }
+    read_typed(debugger, place, "@global", first, length).await
 }
 
 /// A live GPU answers past the end too, with other blocks' bytes.
@@ -52,13 +63,7 @@ pub async fn read_elsewhere(debugger: &Debugger, place: Place, address: Address,
 }
 
 /// As many bytes as can be read from `first` on.
-pub async fn read_typed(
-    debugger: &Debugger,
-    place: Place,
-    qualifier: &str,
-    first: u64,
-    length: usize,
-) -> Result<Vec<u8>> {
+async fn read_typed(debugger: &Debugger, place: Place, qualifier: &str, first: u64, length: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut end = length;
     for size in CHUNK_SIZES {
@@ -91,7 +96,7 @@ pub async fn write(debugger: &Debugger, place: Place, address: Address, bytes: &
     let qualifier = match address.space {
         Space::Local => "@shared",
         Space::Private => "@local",
-        _ if !read_typed(debugger, place, "@global", address.offset, 1).await?.is_empty() => "@global",
+        _ if !read_global(debugger, place, address.offset, 1).await?.is_empty() => "@global",
         _ if place.thread.wave().is_some() => "@generic",
         _ => return debugger.write_bytes(place, &address.to_string(), bytes).await,
     };
