@@ -44,6 +44,7 @@ fn a_whole_session(gdb: PathBuf) {
 }
 
 fn variables_expand_and_can_be_set(gdb: PathBuf) {
+    let is_plain = !gdb.ends_with("cuda-gdb");
     let mut editor = launch(gdb, json!({}));
     editor.break_if(source(), 25, "i == 3");
     editor.go();
@@ -62,7 +63,7 @@ fn variables_expand_and_can_be_set(gdb: PathBuf) {
     );
     assert_eq!(editor.console("lane"), "9");
     assert_eq!(editor.console("square(total)"), "25");
-    assert_has(editor.try_console("lane 3").unwrap_err(), "plain gdb");
+    assert_has(editor.try_console("lane 3").unwrap_err(), if is_plain { "plain gdb" } else { "host thread" });
     assert_has(editor.try_watch(&top, "*(int *)8").map_or_else(|why| why, |row| row.value), "Cannot access memory");
     assert!(!editor.scope(&top, "Registers").is_empty());
 

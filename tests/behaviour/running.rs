@@ -158,7 +158,7 @@ fn a_spinning_kernel_can_be_paused_and_given_a_breakpoint(rig: Rig) {
             None => editor.resume("continue"),
         };
     };
-    assert_eq!(editor.stack_of(wave.id)[0].name, "spin");
+    assert_eq!((wave.id, editor.top().name.as_str()), (editor.thread, "spin"));
 
     editor.resume("continue");
     assert_eq!(editor.break_at(kernel_source("bugs"), &[43])[0]["verified"], true);

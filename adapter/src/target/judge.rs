@@ -3,7 +3,7 @@
 use super::{Motion, Notification, State, Stop, Target};
 use crate::Result;
 use crate::debugger::StopRecord;
-use crate::model::{Cause, Halt};
+use crate::model::{Cause, Halt, census};
 use std::rc::Rc;
 
 impl Target {
@@ -60,6 +60,17 @@ impl Target {
             Motion::Step(stepping) => return self.continue_step(&stepping, stop, is_wanted).await,
             _ if !is_wanted => stop.halt.cause = Cause::Pause,
             _ => {}
+        }
+        if self.user_wants_pause.get()
+            && matches!(stop.halt.cause, Cause::Pause)
+            && stop.halt.wave.is_none()
+            && self.debugger.gpu().is_ok()
+        {
+            // ROCgdb pauses in a host thread that only waits. The wave on the rarest line is the likely reason why.
+            let waves = stop.census().await?;
+            if let Some(&wave) = census::by_line(&waves).first().and_then(|line| line.first()) {
+                stop.blame(Halt::in_wave(wave.clone(), wave.known_lane, Cause::Pause));
+            }
         }
         Ok(Some(stop))
     }
