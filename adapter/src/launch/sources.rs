@@ -5,7 +5,7 @@ use super::far_files::FarFiles;
 use crate::Result;
 use crate::debugger::Debugger;
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// `cwd` can be a home folder; the search for a source gives up after this many files.
@@ -27,6 +27,7 @@ pub struct Sources {
     /// The editor's spelling of each real path, which may go through a link.
     spellings: RefCell<HashMap<PathBuf, PathBuf>>,
     resolved: RefCell<HashMap<String, Resolved>>,
+    ambiguous: RefCell<HashSet<PathBuf>>,
     remarks: RefCell<Vec<String>>,
     far: Option<FarFiles>,
 }
@@ -92,6 +93,11 @@ impl Sources {
         Ok(found.pop().unwrap_or(name.into()))
     }
 
+    /// Whether the file was looked for, and several fit equally.
+    pub fn is_ambiguous(&self, file: &str) -> bool {
+        self.ambiguous.borrow().contains(Path::new(file))
+    }
+
     /// By `sourceFileMap` alone.
     pub fn mapped(&self, file: &Path) -> PathBuf {
         let mapped = self.map.iter().find_map(|(build, local)| Some(local.join(file.strip_prefix(build).ok()?)));
@@ -112,6 +118,7 @@ impl Sources {
             [only] => return Resolved { path: only.clone(), exists: true },
             [] => {}
             several => {
+                self.ambiguous.borrow_mut().insert(file.to_owned());
                 self.remarks.borrow_mut().push(ambiguity(file, several) + " Neither is opened; set `sourceFileMap`.")
             }
         }

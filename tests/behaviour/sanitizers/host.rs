@@ -160,6 +160,20 @@ fn the_users_breakpoint_on_the_findings_line_keeps_working() {
 }
 
 #[test]
+fn no_finding_is_bound_in_a_file_that_fits_two() {
+    let folder = tempfile::tempdir().unwrap();
+    for copy in ["old", "new"].map(|name| folder.path().join(name)) {
+        std::fs::create_dir(&copy).unwrap();
+        std::fs::copy(host_source("sanitized.c"), copy.join("sanitized.c")).unwrap();
+    }
+    let log = folder.path().join("assembled.log");
+    std::fs::write(&log, [20, 46].map(|line| format!("/far/sanitized.c:{line}:5: runtime error: overflow\n")).concat())
+        .unwrap();
+    let mut editor = run(&plain_program(), "overflow", json!({"sanitizerReport": log, "cwd": folder.path()}));
+    assert_eq!(console_at_end(&mut editor).matches("equally").count(), 2);
+}
+
+#[test]
 fn a_finding_that_is_never_reached_or_has_no_code_is_named() {
     let log = record("address", "loop");
     let mut editor = run(&plain_program(), "nothing", json!({"sanitizerReport": log.path()}));

@@ -52,8 +52,8 @@ impl Trap {
         let frame =
             finding.user_frame().ok_or_else(|| error!("the log names no line or function of the program's."))?;
         let source = frame.file.as_deref().and_then(|file| local_file(&sources, file));
-        if let Some(ambiguity) = sources.take_remarks().pop() {
-            fail!("{ambiguity}");
+        if let Some(file) = frame.file.as_deref().filter(|file| source.is_none() && sources.is_ambiguous(file)) {
+            fail!("{}", sources.take_remarks().pop().unwrap_or(format!("{file} fits several files equally.")));
         }
         let spot = match (&frame.file, frame.line, &frame.function) {
             // The program may have been built where the log was made, or here. Only the file's name is sure to fit.
