@@ -23,6 +23,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check this machine, and a program's build, and say how to mend each fault. Exits 1 if a check fails.
+    Doctor(crate::doctor::Options),
     /// Print the findings in a sanitizer's log. Exits 0 with none, 1 with some, 2 on an error.
     Report {
         /// The log, or - for standard input.
@@ -44,6 +46,7 @@ pub fn main() -> ExitCode {
     }
     match arguments.command {
         None => block_on(crate::session::serve()),
+        Some(Command::Doctor(options)) => block_on(crate::doctor::run(options)),
         Some(Command::Report { file, json: true, .. }) => report(&file, Format::Json),
         Some(Command::Report { file, sarif: true, .. }) => report(&file, Format::Sarif),
         Some(Command::Report { file, .. }) => report(&file, Format::Human),

@@ -18,6 +18,7 @@ mod error;
 mod cli;
 mod console;
 mod debugger;
+mod doctor;
 mod launch;
 mod log;
 mod mi;

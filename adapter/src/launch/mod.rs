@@ -18,8 +18,9 @@ mod terminal;
 mod window;
 
 pub use config::Config;
-pub use discover::{expand, find as find_debugger};
+pub use discover::{expand, find as find_debugger, vendor_of_machine};
 pub use no_debug::Undebugged;
+pub use place::DEBUGGER_ARGUMENTS;
 pub use program::{Program, invocation, search_path};
 pub use setting::{Console, Sanitizer};
 pub use sources::Sources;

@@ -9,7 +9,7 @@ use crate::mi::{Process, Spawn};
 use nix::unistd::{AccessFlags, access};
 use std::path::Path;
 
-const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
+pub const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
 /// gdb or the adapter changes these, so the program is given the user's own.
 const RESTORED_VARIABLES: [&str; 3] = ["SHELL", "LINES", "COLUMNS"];
 
@@ -97,6 +97,7 @@ impl Place {
                 fail!("`program` {} is not executable", program.path.display());
             }
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
+            crate::doctor::warn_of_profiler(&invocation.environment).into_iter().for_each(say);
             invocation.directory = Some(directory);
             invocation.terminal = Some(terminal_path(window, &mut terminal)?);
         }

@@ -97,7 +97,7 @@ impl Environment {
     }
 
     /// Since ROCm 10 it is an installation of its own. Before, it was a folder in the ordinary one.
-    fn instrumented_rocm(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
+    pub fn instrumented_rocm(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
         let named = self.get("ROCM_ASAN_PATH").map(PathBuf::from);
         let folders = |root: &PathBuf| {
             let is_own = named.as_ref() == Some(root) || root.to_string_lossy().contains("core-asan-");
@@ -145,7 +145,7 @@ impl Environment {
 }
 
 /// Where the compiler keeps the shared ASan runtime.
-fn runtime_folder(roots: &[PathBuf]) -> Option<PathBuf> {
+pub fn runtime_folder(roots: &[PathBuf]) -> Option<PathBuf> {
     let installed =
         roots.iter().flat_map(|root| ["bin", "lib/llvm/bin"].map(|folder| root.join(folder).join("amdclang")));
     let compiler = installed.chain([PathBuf::from("amdclang")]).find_map(|path| which::which(path).ok())?;

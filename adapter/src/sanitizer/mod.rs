@@ -9,7 +9,9 @@ mod plan;
 mod replay;
 mod transcript;
 
+pub use environment::{Environment, runtime_folder as rocm_runtime_folder};
 pub use external::External;
+pub use instrumented::Instrumentation;
 pub use plan::Plan;
 
 use crate::Result;

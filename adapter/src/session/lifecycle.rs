@@ -2,6 +2,7 @@
 
 use super::editor::Editor;
 use super::{Answer, Session};
+use crate::doctor::explain_failure;
 use crate::launch::{self, Config, Console, Window};
 use crate::target::Notification;
 use crate::wire::Request;
@@ -163,7 +164,7 @@ impl Session {
                 self.life.undebugged.replace(Some(started.ok_or(Error::Cancelled)??));
                 return Ok(());
             }
-            self.launch_target(&config, window, &abandon).await
+            self.launch_target(&config, window, &abandon).await.map_err(|cause| explain_failure(&config, cause))
         };
         launch.await.inspect_err(|_| drop(self.life.config.replace(before)))?;
         drop(launching);
@@ -233,6 +234,8 @@ impl Session {
                 // The shell that starts the program says why on the program's terminal.
                 let said = launched.terminal.as_ref().map(|terminal| terminal.read_rest()).unwrap_or_default();
                 let cause = error!("{}", format!("Cannot start the program: {cause}\n{said}").trim_end());
+                let cause =
+                    self.life.config.borrow().iter().fold(cause, |cause, config| explain_failure(config, cause));
                 self.peer.output("important", &format!("{cause}\n"));
                 self.close_targets(None).await;
                 self.peer.event("terminated", Value::Null);

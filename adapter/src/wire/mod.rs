@@ -4,4 +4,5 @@ mod framing;
 mod keys;
 mod peer;
 
+pub use framing::{Framing, encode};
 pub use peer::{Peer, Request, connect};

@@ -1,0 +1,202 @@
+//! `doctor --self-test`: debugs bundled kernels through the adapter, and compares with known answers.
+
+mod answers;
+mod build;
+mod client;
+mod recording;
+
+use super::machine::Machine;
+use super::{Check, Options, Vendor, amd, debuggers, nvidia};
+use crate::Result;
+use build::{Built, Compiler, LANES, RUN_TIME, Sample};
+use client::Client;
+use recording::Scrubber;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+const DEFAULT_RECORDING: &str = "gpusan-self-test.mi";
+const REPORT_IT: &str = "Run `gpusan-dap doctor`. If it finds no fault, report this with the recording.";
+
+pub async fn run(machine: &Machine, options: &Options) -> Vec<Check> {
+    let mut test = match SelfTest::prepare(machine, options).await {
+        Ok(test) => test,
+        Err(failure) => return vec![failure],
+    };
+    test.debug_kernel().await;
+    test.debug_run_time_source().await;
+    test.save(options.recording.as_deref().unwrap_or(Path::new(DEFAULT_RECORDING)));
+    test.checks
+}
+
+struct SelfTest {
+    debugger: PathBuf,
+    compiler: Compiler,
+    /// Without links, as debuggers print it.
+    folder: PathBuf,
+    _temporary: tempfile::TempDir,
+    checks: Vec<Check>,
+}
+
+impl SelfTest {
+    async fn prepare(machine: &Machine, options: &Options) -> Result<Self, Check> {
+        let debugger = match &options.debugger {
+            Some(named) => locate("debugger", named)?,
+            None => {
+                let no_gpu = || {
+                    Check::fail(
+                        "GPU",
+                        "no AMD or NVIDIA GPU with a driver was found",
+                        "Run `gpusan-dap doctor` to see why.",
+                    )
+                };
+                let kind = machine.vendor().ok_or_else(no_gpu)?;
+                let missing = || {
+                    Check::fail(
+                        "debugger",
+                        format!("{} was not found", kind.program),
+                        debuggers::installation(machine, kind),
+                    )
+                };
+                machine.tool(kind, kind.program).ok_or_else(missing)?
+            }
+        };
+        let greeting = debuggers::greet(&debugger)
+            .await
+            .map_err(|cause| debuggers::does_not_start(machine, "debugger", &cause.to_string(), true))?;
+        let no_lanes = || {
+            Check::fail(
+                "debugger",
+                format!("{} has no GPU commands", debugger.display()),
+                "Name ROCgdb or cuda-gdb with --debugger.",
+            )
+        };
+        let vendor = Vendor::of_debugger(greeting.dialect).ok_or_else(no_lanes)?;
+        let path = match &options.compiler {
+            Some(named) => locate("compiler", named)?,
+            None => find_compiler(machine, vendor)?,
+        };
+        let mut amd_targets = amd::gpus(machine);
+        amd_targets.sort();
+        amd_targets.dedup();
+        let no_folder = |cause| {
+            Check::fail(
+                "folder",
+                format!("cannot make a temporary folder: {cause}"),
+                "Set TMPDIR to a writable folder.",
+            )
+        };
+        let _temporary = tempfile::Builder::new().prefix("gpusan-self-test-").tempdir().map_err(no_folder)?;
+        let folder = _temporary.path().canonicalize().map_err(no_folder)?;
+        let checks = vec![Check::ok("debugger", format!("{}: {}", debugger.display(), greeting.version))];
+        Ok(Self { debugger, compiler: Compiler { path, vendor, amd_targets }, folder, _temporary, checks })
+    }
+
+    /// Whether it passed.
+    fn note(&mut self, name: &str, outcome: Result<String>) -> bool {
+        let has_passed = outcome.is_ok();
+        self.checks.push(match outcome {
+            Ok(seen) => Check::ok(name, seen),
+            Err(cause) => Check::fail(name, cause.to_string(), REPORT_IT),
+        });
+        has_passed
+    }
+
+    fn skip(&mut self, names: &[&str], why: &str) {
+        self.checks.extend(names.iter().map(|name| Check::skip(name, why)));
+    }
+
+    async fn build(&mut self, name: &str, sample: &Sample) -> Option<Built> {
+        let built = self.compiler.build(sample, &self.folder).await;
+        self.checks.push(match &built {
+            Ok(_) => Check::ok(name, format!("{} built `{}`", self.compiler.path.display(), sample.name)),
+            Err(cause) => Check::fail(
+                name,
+                cause.to_string(),
+                "Mend the compiler's installation, or name another with --compiler.",
+            ),
+        });
+        built.ok()
+    }
+
+    async fn launch(&self, built: &Built) -> Result<Client> {
+        let mut client = Client::start(&self.folder)?;
+        let editor = json!({"adapterID": "gpusan-gdb", "clientID": "self-test", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path", "supportsMemoryReferences": true});
+        let log = built.program.with_extension("log");
+        let launch =
+            json!({"program": built.program, "cwd": self.folder, "miDebuggerPath": self.debugger, "logFile": log});
+        client.request("initialize", editor).await?;
+        client.request("launch", launch).await?;
+        Ok(client)
+    }
+
+    async fn debug_kernel(&mut self) {
+        const CHECKS: [&str; 6] = ["breakpoint", "lanes", "registers", "local memory", "stepping", "exit"];
+        let Some(built) = self.build("compile", &LANES).await else { return self.skip(&CHECKS, "nothing was built") };
+        let mut client = match self.launch(&built).await {
+            Ok(client) => client,
+            Err(cause) => {
+                self.note(CHECKS[0], Err(cause));
+                return self.skip(&CHECKS[1..], "the launch failed");
+            }
+        };
+        if self.note("breakpoint", answers::breakpoint(&mut client, &built).await) {
+            self.note("lanes", answers::lanes(&mut client).await);
+            self.note("registers", answers::registers(&mut client).await);
+            self.note("local memory", answers::local_memory(&mut client).await);
+            self.note("stepping", answers::stepping(&mut client, &built).await);
+            self.note("exit", answers::exit(&mut client, &built).await);
+        } else {
+            self.skip(&CHECKS[1..], "the kernel did not stop as it should");
+        }
+        client.finish().await;
+    }
+
+    async fn debug_run_time_source(&mut self) {
+        const CHECK: &str = "run-time source";
+        let Some(built) = self.build("run-time compiler", &RUN_TIME).await else {
+            return self.skip(&[CHECK], "nothing was built");
+        };
+        let outcome = async {
+            let mut client = self.launch(&built).await?;
+            let outcome = answers::run_time_source(&mut client, &built).await;
+            client.finish().await;
+            outcome
+        };
+        let outcome = outcome.await;
+        self.note(CHECK, outcome);
+    }
+
+    fn save(&mut self, path: &Path) {
+        let log = |name| Some((name, super::machine::read(&self.folder.join(name).with_extension("log"))?));
+        let logs: Vec<_> = [LANES.name, RUN_TIME.name].into_iter().filter_map(log).collect();
+        if logs.is_empty() {
+            return self.skip(&["recording"], "nothing was debugged");
+        }
+        let debugger = self.compiler.vendor.kind().program;
+        let recording = Scrubber::for_this_machine(&self.folder).recording(debugger, &self.checks, &logs);
+        self.checks.push(match std::fs::write(path, recording) {
+            Ok(()) => Check::ok("recording", format!("saved as {}, without home paths and host names", path.display())),
+            Err(cause) => Check::fail(
+                "recording",
+                format!("cannot write {}: {cause}", path.display()),
+                "Name another file with --recording.",
+            ),
+        });
+    }
+}
+
+/// Absolute, because the self-test runs in another folder.
+fn locate(role: &str, named: &Path) -> Result<PathBuf, Check> {
+    let found = which::which(named).ok().and_then(|path| std::path::absolute(path).ok());
+    found.ok_or_else(|| {
+        Check::fail(role, format!("{} does not exist or cannot be run", named.display()), format!("Correct --{role}."))
+    })
+}
+
+fn find_compiler(machine: &Machine, vendor: Vendor) -> Result<PathBuf, Check> {
+    let (name, remedy) = match vendor {
+        Vendor::Amd => ("hipcc", amd::install_compiler(machine)),
+        Vendor::Nvidia => ("nvcc", nvidia::install(machine, "cuda-toolkit")),
+    };
+    machine.tool(vendor.kind(), name).ok_or_else(|| Check::fail("compiler", format!("{name} was not found"), remedy))
+}
