@@ -8,6 +8,7 @@ mod rig;
 
 mod breakpoint_kinds;
 mod console;
+mod doctor;
 mod editors;
 mod honest_values;
 mod host;

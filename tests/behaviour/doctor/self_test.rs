@@ -1,0 +1,82 @@
+//! `doctor --self-test`, and the replay of its recordings.
+
+use super::{Tree, UBUNTU, Verdict};
+use gpusan_dap_tests::tools;
+use std::path::Path;
+use std::process::Command;
+
+const KERNEL_CHECKS: [&str; 6] = ["breakpoint", "lanes", "registers", "local memory", "stepping", "exit"];
+
+/// Its recording is `recording.mi` in the tree.
+fn self_test(tree: &Tree) -> Command {
+    let mut command = Command::new(tools::adapter());
+    command.args(["doctor", "--self-test", "--recording"]).arg(tree.path("recording.mi"));
+    command.env("TMPDIR", tree.path("tmp/."));
+    std::fs::create_dir_all(tree.path("tmp")).unwrap();
+    command
+}
+
+/// The recording answers for the debugger, so the programs are never run, and any file will do for them.
+fn replay(recording: &Path) -> Verdict {
+    let tree = Tree::new(UBUNTU);
+    tree.script("compiler", "cp /bin/sh \"$3\"");
+    let mut command = self_test(&tree);
+    command
+        .arg("--compiler")
+        .arg(tree.path("compiler"))
+        .arg("--debugger")
+        .arg(tools::adapter().with_file_name("replay-mi"));
+    Verdict::of(command.env("GPUSAN_RECORDING", recording))
+}
+
+fn assert_passed(verdict: &Verdict, names: &[&str]) {
+    for name in names {
+        verdict.expect(name, "ok", &[]);
+    }
+}
+
+#[test]
+fn the_stand_in_passes_and_its_recording_is_private_and_replays() {
+    let tree = Tree::new(UBUNTU);
+    let mut command = self_test(&tree);
+    command
+        .arg("--debugger")
+        .arg(tools::stand_in())
+        .arg("--compiler")
+        .arg(tools::stand_in().with_file_name("hipcc-stand-in"));
+    // The stand-in's path is in the recording's table.
+    let home = tools::stand_in().parent().unwrap().to_owned();
+    let verdict = Verdict::of(command.env("HOME", &home).env("ROCGDB_STAND_IN_GDB", tools::gdb()));
+    assert_passed(&verdict, &KERNEL_CHECKS);
+    verdict.expect("lanes", "ok", &["64 lanes"]);
+    // The stand-in has no HIPRTC.
+    verdict.expect("run-time compiler", "fail", &[]).expect("run-time source", "skip", &[]);
+    assert_eq!(std::fs::read_dir(tree.path("tmp")).unwrap().count(), 0, "nothing is left behind");
+
+    let recording = std::fs::read_to_string(tree.path("recording.mi")).unwrap();
+    assert!(recording.contains("/home/user/rocgdb-stand-in"));
+    assert!([home.as_path(), tree.0.path()].iter().all(|private| !recording.contains(private.to_str().unwrap())));
+    assert_passed(&replay(&tree.path("recording.mi")), &KERNEL_CHECKS);
+}
+
+#[test]
+fn it_fails_where_it_cannot_run() {
+    let tree = Tree::new(UBUNTU);
+    let run = |more: &[&str]| Verdict::of(tree.doctor().arg("--self-test").args(more));
+    run(&[]).expect("GPU", "fail", &["no AMD or NVIDIA GPU"]);
+    run(&["--debugger", "gdb"]).expect("debugger", "fail", &["no GPU commands"]);
+    tree.amd_gpus(&[90402]);
+    run(&[]).expect("debugger", "fail", &["apt install amdrocm-debugger"]);
+    tree.link("opt/rocm/bin/rocgdb", tools::stand_in());
+    run(&[]).expect("compiler", "fail", &["hipcc was not found"]);
+    tree.script("opt/rocm/bin/hipcc", "echo \"cannot build $*\"; exit 1");
+    run(&[]).expect("compile", "fail", &["-g -O0 --offload-arch=gfx942"]).expect("lanes", "skip", &[]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: make test-gpu"]
+fn a_real_gpu_passes() {
+    let verdict = Verdict::of(&mut self_test(&Tree::new(UBUNTU)));
+    assert_eq!(verdict.named("ok").len(), verdict.0.len(), "{:#?}", verdict.0);
+    assert_passed(&verdict, &["run-time source"]);
+}
