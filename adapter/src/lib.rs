@@ -23,6 +23,7 @@ mod launch;
 mod log;
 mod mi;
 mod model;
+mod runtime_sources;
 mod sanitizer;
 mod session;
 mod target;

@@ -17,5 +17,6 @@ mod local_memory;
 mod numbers;
 mod requests;
 mod running;
+mod runtime_sources;
 mod sanitizers;
 mod waves;

@@ -51,6 +51,16 @@ pub fn sshd() -> PathBuf {
     locate("GPUSAN_SSHD", "sshd", INSTALL, [installed("openssh/bin/sshd")])
 }
 
+/// AMD's run-time compiler. `GPUSAN_HIPRTC`.
+pub fn hiprtc() -> PathBuf {
+    locate("GPUSAN_HIPRTC", "HIPRTC", INSTALL, [installed("hip/lib/libhiprtc.so")])
+}
+
+/// NVIDIA's run-time compiler. `GPUSAN_NVRTC`.
+pub fn nvrtc() -> PathBuf {
+    locate("GPUSAN_NVRTC", "NVRTC", INSTALL, [installed("nvrtc/lib/libnvrtc.so.13")])
+}
+
 /// The JSON schema of the Debug Adapter Protocol. `GPUSAN_DAP_SCHEMA`.
 pub fn dap_schema() -> PathBuf {
     locate("GPUSAN_DAP_SCHEMA", "the DAP schema", INSTALL, [installed("schema/debugProtocol.json")])

@@ -87,6 +87,12 @@ pub(super) fn binding(fields: &Fields) -> Option<Binding> {
 impl Debugger {
     /// Also returns the debugger's complaint about the condition, which is empty if it has none.
     pub async fn insert_breakpoint(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
+        let (binding, complaint) = self.insert_one(spot, condition).await?;
+        Ok((self.found_family(spot, condition, binding).await, complaint))
+    }
+
+    /// In the debugger's own terms, with no aliases.
+    pub(super) async fn insert_one(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
         // cuda-gdb drops a breakpoint whose condition names GPU variables too early, so that comes second.
         let insert = Command::new(if condition.is_some() { "-break-insert -f -d" } else { "-break-insert -f" });
         let reply = self.mi.send(match spot {
@@ -112,6 +118,8 @@ impl Debugger {
     }
 
     pub fn set_condition(&self, number: u32, condition: Option<&str>) -> impl Future<Output = Result<String>> + use<> {
+        self.note_condition(number, condition);
+        self.aliases(number).into_iter().for_each(|alias| drop(self.set_condition(alias, condition)));
         let reply = self.mi.send(match condition {
             Some(condition) => Command::new("-break-condition --force").arg(number).arg(condition),
             None => Command::new("-break-condition").arg(number),
@@ -129,10 +137,13 @@ impl Debugger {
     }
 
     pub fn delete_breakpoint(&self, number: u32) {
+        self.aliases(number).into_iter().for_each(|alias| self.delete_breakpoint(alias));
+        self.families.borrow_mut().remove(&number);
         self.mi.post(Command::new("-break-delete").arg(number));
     }
 
     pub fn enable_breakpoint(&self, number: u32, is_enabled: bool) {
+        self.aliases(number).into_iter().for_each(|alias| self.enable_breakpoint(alias, is_enabled));
         self.mi.post(Command::new(if is_enabled { "-break-enable" } else { "-break-disable" }).arg(number));
     }
 

@@ -97,7 +97,9 @@ impl Debugger {
                 None => found.push(instruction(row, Location::default())),
             }
         }
-        Ok(found.into_iter().map_while(|instruction| instruction).collect())
+        let shown =
+            |own: Instruction| Instruction { location: self.run_time.outward(own.location, own.address), ..own };
+        Ok(found.into_iter().map_while(|instruction| instruction).map(shown).collect())
     }
 
     pub async fn modules(&self) -> Result<Vec<Module>> {
@@ -118,12 +120,34 @@ impl Debugger {
 
     pub async fn source_files(&self) -> Result<Vec<String>> {
         let files = self.mi.send(Command::new("-file-list-exec-source-files")).await?.fields;
-        Ok(files.rows("files").filter_map(|row| row.str("fullname")).map(str::to_owned).collect())
+        let names = files.rows("files").filter_map(|row| row.str("fullname"));
+        Ok(names.flat_map(|file| self.run_time.outward_files(file.to_owned())).collect())
     }
 
     pub async fn lines_with_code(&self, file: &str) -> Result<Vec<u32>> {
-        let lines = self.mi.send(Command::new("-symbol-list-lines").arg(file)).await?.fields;
-        Ok(lines.rows("lines").filter_map(|row| row.parse("line")).filter(|line| *line > 0).collect())
+        let own = self.line_table(file).await.into_iter();
+        let own = own.filter(|(location, address)| !self.run_time.is_run_time_code(location, *address));
+        let mut lines: Vec<_> = own.filter_map(|(location, _)| location.line).collect();
+        for alias in self.run_time.compiled_from(file) {
+            let table = self.line_table(&alias).await;
+            lines
+                .extend(table.iter().filter_map(|(location, address)| self.run_time.line_in(file, location, *address)));
+        }
+        Ok(lines)
+    }
+
+    /// Whether code from a file of this name is loaded.
+    pub async fn knows_source(&self, file: &str) -> bool {
+        self.mi.send(Command::new("-symbol-list-lines").arg(file)).await.is_ok()
+    }
+
+    async fn line_table(&self, file: &str) -> Vec<(Location, u64)> {
+        let table = self.mi.send(Command::new("-symbol-list-lines").arg(file)).await.unwrap_or_default().fields;
+        let entry = |row: &Fields| {
+            let line = Some(row.parse("line").filter(|line| *line > 0)?);
+            Some((Location { file: Some(file.to_owned()), line, function: None }, parse_unsigned(row.str("pc")?)?))
+        };
+        table.rows("lines").filter_map(entry).collect()
     }
 
     /// The ways in which a line for the debugger's own command line can go on.

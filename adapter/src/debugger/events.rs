@@ -23,6 +23,7 @@ pub enum Event {
         /// It is the program, and not a child of it.
         is_first: bool,
     },
+    /// In the debugger's own terms, until [`Debugger::merged`] has seen it.
     BreakpointChanged(Binding),
     /// What the command line would have printed.
     Chatter(String),
@@ -59,7 +60,7 @@ impl StopRecord {
 
     fn cause(&self) -> Cause {
         match (self.fields.str("reason"), self.fields.str("signal-name")) {
-            (Some("breakpoint-hit"), _) => Cause::Breakpoint { number: self.fields.parse("bkptno") },
+            (Some("breakpoint-hit" | "solib-event"), _) => Cause::Breakpoint { number: self.fields.parse("bkptno") },
             (Some(reason), _) if reason.ends_with("watchpoint-trigger") => {
                 Cause::Breakpoint { number: breakpoints::watchpoint_number(&self.fields) }
             }
@@ -117,11 +118,17 @@ fn translate(event: mi::Event) -> Option<Event> {
 
 impl Debugger {
     pub async fn halt(&self, record: &StopRecord) -> Result<Halt> {
+        let cause = match record.cause() {
+            Cause::Breakpoint { number } => {
+                Cause::Breakpoint { number: number.map(|number| self.owner_of_hit(number, record.address())) }
+            }
+            other => other,
+        };
         let on_gpu = match self.dialect.gpu() {
-            Some(gpu) => gpu.halt(self, &record.fields, record.cause()).await?,
+            Some(gpu) => gpu.halt(self, &record.fields, cause.clone()).await?,
             None => None,
         };
-        let on_host = || Some(Halt::on_host(record.fields.parse("thread-id")?, record.cause()));
+        let on_host = || Some(Halt::on_host(record.fields.parse("thread-id")?, cause));
         let halt = on_gpu.or_else(on_host).ok_or_else(|| error!("The debugger stopped in no thread"))?;
         let change = record
             .fields

@@ -1,11 +1,13 @@
 //! What all gdbs share, translated from MI to the model. What differs is in [`dialect`].
 
+mod aliases;
 mod attach;
 mod breakpoints;
 mod code;
 pub mod dialect;
 mod events;
 mod members;
+mod hooks;
 mod memory;
 mod program;
 mod reading;
@@ -14,14 +16,17 @@ mod stack;
 mod typed;
 mod variables;
 
+pub use aliases::FALSE_HIT;
 pub use breakpoints::{Access, Binding, Site, Spot};
 pub use events::{Event, Events, StopRecord};
+pub use hooks::HostCall;
 pub use program::{Invocation, shell_word};
 pub use run::Step;
 pub use typed::Outcome;
 
 use crate::mi::{Command, Connection, Reply};
 use crate::model::{Place, Vocabulary};
+use crate::runtime_sources::Catalog;
 use crate::{Error, Result};
 use dialect::{Dialect, Gpu};
 use std::cell::{Cell, RefCell};
@@ -53,6 +58,9 @@ pub struct Debugger {
     full_paths: RefCell<HashMap<String, String>>,
     /// The program is behind a gdbserver.
     has_server: Cell<bool>,
+    /// Every line that goes in or out passes through it.
+    pub run_time: Catalog,
+    families: RefCell<aliases::Families>,
 }
 
 impl Debugger {
@@ -69,6 +77,8 @@ impl Debugger {
             objects: RefCell::default(),
             full_paths: RefCell::default(),
             has_server: Cell::default(),
+            run_time: Catalog::default(),
+            families: RefCell::default(),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Resuming and interrupting, and the user's own commands.
 
-use super::Debugger;
+use super::{Debugger, Spot};
 use crate::Result;
 use crate::mi::{Command, Pace};
 use crate::model::{Place, ThreadKey, Wave};
@@ -53,7 +53,16 @@ impl Debugger {
     /// Runs a host thread to a line, or out of its frame. gdb reads no commands meanwhile.
     pub async fn advance_host(&self, place: Place, file: &str, line: u32) -> Result<()> {
         self.forget_objects();
-        self.change(place, Command::console(&format!("advance -source \"{file}\" -line {line}"))).await.map(drop)
+        let mut goal = format!("-source \"{file}\" -line {line}");
+        if !self.run_time.inward(file, line).is_empty() {
+            // `advance` takes one place. Of several compiles of the line, the nearest is the one that is running.
+            let pc = self.frames(place, place.level..place.level + 1).await?.first().map_or(0, |frame| frame.pc);
+            let (binding, _) = self.insert_breakpoint(&Spot::Line { file: file.to_owned(), line }, None).await?;
+            self.delete_breakpoint(binding.number);
+            let nearest = binding.sites.iter().map(|site| site.address).min_by_key(|address| address.abs_diff(pc));
+            goal = format!("*{:#x}", nearest.ok_or_else(|| error!("Line {line} has no code"))?);
+        }
+        self.change(place, Command::console(&format!("advance {goal}"))).await.map(drop)
     }
 
     /// Moves one wave on and holds the others. Follow it with [`release_waves`](Self::release_waves).

@@ -16,6 +16,7 @@ static SYMBOL: LazyLock<Regex> = regex!(r"address (0x[0-9a-f]+) <(.*?)(?:\+(\d+)
 static OWN_FUNCTION: LazyLock<Regex> = regex!(r"(?m)^Symbol (.+) is a function at address");
 static KERNEL_THREAD: LazyLock<Regex> = regex!(r"LWP (\d+)|process (\d+)");
 
+/// In the debugger's own terms. What the user sees comes from [`Debugger::frame`].
 pub(super) fn frame(fields: &Fields) -> Frame {
     let text = |name| fields.str(name).map(str::to_owned);
     Frame {
@@ -41,6 +42,11 @@ fn host_thread(row: &Fields) -> Option<HostThread> {
 }
 
 impl Debugger {
+    pub(super) fn frame(&self, fields: &Fields) -> Frame {
+        let frame = frame(fields);
+        Frame { location: self.run_time.outward(frame.location, frame.pc), ..frame }
+    }
+
     /// Every host thread, and every wave if `with_waves`.
     pub async fn threads(&self, with_waves: bool) -> Result<(Vec<HostThread>, Vec<Wave>)> {
         let threads = self.mi.send(Command::new("-thread-info")).await?.fields;
@@ -63,7 +69,8 @@ impl Debugger {
 
     pub async fn frames(&self, place: Place, levels: Range<u32>) -> Result<Vec<Frame>> {
         let command = Command::new("-stack-list-frames").arg(levels.start).arg(levels.end - 1);
-        Ok(self.at(Place { level: 0, ..place }, command).await?.fields.rows("stack").map(frame).collect())
+        let stack = self.at(Place { level: 0, ..place }, command).await?.fields;
+        Ok(stack.rows("stack").map(|row| self.frame(row)).collect())
     }
 
     pub async fn depth(&self, place: Place) -> Result<usize> {
@@ -77,14 +84,15 @@ impl Debugger {
     /// The line of each address.
     pub async fn locate(&self, addresses: &[u64]) -> Vec<Location> {
         let mut locations = Vec::new();
-        for reply in self.mi.send_all(addresses.iter().map(|&address| line_query(address))).await {
+        let replies = self.mi.send_all(addresses.iter().map(|&address| line_query(address))).await;
+        for (reply, address) in replies.into_iter().zip(addresses) {
             let text = reply.unwrap_or_default().console;
             let mut location =
                 Location { function: SYMBOL.captures(&text).map(|symbol| symbol[2].to_owned()), ..Location::default() };
             if let Some(found) = LINE.captures(&text) {
                 (location.file, location.line) = (Some(self.full_path(&found[2]).await), found[1].parse().ok());
             }
-            locations.push(location);
+            locations.push(self.run_time.outward(location, *address));
         }
         locations
     }

@@ -2,6 +2,7 @@
 
 use super::setting::{Console, LastCommand, MiMode, PathMap, Sanitizer, Setting, SetupCommand, Variables, Words};
 use crate::Result;
+use crate::runtime_sources::Mode;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
@@ -117,6 +118,9 @@ keys! {
     sanitizer: Option<Sanitizer> = ["sanitizer"];
     /// A sanitizer's log. Alone, it is browsed with no debugger. With `program`, each finding gets a breakpoint.
     sanitizer_report: Option<PathBuf> = ["sanitizerReport"];
+    /// Follow the sources of kernels that are compiled at run time. With `auto`, the default, the compiler's settings
+    /// change only when a breakpoint may be waiting for such a kernel; with `true`, always.
+    runtime_sources: Mode = ["runtimeSources"];
     /// Makes ROCgdb stop at the very access that faults. Kernels run much slower.
     precise_memory: bool = ["preciseMemory"];
     /// Stop at the entry of every kernel.

@@ -3,10 +3,11 @@
 use super::binary::Dump;
 use super::place::Place;
 use super::setting::{LastCommand, SetupCommand};
-use super::{Config, Start};
+use super::{Config, Sources, Start};
 use crate::debugger::Invocation;
 use crate::debugger::dialect::Options;
-use crate::target::Target;
+use crate::runtime_sources::Mode;
+use crate::target::{RunTimeOptions, Target};
 use crate::{Error, Result};
 
 pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Result<Start> {
@@ -17,6 +18,7 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
         on_api_error: config.on_api_error.clone(),
     };
     target.configure(&options).await?;
+    follow_run_time_sources(config, target, &place);
     debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
     // Before the user's commands, which may name another.
     if let Some(program) = place.program.as_ref().filter(|_| config.use_extended_remote) {
@@ -48,6 +50,20 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
         LastCommand::Continue => Start::TakeOver { stays_stopped, stop_at_entry },
         LastCommand::None => Start::TakeOver { stays_stopped: true, stop_at_entry },
     })
+}
+
+fn follow_run_time_sources(config: &Config, target: &Target, place: &Place) {
+    if config.runtime_sources == Mode::Off {
+        return;
+    }
+    let sources = Sources::new(config);
+    target.debugger.run_time.open(vec![config.directory()], move |file| sources.mapped(file));
+    let is_local = config.pipe_program.is_none() && config.server_address.is_none();
+    target.follow_run_time_sources(RunTimeOptions {
+        mode: config.runtime_sources,
+        directory: is_local.then(|| config.directory()),
+        users_variables: place.invocation.environment.iter().map(|(name, _)| name.clone()).collect(),
+    });
 }
 
 fn has_setup(config: &Config) -> bool {

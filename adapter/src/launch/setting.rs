@@ -1,5 +1,6 @@
 //! The kinds of value that a launch key can have. Editors differ in what they can send, so each takes several forms.
 
+use crate::runtime_sources::Mode;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -37,6 +38,21 @@ impl Setting for bool {
 
     fn schema() -> Value {
         json!({"type": "boolean"})
+    }
+}
+
+impl Setting for Mode {
+    fn read(value: &Value) -> Result<Self, String> {
+        match bool::read(value) {
+            _ if value == "auto" || value == "" => Ok(Self::Auto),
+            Ok(true) => Ok(Self::On),
+            Ok(false) => Ok(Self::Off),
+            Err(_) => Err("auto, true or false".into()),
+        }
+    }
+
+    fn schema() -> Value {
+        json!({"type": ["string", "boolean"], "enum": ["auto", true, false]})
     }
 }
 

@@ -56,6 +56,7 @@ impl Target {
     pub async fn advance(self: &Rc<Self>, origin: Place, file: String, line: u32, reach: Reach) -> Result<usize> {
         let stop = self.movable_stop()?;
         let Some(key) = origin.thread.wave() else {
+            self.note_typed("");
             return self
                 .set_going(&stop, Motion::Typed, self.debugger.advance_host(origin, &file, line))
                 .await

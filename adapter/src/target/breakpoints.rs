@@ -4,9 +4,9 @@ use super::referee::is_own;
 use super::{Log, Notification, Target, slide};
 use crate::Result;
 use crate::debugger::{Binding, Site, Spot};
-use crate::model::Filter;
 use crate::model::frame::base_name;
 use crate::model::hit_count::HitCount;
+use crate::model::{Filter, Place};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -160,6 +160,26 @@ impl Target {
             .map(|bound| (bound.wanted.clone(), part(bound)))
     }
 
+    /// The number of a breakpoint that stops a host thread here, whether or not the debugger has named it.
+    pub(super) async fn breakpoint_hit_at(&self, address: Option<u64>, place: Place) -> Option<u32> {
+        let is_here =
+            |bound: &&Bound| bound.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address);
+        let (number, condition) = self
+            .breakpoints
+            .borrow()
+            .values()
+            .find(is_here)
+            .map(|bound| (bound.binding.number, bound.condition.clone()))?;
+        let Some(condition) = condition else { return Some(number) };
+        (self.debugger.read_number(place, &format!("({condition}) ? 1 : 0")).await != Ok(0)).then_some(number)
+    }
+
+    /// Each with whether it is pending.
+    pub(super) fn breakpoint_spots(&self) -> Vec<(Spot, bool)> {
+        let spot = |bound: &Bound| (bound.wanted.spot.clone(), bound.status == Status::Pending);
+        self.breakpoints.borrow().values().map(spot).collect()
+    }
+
     pub(super) async fn rebound(&self, binding: Binding) {
         let Some((wanted, true)) = self.numbered(binding.number, |bound| bound.binding != binding) else { return };
         let strays = self.disarm_strays(&wanted, &binding).await;
@@ -201,7 +221,9 @@ impl Target {
     /// A watch that stopped in a function that it calls would be evaluated again at that stop, without end.
     pub async fn without_breakpoints<T>(&self, work: impl Future<Output = T>) -> T {
         self.set_guard(Some("0".into()));
+        self.enable_hooks(false);
         let result = work.await;
+        self.enable_hooks(true);
         self.set_guard(None);
         result
     }
@@ -250,6 +272,7 @@ impl Target {
                 || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
         self.kernel_entries.borrow().hook.is_some()
+            || !self.run_time.borrow().hooks.is_empty()
             || self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
     }
 
@@ -280,7 +303,7 @@ impl Target {
             .collect();
         if !unbound.is_empty() {
             self.say(format!(
-                "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; hipcc: -g -O0). If the program was built in another folder, set `sourceFileMap`.",
+                "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; NVRTC: -G; hipcc: -g -O0). If the program was built in another folder, set `sourceFileMap`.",
                 unbound.join(", ")
             ));
         }

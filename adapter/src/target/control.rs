@@ -15,6 +15,7 @@ impl Target {
         if stop_at_entry {
             self.entry_breakpoint.set(Some(self.debugger.break_on_main().await?));
         }
+        self.watch_compilers(true).await?;
         self.enter(State::Running(Motion::Free(None)));
         self.debugger.run().await
     }
@@ -42,6 +43,7 @@ impl Target {
     /// Runs a command that the user typed for the debugger. It may resume the program or change anything.
     pub async fn run_typed(&self, call: Option<Call>, line: &str) -> Result<Outcome> {
         self.relays_chatter.set(true);
+        self.note_typed(line);
         let stop = self.stop().ok();
         let place = match (&stop, call) {
             (Some(stop), Some(call)) => Some(stop.place_or_caller(call).await?),

@@ -35,7 +35,7 @@ impl Target {
                     }
                     self.end_if_lost();
                 }
-                Event::BreakpointChanged(binding) => self.rebound(binding).await,
+                Event::BreakpointChanged(binding) => self.rebound(self.debugger.merged(binding)).await,
                 Event::Chatter(text) if self.relays_chatter.get() => self.notify(Notification::Message(text)),
                 Event::Warning(text) if !text.trim().is_empty() && !is_noise(&text) => {
                     self.notify(Notification::Message(text))
@@ -90,10 +90,12 @@ impl Target {
     pub async fn close(&self) {
         self.enter(State::Ended);
         self.debugger.close().await;
+        self.run_time.borrow_mut().litter.remove();
     }
 
     pub(super) fn end(&self) {
         self.interceptor.take();
+        self.run_time.borrow_mut().litter.remove();
         if !self.has_ended() {
             self.enter(State::Ended);
             self.notify(Notification::Ended(self.exit_code.get()));

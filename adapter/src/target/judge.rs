@@ -29,12 +29,17 @@ impl Target {
         let is_own_interrupt =
             record.is_interrupt() && self.own_interrupt_pending.take() && !self.user_wants_pause.get();
         let mut stop = self.new_stop(self.debugger.halt(record).await?);
-        let motion = match self.state() {
+        let mut motion = match self.state() {
             State::Running(motion) => motion,
             State::Ended => return Ok(None),
             State::NotStarted | State::Stopped(_) => Motion::Typed,
         };
+        let is_for_sources = self.serve_hook(&mut stop.halt, record).await;
         let is_wanted = match stop.halt.cause {
+            _ if is_for_sources => {
+                motion = self.after_hook(motion);
+                false
+            }
             Cause::Breakpoint { number } if number.is_some() && number == self.entry_breakpoint.get() => {
                 stop.halt.cause = Cause::Entry;
                 true

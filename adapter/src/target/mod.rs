@@ -8,6 +8,8 @@ mod hits;
 mod judge;
 mod kernel_entries;
 mod referee;
+mod run_time_hooks;
+mod run_time_setup;
 mod slide;
 mod start;
 mod stepping;
@@ -17,6 +19,7 @@ pub use advance::Reach;
 pub use breakpoints::{Breakpoint, BreakpointId, Condition, Status};
 pub use hits::Log;
 pub use referee::Referee;
+pub use run_time_setup::RunTimeOptions;
 pub use stop::{Call, LocalVariable, Stop};
 
 use crate::Result;
@@ -75,6 +78,7 @@ pub struct Target {
     referees: referee::Referees,
     entry_breakpoint: Cell<Option<u32>>,
     kernel_entries: RefCell<kernel_entries::KernelEntries>,
+    run_time: RefCell<run_time_setup::RunTime>,
     /// The debugger's breakpoints that waves have stopped at, and those of them that are off until the next stop.
     wave_breakpoints: RefCell<BTreeSet<u32>>,
     suspended: RefCell<Vec<u32>>,
@@ -105,6 +109,7 @@ impl Target {
             referees: Default::default(),
             entry_breakpoint: Cell::default(),
             kernel_entries: RefCell::default(),
+            run_time: RefCell::default(),
             wave_breakpoints: RefCell::default(),
             suspended: RefCell::default(),
             is_dump: Cell::default(),

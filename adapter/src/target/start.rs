@@ -12,6 +12,7 @@ impl Target {
         if stop_at_entry && !stays_stopped {
             self.entry_breakpoint.set(Some(self.debugger.break_on_main().await?));
         }
+        self.watch_compilers(false).await?;
         if self.has_ended() {
             fail!("The program has ended");
         }
@@ -30,6 +31,7 @@ impl Target {
 
     pub(super) fn process_started(&self, pid: Option<u32>) {
         if self.processes.replace(self.processes.get() + 1) == 0 {
+            self.run_time.borrow_mut().pid = pid;
             self.notify(Notification::Started(pid));
         }
     }

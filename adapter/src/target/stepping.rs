@@ -77,6 +77,17 @@ impl Target {
         let (level, step) = match (stepping.step, deeper) {
             (Step::Out, Some(deeper)) => (deeper, Step::Out),
             (Step::Over | Step::InstructionOver, Some(deeper @ 1..)) => (deeper - 1, Step::Out),
+            // The step was passing over a call with no lines.
+            (Step::Into, Some(deeper @ 1..))
+                if self
+                    .debugger
+                    .frames(from, deeper as u32 - 1..deeper as u32)
+                    .await?
+                    .iter()
+                    .all(|callee| !callee.location.has_source()) =>
+            {
+                (deeper - 1, Step::Out)
+            }
             (step @ (Step::Over | Step::Into), Some(0))
                 if self.debugger.frames(from, 0..1).await?.iter().all(|top| top.location == *line) =>
             {

@@ -2,7 +2,7 @@
 
 use super::{CudaGdb, WARP_SIZE, table_rows};
 use crate::Result;
-use crate::debugger::{Debugger, stack};
+use crate::debugger::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::{Dim3, Dispatch, Lane, LaneState, Location, Wave, WaveKey};
@@ -72,7 +72,7 @@ impl CudaGdb {
             self.read_kernels(debugger).await?;
         }
         let Some(mut wave) = warp(focus, &self.known_kernel(id)?) else { return Ok(None) };
-        if let Some(frame) = frame.map(stack::frame) {
+        if let Some(frame) = frame.map(|frame| debugger.frame(frame)) {
             (wave.pc, wave.location) = (Some(frame.pc), frame.location);
         }
         let lane = wave.known_lane;

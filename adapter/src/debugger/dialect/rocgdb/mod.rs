@@ -204,6 +204,9 @@ async fn numbered_waves(debugger: &Debugger, numbers: impl IntoIterator<Item = u
 
 async fn waves_among(debugger: &Debugger, threads: impl Iterator<Item = &Fields>) -> Result<Vec<Wave>> {
     let (mut waves, clusters): (Vec<Wave>, Vec<Option<Dim3>>) = threads.filter_map(target_id::wave).unzip();
+    for wave in &mut waves {
+        wave.location = debugger.run_time.outward(std::mem::take(&mut wave.location), wave.pc.unwrap_or(0));
+    }
     if clusters.iter().all(Option::is_none) {
         return Ok(waves);
     }

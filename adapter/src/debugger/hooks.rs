@@ -1,0 +1,125 @@
+//! Watching what the host does: the arguments of a call, and the libraries that are loaded.
+
+use super::{Debugger, StopRecord, stack};
+use crate::Result;
+use crate::mi::{Command, Pace};
+use crate::model::{Place, Radix};
+use mi_parser::Fields;
+
+/// On x86-64 and on Arm. A release build of a library has no names for its arguments.
+const ARGUMENT_REGISTERS: [[&str; 6]; 2] =
+    [["$rdi", "$rsi", "$rdx", "$rcx", "$r8", "$r9"], ["$x0", "$x1", "$x2", "$x3", "$x4", "$x5"]];
+const PAGE: u64 = 4096;
+const MAX_CHUNK: u64 = 64 * PAGE;
+/// Deeper than a function that copies its arguments goes, and well inside the stack of a thread that runs a compiler.
+const UNUSED_STACK: u64 = 32 << 10;
+
+/// A host thread at the start of a function.
+pub struct HostCall<'a> {
+    debugger: &'a Debugger,
+    place: Place,
+    registers: [&'static str; 6],
+    pub arguments: [u64; 6],
+}
+
+impl StopRecord {
+    pub fn address(&self) -> Option<u64> {
+        self.fields.fields("frame").map(|frame| stack::frame(frame).pc)
+    }
+
+    /// glibc's own names for a function count too.
+    pub fn is_in_function(&self, name: &str) -> bool {
+        let function = self.fields.fields("frame").and_then(|frame| frame.str("func"));
+        function.is_some_and(|own| own.trim_start_matches("__GI").trim_start_matches('_') == name)
+    }
+
+    pub fn loaded_libraries(&self) -> Vec<String> {
+        self.fields.strings("added").map(str::to_owned).collect()
+    }
+}
+
+impl Debugger {
+    /// Returns the number of a breakpoint on the function of exactly this name, whenever that is loaded.
+    pub async fn hook_function(&self, name: &str) -> Result<u32> {
+        self.hook(Command::new("-break-insert -f --qualified --function").arg(name)).await
+    }
+
+    pub async fn hook_library_loads(&self) -> Result<u32> {
+        self.hook(Command::new("-catch-load .")).await
+    }
+
+    async fn hook(&self, command: Command) -> Result<u32> {
+        let reply = self.mi.send(command).await?;
+        reply.fields.fields("bkpt").and_then(|made| made.parse("number")).ok_or_else(|| error!("No hook was made"))
+    }
+
+    pub async fn call_at(&self, place: Place) -> Result<HostCall<'_>> {
+        for registers in ARGUMENT_REGISTERS {
+            let readings = self.read_all(Some(place), &registers.map(str::to_owned), Radix::Natural).await?;
+            let numbers: Vec<_> = readings.iter().flatten().flat_map(|value| value.parse::<i64>()).collect();
+            if let Ok(numbers) = <[i64; 6]>::try_from(numbers) {
+                return Ok(HostCall { debugger: self, place, registers, arguments: numbers.map(i64::cast_unsigned) });
+            }
+        }
+        fail!("The arguments of a call cannot be read on this processor")
+    }
+
+    /// Each file with code, and its sources as the debugger knows them.
+    pub async fn sources_by_module(&self) -> Result<Vec<(String, Vec<String>)>> {
+        let command = Command::new("-file-list-exec-source-files --group-by-objfile").at_pace(Pace::Laborious);
+        let module = |row: &Fields| {
+            let sources = row.rows("sources").filter_map(|source| source.str("fullname")).map(str::to_owned);
+            Some((row.str("filename")?.to_owned(), sources.collect()))
+        };
+        Ok(self.mi.send(command).await?.fields.rows("files").filter_map(module).collect())
+    }
+
+    /// Whether the program would start with this variable.
+    pub async fn has_variable(&self, name: &str) -> Result<bool> {
+        let shown = self.mi.send(Command::console(&format!("show environment {name}"))).await?.console;
+        Ok(shown.starts_with(&format!("{name} =")))
+    }
+}
+
+impl HostCall<'_> {
+    pub async fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
+        self.debugger.read_bytes(self.place, &format!("{address:#x}"), length).await
+    }
+
+    pub async fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.debugger.write_bytes(self.place, &format!("{address:#x}"), bytes).await
+    }
+
+    /// A C string. A null pointer gives an empty one.
+    pub async fn string(&self, address: u64, limit: usize) -> Result<Vec<u8>> {
+        let (mut text, mut chunk) = (Vec::new(), PAGE - address % PAGE);
+        while address != 0 {
+            let bytes = self.bytes(address.saturating_add(text.len() as u64), chunk as usize).await?;
+            text.extend(bytes.iter().take_while(|byte| **byte != 0));
+            if bytes.contains(&0) {
+                break;
+            }
+            if bytes.is_empty() || text.len() > limit {
+                fail!("The string at {address:#x} has no end");
+            }
+            chunk = (chunk * 2).next_multiple_of(PAGE).min(MAX_CHUNK);
+        }
+        Ok(text)
+    }
+
+    /// An array of pointers, whose length is an `int` argument.
+    pub async fn pointers(&self, address: u64, count: u64, limit: usize) -> Result<Vec<u64>> {
+        let count = usize::try_from(count as i32).unwrap_or(0).min(limit);
+        let bytes = if count == 0 { Vec::new() } else { self.bytes(address, count * size_of::<u64>()).await? };
+        Ok(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+
+    /// Passes another string to a function that copies it at once. Nothing is called in the program to make room.
+    pub async fn replace_string(&self, argument: usize, text: &str) -> Result<()> {
+        let top = self.debugger.read_number(self.place, "(unsigned long)$sp").await?;
+        let address = top.saturating_sub(UNUSED_STACK + text.len() as u64);
+        self.write(address, &[text.as_bytes(), &[0]].concat()).await?;
+        let assignment = format!("{} = {address:#x}", self.registers[argument]);
+        self.debugger.change(self.place, Command::new("-data-evaluate-expression").arg(assignment)).await.map(drop)
+    }
+}

@@ -1,0 +1,30 @@
+//! The sources of code that the program compiles while it runs, and the user's files that they came from.
+//!
+//! The debugger knows such a source under a name that is temporary, made up or shared. The [`Catalog`] turns its
+//! lines into lines of a real file and back. Nothing here knows DAP or MI, and only [`compilers`] and [`comgr`] know
+//! a vendor.
+
+mod catalog;
+pub mod comgr;
+pub mod compilers;
+mod copies;
+pub mod libraries;
+mod matching;
+mod originals;
+mod unit;
+
+pub use catalog::Catalog;
+pub use unit::Identity;
+
+/// The launch key `runtimeSources`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Sources are followed, but a compile is changed only if a breakpoint may be waiting for it.
+    #[default]
+    Auto,
+    On,
+    Off,
+}
+
+/// No source is longer, and nor is a file that holds one.
+pub const MAX_TEXT_SIZE: usize = 8 << 20;
