@@ -84,6 +84,7 @@ impl Debugger {
 
     /// A breakpoint as the debugger has told it, in the user's terms and with the sites of its family.
     pub fn merged(&self, mut binding: Binding) -> Binding {
+        self.settle(&binding);
         let mut families = self.families.borrow_mut();
         let Some((head, family)) = families.iter_mut().find(|(_, family)| family.has(binding.number)) else {
             for site in &mut binding.sites {

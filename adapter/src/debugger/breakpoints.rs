@@ -84,6 +84,26 @@ pub(super) fn binding(fields: &Fields) -> Option<Binding> {
     Some(Binding { number, sites })
 }
 
+/// `insert` is the command for a place in the code.
+fn insertion(insert: Command, spot: &Spot) -> Command {
+    match spot {
+        Spot::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
+        Spot::Function(name) => insert.flag("--function").arg(name),
+        Spot::Address(address) => insert.arg(format!("*{address:#x}")),
+        Spot::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
+        Spot::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
+        Spot::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
+        Spot::Throw => Command::new("-catch-throw"),
+        Spot::Catch => Command::new("-catch-catch"),
+    }
+}
+
+/// The conditions of a breakpoint that has never had a site.
+pub(super) struct Unplaced {
+    given: Option<String>,
+    wanted: Option<String>,
+}
+
 impl Debugger {
     /// Also returns the debugger's complaint about the condition, which is empty if it has none.
     pub async fn insert_breakpoint(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
@@ -95,17 +115,10 @@ impl Debugger {
     pub(super) async fn insert_one(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
         // cuda-gdb drops a breakpoint whose condition names GPU variables too early, so that comes second.
         let insert = Command::new(if condition.is_some() { "-break-insert -f -d" } else { "-break-insert -f" });
-        let reply = self.mi.send(match spot {
-            Spot::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
-            Spot::Function(name) => insert.flag("--function").arg(name),
-            Spot::Address(address) => insert.arg(format!("*{address:#x}")),
-            Spot::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
-            Spot::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
-            Spot::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
-            Spot::Throw => Command::new("-catch-throw"),
-            Spot::Catch => Command::new("-catch-catch"),
-        });
-        let inserted = binding(&reply.await?.fields).ok_or_else(|| error!("The debugger made no breakpoint"))?;
+        let inserted = self.make(insertion(insert, spot)).await?;
+        if inserted.sites.is_empty() && spot.is_code() {
+            return Ok((self.leave_pending(inserted, spot, condition).await?, String::new()));
+        }
         if condition.is_none() {
             return Ok((inserted, String::new()));
         }
@@ -117,14 +130,44 @@ impl Debugger {
         Ok((current.unwrap_or(inserted), complaint))
     }
 
+    async fn make(&self, command: Command) -> Result<Binding> {
+        binding(&self.mi.send(command).await?.fields).ok_or_else(|| error!("The debugger made no breakpoint"))
+    }
+
+    /// If a breakpoint gets a condition before it has ever had a site, gdb disables it at the next library that is
+    /// loaded. So it is made again with its condition, and any other has to wait for [`settle`](Self::settle).
+    async fn leave_pending(&self, mut pending: Binding, spot: &Spot, condition: Option<&str>) -> Result<Binding> {
+        if let Some(condition) = condition {
+            self.delete_breakpoint(pending.number);
+            pending = self.make(insertion(Command::new("-break-insert -f -c").arg(condition), spot)).await?;
+        }
+        let given = condition.map(str::to_owned);
+        self.unplaced.borrow_mut().insert(pending.number, Unplaced { wanted: given.clone(), given });
+        Ok(pending)
+    }
+
+    pub(super) fn settle(&self, binding: &Binding) {
+        let placed = (!binding.sites.is_empty()).then(|| self.unplaced.borrow_mut().remove(&binding.number)).flatten();
+        if let Some(Unplaced { wanted, .. }) = placed.filter(|conditions| conditions.wanted != conditions.given) {
+            drop(self.set_condition(binding.number, wanted.as_deref()));
+        }
+    }
+
     pub fn set_condition(&self, number: u32, condition: Option<&str>) -> impl Future<Output = Result<String>> + use<> {
         self.note_condition(number, condition);
         self.aliases(number).into_iter().for_each(|alias| drop(self.set_condition(alias, condition)));
-        let reply = self.mi.send(match condition {
-            Some(condition) => Command::new("-break-condition --force").arg(number).arg(condition),
-            None => Command::new("-break-condition").arg(number),
-        });
+        let reply = match (self.unplaced.borrow_mut().get_mut(&number), condition) {
+            (Some(unplaced), _) => {
+                unplaced.wanted = condition.map(str::to_owned);
+                None
+            }
+            (None, Some(condition)) => {
+                Some(self.mi.send(Command::new("-break-condition --force").arg(number).arg(condition)))
+            }
+            (None, None) => Some(self.mi.send(Command::new("-break-condition").arg(number))),
+        };
         async {
+            let Some(reply) = reply else { return Ok(String::new()) };
             Ok(reply
                 .await?
                 .log
@@ -139,6 +182,7 @@ impl Debugger {
     pub fn delete_breakpoint(&self, number: u32) {
         self.aliases(number).into_iter().for_each(|alias| self.delete_breakpoint(alias));
         self.families.borrow_mut().remove(&number);
+        self.unplaced.borrow_mut().remove(&number);
         self.mi.post(Command::new("-break-delete").arg(number));
     }
 

@@ -6,8 +6,8 @@ mod breakpoints;
 mod code;
 pub mod dialect;
 mod events;
-mod members;
 mod hooks;
+mod members;
 mod memory;
 mod program;
 mod reading;
@@ -61,6 +61,7 @@ pub struct Debugger {
     /// Every line that goes in or out passes through it.
     pub run_time: Catalog,
     families: RefCell<aliases::Families>,
+    unplaced: RefCell<HashMap<u32, breakpoints::Unplaced>>,
 }
 
 impl Debugger {
@@ -79,6 +80,7 @@ impl Debugger {
             has_server: Cell::default(),
             run_time: Catalog::default(),
             families: RefCell::default(),
+            unplaced: RefCell::default(),
         })
     }
 

@@ -15,6 +15,7 @@ on_every_gdb!(
     a_changed_file_is_not_passed_off_as_the_source,
     an_overwritten_source_is_not_shown,
     loading_a_library_ends_no_step,
+    a_pending_condition_outlives_other_libraries,
 );
 
 fn launch(home: &Home, gdb: &Path, kernels: &str) -> Editor {
@@ -147,6 +148,15 @@ fn an_overwritten_source_is_not_shown(gdb: PathBuf) {
     editor.go();
     editor.stopped();
     assert_eq!((editor.top().name, editor.top().path), ("kernel".into(), None));
+}
+
+fn a_pending_condition_outlives_other_libraries(gdb: PathBuf) {
+    let (home, kernel) = home_with_kernel();
+    let mut editor = launch(&home, &gdb, "literal mine.c mine.c");
+    editor.request("setFunctionBreakpoints", json!({"breakpoints": [{"name": "twice", "condition": "value == 12"}]}));
+    editor.go();
+    editor.stopped();
+    assert_eq!((position(&mut editor), value(&mut editor, "value")), ((kernel, 2), "12".into()));
 }
 
 fn loading_a_library_ends_no_step(gdb: PathBuf) {
