@@ -92,19 +92,21 @@ impl HostCall<'_> {
 
     /// A C string. A null pointer gives an empty one.
     pub async fn string(&self, address: u64, limit: usize) -> Result<Vec<u8>> {
+        if address == 0 {
+            return Ok(Vec::new());
+        }
         let (mut text, mut chunk) = (Vec::new(), PAGE - address % PAGE);
-        while address != 0 {
+        loop {
             let bytes = self.bytes(address.saturating_add(text.len() as u64), chunk as usize).await?;
             text.extend(bytes.iter().take_while(|byte| **byte != 0));
             if bytes.contains(&0) {
-                break;
+                return Ok(text);
             }
             if bytes.is_empty() || text.len() > limit {
                 fail!("The string at {address:#x} has no end");
             }
             chunk = (chunk * 2).next_multiple_of(PAGE).min(MAX_CHUNK);
         }
-        Ok(text)
     }
 
     /// An array of pointers, whose length is an `int` argument.

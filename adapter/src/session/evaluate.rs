@@ -47,7 +47,7 @@ impl Session {
         let read =
             during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression));
         let row = if may_have_effects(&arguments.expression) {
-            self.target(index)?.without_breakpoints(read).await?
+            self.target(index)?.without_breakpoints(Box::pin(read)).await?
         } else {
             read.await?
         };
