@@ -60,6 +60,32 @@ fn the_stand_in_passes_and_its_recording_is_private_and_replays() {
 }
 
 #[test]
+fn every_recording_from_real_hardware_passes() {
+    let files =
+        std::fs::read_dir(tools::repo_root().join("tests/recordings")).unwrap().map(|entry| entry.unwrap().path());
+    let recordings: Vec<_> = files.filter(|file| file.extension().is_some_and(|extension| extension == "mi")).collect();
+    assert!(!recordings.is_empty());
+    for recording in recordings {
+        let verdict = replay(&recording);
+        assert_passed(&verdict, &KERNEL_CHECKS);
+        // HIPRTC's sources are files, which a recording does not hold.
+        if std::fs::read_to_string(&recording).unwrap().lines().next().unwrap().ends_with("cuda-gdb") {
+            assert_passed(&verdict, &["run-time source"]);
+        }
+    }
+}
+
+#[test]
+fn one_wrong_lane_fails_its_check_alone() {
+    let tree = Tree::new(UBUNTU);
+    let recording = std::fs::read_to_string(tools::repo_root().join("tests/recordings/h100.mi")).unwrap();
+    tree.file("wrong.mi", recording.replace(r#"value="110""#, r#"value="7""#));
+    let verdict = replay(&tree.path("wrong.mi"));
+    assert_passed(&verdict, &["breakpoint", "registers", "local memory", "stepping", "exit"]);
+    verdict.expect("lanes", "fail", &["`lane 14` is 7, and should be 110"]);
+}
+
+#[test]
 fn it_fails_where_it_cannot_run() {
     let tree = Tree::new(UBUNTU);
     let run = |more: &[&str]| Verdict::of(tree.doctor().arg("--self-test").args(more));
