@@ -8,6 +8,7 @@ use serde_json::json;
 while_running!(
     a_line_breakpoint_binds_when_the_kernel_loads,
     a_function_breakpoint_stops_in_the_kernel,
+    a_breakpoint_in_a_device_function_waits_for_its_code,
     a_step_follows_the_focused_lane_through_a_branch,
     a_step_passes_a_barrier_and_keeps_its_wave,
     a_step_off_the_kernels_end_lands_somewhere,
@@ -51,6 +52,17 @@ fn a_breakpoint_that_slid_to_the_host_does_not_stop_there() {
     let mut editor = at_first_hit(Rig::StandIn(&["SLIDING_BREAKPOINTS=1"]), 18);
     let top = editor.top();
     assert_eq!((top.name.as_str(), top.line), ("tile_sum", 18));
+}
+
+fn a_breakpoint_in_a_device_function_waits_for_its_code(rig: Rig) {
+    let mut editor = rig.launch("tile");
+    let early = editor.break_if(kernel_source("tile"), 7, "item 161");
+    assert_has(early["message"].as_str().unwrap(), "Pending");
+    assert_eq!(early["line"], 7);
+    editor.go();
+    editor.stopped();
+    assert_eq!(editor.top().line, 7);
+    assert_has(editor.console(":lane"), "item (161,0,0)");
 }
 
 fn a_function_breakpoint_stops_in_the_kernel(rig: Rig) {

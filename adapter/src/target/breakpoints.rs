@@ -1,6 +1,7 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
 use super::referee::is_own;
+use super::slide::Slide;
 use super::{Log, Notification, Target, slide};
 use crate::Result;
 use crate::debugger::{Binding, Site, Spot};
@@ -198,10 +199,12 @@ impl Target {
         let Spot::Line { line, .. } = wanted.spot else { return Vec::new() };
         let mut strays = Vec::new();
         for site in binding.sites.iter().filter(|site| site.is_enabled || site.has_bad_condition) {
-            if slide::is_stray(&self.debugger, site, line, wanted.source.as_deref()).await {
-                self.debugger.disable_site(site);
-                strays.push(site.address);
+            match slide::classify(&self.debugger, site, line, wanted.source.as_deref()).await {
+                Slide::Harmless => continue,
+                Slide::Stray => self.debugger.disable_site(site),
+                Slide::IntoStub => {}
             }
+            strays.push(site.address);
         }
         strays
     }

@@ -6,26 +6,37 @@ use std::path::Path;
 /// With no source to look at, this many lines before a function may be its own heading.
 const HEADING_LINES: u32 = 3;
 
-/// Whether `site` is in another function than the one that holds the `wanted` line.
-pub async fn is_stray(debugger: &Debugger, site: &Site, wanted: u32, source: Option<&Path>) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Slide {
+    /// It is on the line, or further on in the same function.
+    Harmless,
+    /// Into another function.
+    Stray,
+    /// To the end of the body that nvcc gives a `__device__` function on the host. That never runs, and must stay
+    /// enabled: gdb would disable the device's site too, as it has the same name.
+    IntoStub,
+}
+
+pub async fn classify(debugger: &Debugger, site: &Site, wanted: u32, source: Option<&Path>) -> Slide {
     if site.location.function_name().contains("__device_stub__") {
-        return true;
+        return Slide::Stray;
     }
-    if site.location.line.is_none_or(|line| line <= wanted) {
-        return false;
-    }
-    let Some(start) = debugger.function_start(site.address).await.filter(|start| start.file == site.location.file)
-    else {
-        return false;
-    };
+    let Some(line) = site.location.line.filter(|line| *line > wanted) else { return Slide::Harmless };
+    let start = debugger.function_start(site.address).await.filter(|start| start.file == site.location.file);
     // Code inlined from above starts before the function that holds it.
-    let Some(start) = start.line.filter(|start| wanted < *start && Some(*start) <= site.location.line) else {
-        return false;
-    };
-    match source.and_then(|source| std::fs::read(source).ok()) {
-        Some(text) => a_block_ends_between(&String::from_utf8_lossy(&text), wanted, start),
-        None => start - wanted > HEADING_LINES,
+    let Some(start) = start.and_then(|start| start.line).filter(|start| *start <= line) else { return Slide::Harmless };
+    let text = source.and_then(|source| std::fs::read(source).ok());
+    match text.as_deref().map(String::from_utf8_lossy) {
+        Some(text) if wanted < start && a_block_ends_between(&text, wanted, start) => Slide::Stray,
+        Some(text) if ends_device_function(&text, start, line) => Slide::IntoStub,
+        None if wanted + HEADING_LINES < start => Slide::Stray,
+        _ => Slide::Harmless,
     }
+}
+
+fn ends_device_function(source: &str, start: u32, end: u32) -> bool {
+    let line = |number: u32| source.lines().nth(number.saturating_sub(1) as usize).unwrap_or("");
+    line(start).contains("__device__") && !line(start).contains("__host__") && line(end).trim_start().starts_with('}')
 }
 
 /// Blank lines, comments and a function's heading close no block, so sliding over them is right.
