@@ -26,7 +26,7 @@ impl Router {
     pub fn line(&mut self, number: u64, line: &str) {
         // Boxed output has a border on the right too.
         let trimmed = line.trim_end_matches([' ', '│', '|']);
-        let cue = self.unmarked.xml(trimmed).or_else(|| cue::find(trimmed)).or_else(|| self.unmarked.other(trimmed));
+        let cue = self.unmarked.xml(trimmed).or_else(|| self.unmarked.or_better(cue::find(trimmed), trimmed));
         if let Some(mut cut) = self.cut_line.take() {
             if cue.is_none() && cut.absorb(line) {
                 self.cut_line = Some(cut);

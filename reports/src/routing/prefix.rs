@@ -62,6 +62,11 @@ pub fn rank(key: &str) -> Option<u32> {
     text::decimal(tag.trim_start_matches(|c: char| !c.is_ascii_digit()))?.try_into().ok()
 }
 
+/// `95:` as `grep -n` writes it. A launcher's rank has a space after it.
+pub fn is_line_number(prefix: &str) -> bool {
+    prefix.len() > 1 && skip_digits(prefix) == ":"
+}
+
 /// How many words two keys have in the same place.
 pub fn likeness(one: &str, other: &str) -> usize {
     let is_separator = |c: char| !c.is_ascii_alphanumeric();

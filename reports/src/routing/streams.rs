@@ -38,7 +38,7 @@ impl Streams {
         self.key.push(char::from(b'!' + family as u8));
         prefix::append_key(prefix, &mut self.key);
         // Most of the runtime's reports are one line, which never confirms a key.
-        self.needs_same_rank = family == Family::RocmRuntime;
+        self.needs_same_rank = family == Family::RocmRuntime && !prefix::is_line_number(prefix);
     }
 
     pub fn open(&mut self, log_line: u64, draft: Box<dyn Draft>, text_bytes: usize, collector: &mut Collector) {
@@ -61,7 +61,11 @@ impl Streams {
     pub fn continue_with(&mut self, text: &str, collector: &mut Collector) -> Option<Step> {
         let age = self.exact_match().or_else(|| self.guess())?;
         let report = self.by_age.get_mut(&age)?;
-        report.is_key_confirmed |= report.key == self.key;
+        if !report.is_key_confirmed && report.key == self.key {
+            // Another rank's line may have come between, and made this one's rank look like a counter.
+            report.origin.rank = report.origin.rank.or_else(|| prefix::rank(self.key.get(1..)?));
+            report.is_key_confirmed = true;
+        }
         let work_items = report.draft.work_item_capacity();
         let step = report.draft.read(text);
         match step {

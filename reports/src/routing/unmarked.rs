@@ -55,8 +55,12 @@ impl Unmarked {
         self.xml.line(line, Family::NvidiaXml).filter(|cue| cue.text.starts_with('<'))
     }
 
-    pub fn other<'a>(&self, line: &'a str) -> Option<Cue<'a>> {
-        self.listing.line(line, Family::RocmRuntime).or_else(|| self.nvidia(line))
+    /// A phrase wins, unless it was found inside a listing's prefix, as the frame `#2` is in `worker #2 |`.
+    pub fn or_better<'a>(&self, phrase: Option<Cue<'a>>, line: &'a str) -> Option<Cue<'a>> {
+        match (phrase, self.listing.line(line, Family::RocmRuntime)) {
+            (Some(phrase), Some(listed)) if phrase.prefix.len() < listed.prefix.len() => Some(listed),
+            (phrase, listed) => phrase.or(listed).or_else(|| self.nvidia(line)),
+        }
     }
 
     fn nvidia<'a>(&self, line: &'a str) -> Option<Cue<'a>> {

@@ -7,7 +7,6 @@ use gpusan_reports::{Finding, Parser, Report, parse};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use crate::samples::{self, report_of};
 
@@ -83,8 +82,6 @@ fn renders_safely(bytes: &[u8]) -> Result<(), TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
     #[test]
     fn prefixes_change_nothing(log in log(), prefix in select([RANK_TAGS, OTHER_PREFIXES].concat())) {
         prop_assert_eq!(essence(report_of(&prefixed(&log, prefix, 3).concat())), essence(report_of(&log)));
