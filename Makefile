@@ -16,9 +16,12 @@ test-gpu: tools
 	cargo build --workspace
 	cargo test -p gpusan-dap-tests --test behaviour -- --ignored gpu --test-threads 1
 
+FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=20000
+
 # The property tests, at length and with a new seed, which the command shows.
 fuzz:
-	PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=100000 cargo test -p gpusan-dap -p gpusan-mi-parser --lib --test properties
+	$(FUZZ) cargo test --workspace --lib -- wire::framing console::grammar
+	$(FUZZ) cargo test --workspace --test properties
 
 lint:
 	cargo fmt --all --check

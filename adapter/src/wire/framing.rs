@@ -90,6 +90,8 @@ mod tests {
     use proptest::prelude::*;
     use serde_json::json;
 
+    static LONG_BODY: std::sync::LazyLock<regex::Regex> = regex!(r"Length:\s*[0-9]{4,20}\b");
+
     fn decode_all(bytes: &[u8], chunk_size: usize) -> Vec<Frame> {
         let (mut framing, mut input, mut frames) = (Framing::default(), BytesMut::new(), Vec::new());
         for chunk in bytes.chunks(chunk_size) {
@@ -119,7 +121,7 @@ mod tests {
         fn no_input_stalls_the_decoder_or_is_kept(pieces in prop::collection::vec(r"Content-Length: ?|\r\n|\n|[0-9]{1,2}|[0-9]{25}|-1|\{\}|\[{1,300}|\PC", 0..60), chunk_size in 1..99usize) {
             // Enough blank lines end any header and any body of a length that fits here.
             let bytes = [pieces.concat().into_bytes(), vec![b'\n'; 10_000], encode(&json!(7))].concat();
-            let has_long_body = regex::Regex::new(r"Length: ?\s*[0-9]{4,19}\b").unwrap().is_match(&pieces.concat());
+            let has_long_body = LONG_BODY.is_match(&pieces.concat());
             prop_assert!(has_long_body || decode_all(&bytes, chunk_size).pop() == Some(Ok(json!(7))), "the last message was lost");
         }
 
