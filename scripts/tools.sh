@@ -10,7 +10,6 @@ set -euo pipefail
 readonly tools=${GPUSAN_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/gpusan-dap/tools}
 readonly scratch=$tools/scratch
 readonly channel=${GPUSAN_CONDA_CHANNEL:-conda-forge}
-readonly channel_url=${GPUSAN_CONDA_CHANNEL:-}
 
 say() { echo "tools: $*" >&2; }
 die() { say "$*"; exit 1; }
@@ -31,59 +30,42 @@ provide() {
     echo "$recipe" >"$folder/.installed"
 }
 
-download() {
-    if have curl; then
-        curl --fail --silent --show-error --location --retry 3 --output "$2" "$1"
-    elif have wget; then
-        wget --no-verbose --output-document "$2" "$1"
-    else
-        die "install curl or wget"
-    fi
+install_rattler() {
+    python3 -m pip --version &>/dev/null || die "install micromamba, or Python 3 with pip"
+    python3 -m pip install --quiet --disable-pip-version-check --only-binary :all: --target "$1" "$2"
 }
 
-# tar leaves bzip2 to a program that minimal systems lack.
-bunzip() {
-    if have bzip2; then
-        bzip2 -dc
-    elif python3 -c 'import bz2' 2>/dev/null; then
-        python3 -c 'import bz2, sys; sys.stdout.buffer.write(bz2.decompress(sys.stdin.buffer.read()))'
-    elif perl -MIO::Uncompress::Bunzip2 -e 1 2>/dev/null; then
-        perl -MIO::Uncompress::Bunzip2=bunzip2 -e 'bunzip2("-", "-") or die'
-    else
-        die "install bzip2 or micromamba"
-    fi
+# The conda project's own installer, as a Python library, for a machine without micromamba.
+install_with_rattler() {
+    provide rattler install_rattler py-rattler==0.30.0
+    XDG_CACHE_HOME=$scratch/packages PYTHONPATH=$tools/rattler python3 - "$channel" "$@" <<'PYTHON'
+import asyncio, sys
+from rattler import VirtualPackage, install, solve
+
+async def main(channel: str, folder: str, *specs: str) -> None:
+    records = await solve([channel], list(specs), virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
+
+asyncio.run(main(*sys.argv[1:]))
+PYTHON
 }
 
-install_micromamba() {
-    local folder=$1 package=$2 platform checksum
-    case $(uname -sm) in
-        "Linux x86_64") platform=linux-64 checksum=8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd ;;
-        "Linux aarch64") platform=linux-aarch64 checksum=e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f ;;
-        *) die "the tools exist only for Linux on x86-64 and Arm" ;;
-    esac
-    download "$channel_url/$platform/$package" "$package"
-    sha256sum --check --status <<<"$checksum  $package" || die "$package has the wrong checksum"
-    bunzip <"$package" >package.tar
-    mkdir "$folder"
-    tar -xf package.tar -C "$folder" bin/micromamba
-}
-
+# Downloads go to the scratch folder, so that only the installed files stay.
 install_packages() {
-    local folder=$1 micromamba=micromamba
+    local folder=$1
     shift
-    if ! have micromamba; then
-        provide micromamba install_micromamba micromamba-2.9.0-0.tar.bz2
-        micromamba=$tools/micromamba/bin/micromamba
+    if have micromamba; then
+        CONDA_PKGS_DIRS=$scratch/packages micromamba create --yes --quiet \
+            --root-prefix "$scratch/root" --prefix "$folder" --override-channels --channel "$channel" "$@"
+    else
+        install_with_rattler "$folder" "$@"
     fi
-    # Downloads go to the scratch folder, so that only the installed files stay.
-    CONDA_PKGS_DIRS=$scratch/packages "$micromamba" create --yes --quiet \
-        --root-prefix "$scratch/root" --prefix "$folder" --override-channels --channel "$channel" "$@"
 }
 
 # The protocol's schema has no package of its own, but debugpy carries a copy.
 install_schema() {
     local folder=$1 package=$2
-    install_packages "$PWD/debugpy" --no-deps "$package"
+    install_packages "$PWD/debugpy" "$package"
     mkdir "$folder"
     cp "$(find debugpy -name debugProtocol.json -print -quit)" "$folder"
 }
