@@ -3,7 +3,7 @@
 use super::{Debugger, Spot};
 use crate::Result;
 use crate::mi::{Command, Pace};
-use crate::model::{Place, ThreadKey, Wave};
+use crate::model::{Place, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -33,9 +33,9 @@ impl Debugger {
 
     /// Goes on after one of several processes has exited, which leaves gdb on a dead thread.
     pub async fn resume_survivors(&self) -> Result<()> {
-        let threads = self.threads(false).await?.0;
-        let survivor = threads.first().ok_or_else(|| error!("no thread is left"))?;
-        self.resume(Some(Place::innermost(ThreadKey::Host(survivor.number), 0))).await
+        let survivor = self.thread_numbers().await?.into_iter().min().ok_or_else(|| error!("no thread is left"))?;
+        // It may have exited too, unreported as yet, and then it has no frame to select.
+        self.mi.send(Command::new("-exec-continue").context("--thread", survivor).showing_warnings()).await.map(drop)
     }
 
     pub async fn step(&self, place: Place, step: Step) -> Result<()> {

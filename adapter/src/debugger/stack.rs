@@ -1,11 +1,11 @@
 //! Threads, frames, and which line an address is on.
 
 use super::Debugger;
-use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::frame::base_name;
 use crate::model::{Frame, HostThread, Location, Place, Wave};
+use crate::{Error, Result};
 use mi_parser::Fields;
 use regex::Regex;
 use std::ops::Range;
@@ -49,12 +49,24 @@ impl Debugger {
 
     /// Every host thread, and every wave if `with_waves`.
     pub async fn threads(&self, with_waves: bool) -> Result<(Vec<HostThread>, Vec<Wave>)> {
-        let threads = self.mi.send(Command::new("-thread-info")).await?.fields;
+        let threads = match self.mi.send(Command::new("-thread-info")).await {
+            // One process that has exited, unreported as yet, spoils the whole listing.
+            Err(Error::Refused(_)) if self.dialect.gpu().is_none() => {
+                return Ok((self.host_threads(&self.thread_numbers().await?).await, Vec::new()));
+            }
+            reply => reply?.fields,
+        };
         let waves = match self.dialect.gpu().filter(|_| with_waves) {
             Some(gpu) => gpu.waves(self, &threads).await?,
             None => Vec::new(),
         };
         Ok((self.hosts_among(&threads).collect(), waves))
+    }
+
+    /// Reads no thread's registers.
+    pub(super) async fn thread_numbers(&self) -> Result<Vec<u32>> {
+        let ids = self.mi.send(Command::new("-thread-list-ids")).await?.fields;
+        Ok(ids.strings("thread-ids").filter_map(|id| id.parse().ok()).collect())
     }
 
     /// Those of `numbers` that are host threads.

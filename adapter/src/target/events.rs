@@ -28,7 +28,10 @@ impl Target {
                 Event::ProcessStarted { pid } => self.process_started(pid),
                 Event::ProcessExited { code, is_first } => {
                     self.processes.set(self.processes.get().saturating_sub(1));
-                    self.exit_code.set(if is_first { code } else { self.exit_code.get().or(code) });
+                    // A child's code stands in only for a program that was followed into it.
+                    if is_first || self.processes.get() == 0 {
+                        self.exit_code.set(if is_first { code } else { self.exit_code.get().or(code) });
+                    }
                     // `kill` and `detach` are followed by no `*stopped`.
                     if self.processes.get() == 0 && matches!(self.state(), State::Stopped(_)) {
                         self.end();
