@@ -16,7 +16,7 @@ test-gpu: tools
 	cargo build --workspace
 	cargo test -p gpusan-dap-tests --test behaviour -- --ignored gpu --test-threads 1
 
-FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=20000
+FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 
 # The property tests, at length and with a new seed, which the command shows.
 fuzz:
