@@ -1,7 +1,7 @@
 //! What the debugger reports unasked.
 
-use super::Debugger;
 use super::breakpoints::{self, Binding};
+use super::{Debugger, stack};
 use crate::model::{Cause, Fault, Halt};
 use crate::{Result, mi};
 use mi_parser::{Fields, StreamKind};
@@ -161,10 +161,9 @@ impl Debugger {
     pub(super) async fn find_stop_with(&self, mut fields: Fields) -> Result<Option<StopRecord>> {
         let generation = self.mi.generation();
         let ids = self.mi.send(mi::Command::new("-thread-list-ids")).await?.fields;
-        let first = ids
-            .fields("thread-ids")
-            .and_then(|ids| ids.values().filter_map(|id| id.as_str()?.parse::<u32>().ok()).min());
-        let Some(number) = ids.parse("current-thread-id").or(first) else { return Ok(None) };
+        let Some(number) = ids.parse("current-thread-id").or(stack::thread_numbers(&ids).min()) else {
+            return Ok(None);
+        };
         let info = self.mi.send(mi::Command::new("-thread-info").arg(number)).await?.fields;
         fields.push("thread-id", &number.to_string());
         let is_stopped = info.rows("threads").any(|thread| thread.str("state") == Some("stopped"));

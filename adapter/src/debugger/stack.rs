@@ -30,6 +30,11 @@ pub(super) fn frame(fields: &Fields) -> Frame {
     }
 }
 
+/// `reply` is to `-thread-list-ids`.
+pub(super) fn thread_numbers(reply: &Fields) -> impl Iterator<Item = u32> {
+    reply.strings("thread-ids").filter_map(|id| id.parse().ok())
+}
+
 fn host_thread(row: &Fields) -> Option<HostThread> {
     let target_id = row.str("target-id").unwrap_or("");
     let kernel_id = KERNEL_THREAD.captures(target_id).and_then(|found| found.get(1).or(found.get(2)));
@@ -47,8 +52,8 @@ impl Debugger {
         Frame { location: self.run_time.outward(frame.location, frame.pc), ..frame }
     }
 
-    /// Every host thread, and every wave if `with_waves`.
-    pub async fn threads(&self, with_waves: bool) -> Result<(Vec<HostThread>, Vec<Wave>)> {
+    /// Every host thread, and every wave.
+    pub async fn threads(&self) -> Result<(Vec<HostThread>, Vec<Wave>)> {
         let threads = match self.mi.send(Command::new("-thread-info")).await {
             // One process that has exited, unreported as yet, spoils the whole listing.
             Err(Error::Refused(_)) if self.dialect.gpu().is_none() => {
@@ -56,7 +61,7 @@ impl Debugger {
             }
             reply => reply?.fields,
         };
-        let waves = match self.dialect.gpu().filter(|_| with_waves) {
+        let waves = match self.dialect.gpu() {
             Some(gpu) => gpu.waves(self, &threads).await?,
             None => Vec::new(),
         };
@@ -66,7 +71,7 @@ impl Debugger {
     /// Reads no thread's registers.
     pub(super) async fn thread_numbers(&self) -> Result<Vec<u32>> {
         let ids = self.mi.send(Command::new("-thread-list-ids")).await?.fields;
-        Ok(ids.strings("thread-ids").filter_map(|id| id.parse().ok()).collect())
+        Ok(thread_numbers(&ids).collect())
     }
 
     /// Those of `numbers` that are host threads.

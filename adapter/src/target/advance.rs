@@ -6,7 +6,7 @@
 use super::{Motion, State, Stop, Target};
 use crate::Result;
 use crate::debugger::{Binding, Spot};
-use crate::model::{Cause, Halt, LaneState, Place, ThreadKey, Wave};
+use crate::model::{Cause, Halt, Place, ThreadKey, Wave};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -185,9 +185,13 @@ impl Target {
         else {
             return Ok(stop);
         };
-        let lanes = stop.lanes(wave.key).await?;
-        let active = || lanes.iter().filter(|lane| lane.state == LaneState::Active).map(|lane| lane.index);
-        let lane = active().find(|lane| *lane == advance.origin.lane).or(active().next()).unwrap_or(wave.known_lane);
+        let active = stop.active_lanes(wave.key).await?;
+        let lane = active
+            .iter()
+            .find(|lane| **lane == advance.origin.lane)
+            .or(active.first())
+            .copied()
+            .unwrap_or(wave.known_lane);
         Ok(self.new_stop(Halt::in_wave((*wave).clone(), lane, Cause::Step)))
     }
 }

@@ -41,7 +41,6 @@ impl Target {
         let mut hits = self.hits(stop, &wanted).await?;
         hits.retain(|_| wanted.hit_count.is_none_or(|count| count.admits(self.count_hit(wanted.id))));
         if let Some(log) = &wanted.log {
-            hits.iter().filter_map(|hit| hit.wave.as_ref()).for_each(|wave| stop.summon(wave));
             let place = |hit: &Halt| Place::innermost(hit.thread, hit.hit_lanes.first().copied().unwrap_or(hit.lane));
             for line in join_all(hits.iter().map(|hit| (log.write)(stop, place(hit), &log.template))).await {
                 self.notify(Notification::Message(line + "\n"));

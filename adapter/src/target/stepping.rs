@@ -4,7 +4,7 @@ use super::{Motion, State, Stop, Target};
 use crate::Result;
 use crate::debugger::{Spot, Step};
 use crate::model::frame::bare_name;
-use crate::model::{Cause, Halt, LaneState, Location, Place, Radix, ThreadKey};
+use crate::model::{Cause, Halt, Location, Place, Radix, ThreadKey};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -114,9 +114,7 @@ impl Target {
             return Ok(stop);
         }
         if let (true, None, Some(next)) = (is_step, &stop.halt.wave, waves.first()) {
-            let lanes = stop.lanes(next.key).await?;
-            let lane =
-                lanes.iter().find(|lane| lane.state == LaneState::Active).map_or(next.known_lane, |lane| lane.index);
+            let lane = stop.active_lanes(next.key).await?.first().copied().unwrap_or(next.known_lane);
             stop.blame(Halt::in_wave(next.clone(), lane, Cause::Step));
         }
         let now = stop.halt.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave));

@@ -3,7 +3,7 @@
 use super::scopes::local_probe;
 use super::spread::Spread;
 use crate::Result;
-use crate::model::{Fault, LaneState, Radix, Shape, Wave};
+use crate::model::{Fault, Radix, Shape, Wave};
 use crate::target::{Call, Stop};
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ pub async fn explain(stop: &Stop, fault: &Fault) -> String {
 async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<String> {
     let (thread, word) = (stop.halt.thread, stop.debugger.words().wave);
     let top = Call { thread, lane: stop.first_lane(thread).await?, index: 0 };
-    let active = stop.lanes(wave.key).await?.iter().filter(|lane| lane.state == LaneState::Active).count();
+    let active = stop.active_lanes(wave.key).await?.len();
     let is_lane_known = fault.lane.is_some() || (active == 1 && !fault.reported_late);
     let lane = if is_lane_known { format!(" lane {}", top.lane) } else { String::new() };
     let mut text = format!(

@@ -150,6 +150,16 @@ impl Stop {
         self.lanes.get(key, async { read.await.map(Rc::from) }).await
     }
 
+    pub async fn active_lanes(&self, key: WaveKey) -> Result<Vec<u32>> {
+        Ok(self
+            .lanes(key)
+            .await?
+            .iter()
+            .filter(|lane| lane.state == LaneState::Active)
+            .map(|lane| lane.index)
+            .collect())
+    }
+
     pub async fn dispatch(&self, key: WaveKey) -> Result<Option<Dispatch>> {
         let wave = self.wave(key).await?;
         self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, &wave).await }).await

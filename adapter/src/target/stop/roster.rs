@@ -87,7 +87,7 @@ impl Stop {
     /// Every resident wave.
     pub async fn census(&self) -> Result<Rc<[Wave]>> {
         let read = async {
-            let (hosts, mut waves) = self.debugger.threads(true).await?;
+            let (hosts, mut waves) = self.debugger.threads().await?;
             self.find_lines(&mut waves).await;
             let mut roster = self.roster.borrow_mut();
             (roster.hosts, roster.naming) = (hosts, Naming::for_waves(&waves));
