@@ -114,6 +114,8 @@ case ${1:-tests} in
         # The run-time compilers, which need no GPU.
         provide hip install_packages hip-runtime-amd=6.3.3
         provide nvrtc install_packages cuda-nvrtc=13.2
+        provide terminal-editors install_packages nvim=0.12 helix=25.07 tmux
+        provide openmpi install_packages openmpi=5
         ;;
     *)
         die "usage: $0 [demo]"

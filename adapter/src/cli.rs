@@ -1,7 +1,7 @@
 //! The command line.
 
 use crate::launch::{Config, Sources};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use gpusan_reports::{Format, Outcome, run_report};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -36,6 +36,10 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         sarif: bool,
     },
+    /// Print a working configuration for an editor.
+    Setup(crate::setup::Options),
+    /// Print a shell's completions for this program.
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs `gpusan-dap` with this process's arguments.
@@ -50,6 +54,12 @@ pub fn main() -> ExitCode {
         Some(Command::Report { file, json: true, .. }) => report(&file, Format::Json),
         Some(Command::Report { file, sarif: true, .. }) => report(&file, Format::Sarif),
         Some(Command::Report { file, .. }) => report(&file, Format::Human),
+        Some(Command::Setup(options)) => crate::setup::run(&options),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "gpusan-dap", &mut script);
+            crate::setup::print(&script)
+        }
     }
 }
 

@@ -26,6 +26,7 @@ mod model;
 mod runtime_sources;
 mod sanitizer;
 mod session;
+mod setup;
 mod target;
 mod view;
 mod wire;

@@ -15,6 +15,7 @@ mod host;
 mod lanes;
 mod local_memory;
 mod numbers;
+mod pictures;
 mod requests;
 mod running;
 mod runtime_sources;

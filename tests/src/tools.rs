@@ -61,6 +61,26 @@ pub fn nvrtc() -> PathBuf {
     locate("GPUSAN_NVRTC", "NVRTC", INSTALL, [installed("nvrtc/lib/libnvrtc.so.13")])
 }
 
+/// Neovim. `GPUSAN_NVIM`.
+pub fn neovim() -> PathBuf {
+    locate("GPUSAN_NVIM", "Neovim", INSTALL, [installed("terminal-editors/bin/nvim")])
+}
+
+/// Helix. `GPUSAN_HELIX`.
+pub fn helix() -> PathBuf {
+    locate("GPUSAN_HELIX", "Helix", INSTALL, [installed("terminal-editors/bin/hx")])
+}
+
+/// The terminal that Helix is driven in. `GPUSAN_TMUX`.
+pub fn tmux() -> PathBuf {
+    locate("GPUSAN_TMUX", "tmux", INSTALL, [installed("terminal-editors/bin/tmux")])
+}
+
+/// Open MPI's launcher, with its headers and library in the folders beside `bin`. `GPUSAN_MPIRUN`.
+pub fn mpirun() -> PathBuf {
+    locate("GPUSAN_MPIRUN", "mpirun", INSTALL, [installed("openmpi/bin/mpirun")])
+}
+
 /// The JSON schema of the Debug Adapter Protocol. `GPUSAN_DAP_SCHEMA`.
 pub fn dap_schema() -> PathBuf {
     locate("GPUSAN_DAP_SCHEMA", "the DAP schema", INSTALL, [installed("schema/debugProtocol.json")])

@@ -11,6 +11,7 @@ mod handles;
 mod lifecycle;
 mod memory;
 mod no_debug;
+mod pictures;
 mod progress;
 mod sanitizers;
 mod stack;
@@ -129,6 +130,7 @@ fn order(request: &Request) -> Order {
         "disconnect" | "terminate" | "cancel" => Order::AtOnce,
         "threads" | "stackTrace" | "scopes" | "variables" | "readMemory" | "exceptionInfo" => Order::Read,
         "disassemble" | "modules" | "loadedSources" | "breakpointLocations" | "completions" => Order::Read,
+        custom if custom.starts_with(pictures::PREFIX) => Order::Read,
         "evaluate" if evaluate::only_reads(request) => Order::Read,
         _ => Order::Change,
     }
@@ -200,6 +202,7 @@ impl Session {
             "modules" => self.modules(request.arguments()?).await,
             "loadedSources" => self.loaded_sources().await,
             "cancel" => self.cancel(request.arguments()?),
+            custom if custom.starts_with(pictures::PREFIX) => self.picture(request).await,
             other => fail!("The request `{other}` is not supported"),
         }
     }

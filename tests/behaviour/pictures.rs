@@ -1,0 +1,1 @@
+//! The custom requests that the VS Code extension draws.
