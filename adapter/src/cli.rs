@@ -36,6 +36,9 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         sarif: bool,
     },
+    /// Open a core dump, or run a program to its first fault, and print which lane went wrong. Exits 0 with no fault,
+    /// 1 with one, 2 if it cannot tell.
+    Triage(crate::triage::Options),
     /// Print a working configuration for an editor.
     Setup(crate::setup::Options),
     /// Print a shell's completions for this program.
@@ -44,6 +47,9 @@ enum Command {
 
 /// Runs `gpusan-dap` with this process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(code) = run_as_helper() {
+        return code;
+    }
     let arguments = Arguments::parse();
     if let Some(socket) = arguments.lend_terminal {
         return crate::launch::lend_terminal(&socket);
@@ -54,6 +60,9 @@ pub fn main() -> ExitCode {
         Some(Command::Report { file, json: true, .. }) => report(&file, Format::Json),
         Some(Command::Report { file, sarif: true, .. }) => report(&file, Format::Sarif),
         Some(Command::Report { file, .. }) => report(&file, Format::Human),
+        Some(Command::Triage(options)) => {
+            crate::triage::outlive_launcher().unwrap_or_else(|| block_on(crate::triage::run(options)))
+        }
         Some(Command::Setup(options)) => crate::setup::run(&options),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -61,6 +70,15 @@ pub fn main() -> ExitCode {
             crate::setup::print(&script)
         }
     }
+}
+
+/// The parts that this executable plays for itself. Their arguments are another program's, and are not parsed.
+fn run_as_helper() -> Option<ExitCode> {
+    let mut words = std::env::args_os().skip(1);
+    Some(match words.next()?.to_str()? {
+        crate::launch::handover::FLAG => crate::launch::handover::take_over(words.collect()),
+        _ => return None,
+    })
 }
 
 fn report(log: &Path, format: Format) -> ExitCode {

@@ -28,6 +28,7 @@ mod sanitizer;
 mod session;
 mod setup;
 mod target;
+mod triage;
 mod view;
 mod wire;
 

@@ -20,4 +20,5 @@ mod requests;
 mod running;
 mod runtime_sources;
 mod sanitizers;
+mod triage;
 mod waves;

@@ -141,7 +141,7 @@ pub fn launch_on_host(name: &str, gdb: &Path, more: Value) -> Editor {
     editor
 }
 
-fn build_for_gpu(name: &str) -> PathBuf {
+pub fn build_for_gpu(name: &str) -> PathBuf {
     static BUILT: Mutex<Vec<String>> = Mutex::new(Vec::new());
     let (mut built, program) = (BUILT.lock().unwrap(), tools::artifacts_dir().join(format!("{name}.gpu")));
     if !built.iter().any(|built| built == name) {

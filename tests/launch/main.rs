@@ -16,3 +16,4 @@ mod rig;
 mod ssh;
 mod sshd;
 mod terminal;
+mod triage;

@@ -107,7 +107,7 @@ pub fn artifacts_dir() -> PathBuf {
 }
 
 /// PATH, then the installed tools: cuda-gdb looks there for its disassemblers, the stand-in for gdb.
-pub(crate) fn search_path() -> std::ffi::OsString {
+pub fn search_path() -> std::ffi::OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
     let tools = ["gdb-18/bin", "cuda/bin"].into_iter().filter_map(installed);
     env::join_paths(env::split_paths(&inherited).chain(tools)).expect("the tools' folder has no colon in its name")

@@ -100,7 +100,7 @@ async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Pat
     Ok(Start::Dump(debugger.open_dump(&dump.path, dump.is_gpu_only).await?))
 }
 
-async fn load_live(config: &Config, target: &Target, Place { program, invocation, .. }: Place) -> Result<()> {
+async fn load_live(config: &Config, target: &Target, Place { program, invocation, handover, .. }: Place) -> Result<()> {
     let debugger = &target.debugger;
     if let Some(program) = &program {
         debugger.load_program(&program.path).await?;
@@ -130,5 +130,8 @@ async fn load_live(config: &Config, target: &Target, Place { program, invocation
             fail!("The server has no process: set `program` or `processId`");
         }
     }
-    debugger.prepare_run(&invocation).await
+    match handover {
+        Some(handover) => handover.prepare_run(debugger, invocation).await,
+        None => debugger.prepare_run(&invocation).await,
+    }
 }

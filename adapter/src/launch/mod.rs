@@ -5,7 +5,9 @@ mod config;
 mod discover;
 mod env_file;
 mod far_files;
+pub mod handover;
 mod load;
+pub mod mpi;
 mod no_debug;
 mod pipe;
 mod place;
@@ -17,21 +19,22 @@ mod sources;
 mod terminal;
 mod window;
 
+pub use binary::Dump;
 pub use config::Config;
 pub use discover::{expand, find as find_debugger, vendor_of_machine};
 pub use no_debug::Undebugged;
 pub use place::DEBUGGER_ARGUMENTS;
 pub use program::{Program, invocation, search_path};
-pub use setting::{Console, Sanitizer};
+pub use setting::{Console, Sanitizer, Words};
 pub use sources::Sources;
 pub use terminal::Terminal;
 pub use window::{Window, lend_terminal};
 
 use crate::debugger::{Debugger, Events, StopRecord};
-use crate::mi::Connection;
+use crate::mi::{Connection, Process};
 use crate::target::{Notification, Notifier, Target};
 use crate::{Error, Result};
-use place::Place;
+use place::{Place, Streams};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -68,12 +71,16 @@ impl Launched {
         }
     }
 
+    pub fn is_dump(&self) -> bool {
+        matches!(self.start, Start::Dump(_))
+    }
+
     /// Ends the debugger. Unless `ends_program` says otherwise, the program ends with it if it was started here.
     pub async fn close(&self, ends_program: Option<bool>) {
         let debugger = &self.target.debugger;
         // At its exit gdb does the usual thing by itself, and only it knows whether a server attached.
         let unusual = ends_program.filter(|ends| *ends == self.is_attached || debugger.has_server());
-        let is_live = !self.target.has_ended() && !matches!(self.start, Start::Dump(_));
+        let is_live = !self.target.has_ended() && !self.is_dump();
         if is_live && (unusual.is_some() || debugger.has_server()) {
             let part = async {
                 self.target.halt_to_part().await;
@@ -101,9 +108,39 @@ pub async fn launch(
     notifier: Notifier,
     abandon: &CancellationToken,
 ) -> Result<Launched> {
+    let reached = reach(config, window.as_ref().into(), &notifier, abandon).await?;
+    prepare(config, reached, window, notifier, abandon).await
+}
+
+/// For a program that reads and writes as if no debugger were there. `output` is what the adapter sees of that.
+pub async fn launch_inheriting(
+    config: &Config,
+    handover: &handover::Handover,
+    output: Option<Terminal>,
+    notifier: Notifier,
+    abandon: &CancellationToken,
+) -> Result<Launched> {
+    let (process, place) = reach(config, Streams::Inherited(handover), &notifier, abandon).await?;
+    prepare(config, (process, Place { terminal: output, ..place }), None, notifier, abandon).await
+}
+
+async fn reach(
+    config: &Config,
+    streams: Streams<'_>,
+    notifier: &Notifier,
+    abandon: &CancellationToken,
+) -> Result<(Process, Place)> {
     let say = |text: String| drop(notifier.send(Notification::Message(text + "\n")));
-    let reach = Place::reach(config, window.as_ref(), &say);
-    let (process, mut place) = abandon.run_until_cancelled(reach).await.ok_or(Error::Cancelled)??;
+    abandon.run_until_cancelled(Place::reach(config, streams, &say)).await.ok_or(Error::Cancelled)?
+}
+
+async fn prepare(
+    config: &Config,
+    (process, mut place): (Process, Place),
+    window: Option<Window>,
+    notifier: Notifier,
+    abandon: &CancellationToken,
+) -> Result<Launched> {
     let (mi, events) = Connection::open(process);
     let terminal = place.terminal.take().map(Rc::new);
     let load = async {

@@ -1,6 +1,7 @@
 //! Starts the debugger where the program is: on this machine, or behind a transport.
 
 use super::binary::Dump;
+use super::handover::Handover;
 use super::program::{self, Program};
 use super::{Config, Terminal, Window, discover, pipe};
 use crate::Result;
@@ -20,10 +21,26 @@ pub struct Place {
     pub dump: Option<Dump>,
     pub invocation: Invocation,
     pub terminal: Option<Terminal>,
+    pub handover: Option<Handover>,
+}
+
+/// Where a program on this machine reads and writes.
+#[derive(Clone, Copy)]
+pub enum Streams<'a> {
+    /// A terminal that the adapter reads.
+    Captured,
+    Window(&'a Window),
+    Inherited(&'a Handover),
+}
+
+impl<'a> From<Option<&'a Window>> for Streams<'a> {
+    fn from(window: Option<&'a Window>) -> Self {
+        window.map_or(Self::Captured, Self::Window)
+    }
 }
 
 impl Place {
-    pub async fn reach(config: &Config, window: Option<&Window>, say: &impl Fn(String)) -> Result<(Process, Self)> {
+    pub async fn reach(config: &Config, streams: Streams<'_>, say: &impl Fn(String)) -> Result<(Process, Self)> {
         let has_own_source = config.process_id.is_some()
             || config.core_dump_path.is_some()
             || config.server_address.is_some()
@@ -41,7 +58,7 @@ impl Place {
         if config.pipe_program.is_some() {
             Self::far(config, invocation, say).await
         } else {
-            Self::near(config, invocation, window, say)
+            Self::near(config, invocation, streams, say)
         }
     }
 
@@ -53,13 +70,13 @@ impl Place {
         invocation.writes_to_stderr = far.terminal.is_none() && config.server_address.is_none();
         invocation.terminal = far.terminal;
         let program = config.program.as_deref().map(Program::far);
-        Ok((far.process, Self { program, dump: None, invocation, terminal: Some(far.output) }))
+        Ok((far.process, Self { program, dump: None, invocation, terminal: Some(far.output), handover: None }))
     }
 
     fn near(
         config: &Config,
         mut invocation: Invocation,
-        window: Option<&Window>,
+        streams: Streams<'_>,
         say: &impl Fn(String),
     ) -> Result<(Process, Self)> {
         let directory = config.directory();
@@ -88,7 +105,7 @@ impl Place {
         let choice = discover::choose(named.as_deref(), vendor, needs_vendor)?;
         choice.warning.into_iter().for_each(say);
 
-        let mut terminal = None;
+        let (mut terminal, mut handover) = (None, None);
         if has_server {
             invocation.directory = config.cwd.clone();
         } else if process.is_none() && dump.is_none() {
@@ -99,7 +116,11 @@ impl Place {
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
             crate::doctor::warn_of_profiler(&invocation.environment).into_iter().for_each(say);
             invocation.directory = Some(directory);
-            invocation.terminal = Some(terminal_path(window, &mut terminal)?);
+            match streams {
+                Streams::Captured => invocation.terminal = Some(terminal_path(None, &mut terminal)?),
+                Streams::Window(window) => invocation.terminal = Some(window.path.clone()),
+                Streams::Inherited(given) => handover = Some(given.clone()),
+            }
         }
         invocation.arguments.splice(..0, program.iter().flat_map(|program| program.first_arguments.clone()));
         let spawn = Spawn {
@@ -114,7 +135,8 @@ impl Place {
             directory: None,
             attaches: config.process_id.is_some(),
         };
-        Ok((spawn.start()?, Self { program, dump, invocation, terminal }))
+        let process = if handover.is_some() { spawn.start_deaf_to_sigterm() } else { spawn.start() }?;
+        Ok((process, Self { program, dump, invocation, terminal, handover }))
     }
 }
 

@@ -75,6 +75,15 @@ impl Terminal {
         open().map_err(|cause| error!("Cannot read the transport's standard error: {cause}"))
     }
 
+    /// Also returns the end to write to.
+    pub fn pipe() -> Result<(Self, OwnedFd)> {
+        let open = || -> io::Result<_> {
+            let (reader, writer) = io::pipe()?;
+            Ok((Self::new(OwnedFd::from(reader).into(), None)?, writer.into()))
+        };
+        open().map_err(|cause| error!("Cannot make a pipe for the program: {cause}"))
+    }
+
     fn new(reader: File, slave: Option<File>) -> io::Result<Self> {
         fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         // SAFETY: a File owns its descriptor, and keeps the same one until it is dropped.

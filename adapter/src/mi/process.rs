@@ -1,7 +1,7 @@
 //! Starting the debugger, so that it cannot outlive the adapter.
 
 use crate::Result;
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::unistd::Pid;
 use std::io;
 use std::path::PathBuf;
@@ -66,8 +66,19 @@ impl Spawn {
     }
 
     pub fn start(&self) -> Result<Process> {
-        let name = self.program.display().to_string();
+        self.start_as(self.command())
+    }
+
+    /// For a batch job, whose scheduler sends SIGTERM to every process. gdb would exit, and take the program along.
+    pub fn start_deaf_to_sigterm(&self) -> Result<Process> {
         let mut command = self.command();
+        // SAFETY: changing the signal mask is async-signal-safe.
+        unsafe { command.pre_exec(|| Ok(SigSet::from(Signal::SIGTERM).thread_block()?)) };
+        self.start_as(command)
+    }
+
+    fn start_as(&self, mut command: Command) -> Result<Process> {
+        let name = self.program.display().to_string();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group =
             Group::start(command, self.patience()).map_err(|cause| error!("Cannot start {name}: {cause}"))?;

@@ -110,6 +110,11 @@ impl Plan {
         Ok(())
     }
 
+    /// Whether the program prints reports that explain its stops.
+    pub fn is_instrumented(&self) -> bool {
+        !self.program.names().is_empty()
+    }
+
     /// Sets the breakpoints of a target that is about to start, and listens to its output.
     pub async fn arm(&self, launched: &Launched, sources: &Rc<Sources>) {
         let target = &launched.target;
@@ -119,7 +124,7 @@ impl Plan {
         if self.config.sanitizer == Some(Sanitizer::Off) {
             return;
         }
-        let is_instrumented = !self.program.names().is_empty();
+        let is_instrumented = self.is_instrumented();
         let transcript = Rc::new(Transcript::new(is_instrumented));
         if let Some(terminal) = &launched.terminal {
             let (transcript, target) = (transcript.clone(), Rc::downgrade(target));

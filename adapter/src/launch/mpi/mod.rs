@@ -1,0 +1,5 @@
+//! MPI jobs, on the user's own launcher.
+
+mod identity;
+
+pub use identity::Identity;

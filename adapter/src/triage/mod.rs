@@ -1,0 +1,182 @@
+//! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs. Knows neither DAP nor MI.
+
+mod barrier;
+mod options;
+mod report;
+mod scene;
+mod signals;
+mod text;
+mod watch;
+
+pub use options::Options;
+pub use signals::outlive_launcher;
+
+use crate::launch::handover::Handover;
+use crate::launch::{self, Config, Dump, Launched, Program, Sources, Terminal};
+use crate::model::Cause;
+use crate::sanitizer::Plan;
+use crate::target::Stop;
+use crate::{Error, Result, view};
+use gpusan_reports::render::printable;
+use report::{Outcome, Report};
+use signals::Endings;
+use std::io::{Write, stderr, stdout};
+use std::path::Path;
+use std::process::ExitCode;
+use std::rc::Rc;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use watch::{End, Watch};
+
+pub async fn run(options: Options) -> ExitCode {
+    let (endings, mut report) = (Endings::listen(), Report::new());
+    let file = options.output_file(report.rank, &report.host);
+    // An old report must not stand for this run, and a path that cannot be written must fail before it.
+    if file.is_some() && !deliver(&report, options.json, file.as_deref()) {
+        return ExitCode::from(2);
+    }
+    let launched = Box::pin(examine(&options, &endings, &mut report)).await.unwrap_or_else(|cause| {
+        report.conclude(Outcome::Error, cause.to_string());
+        None
+    });
+    // Before the program goes, since a launcher answers that by killing the job.
+    let is_delivered = deliver(&report, options.json, file.as_deref());
+    match &file {
+        Some(file) if report.outcome != Outcome::Clean => {
+            complain(&format!("{} The report is in {}.", report.headline(), file.display()))
+        }
+        None if report.outcome == Outcome::Error && options.json => complain(&report.summary),
+        _ => {}
+    }
+    if let Some((launched, watch)) = launched {
+        launched.close(None).await;
+        if report.outcome != Outcome::Clean {
+            watch.kill_children();
+        }
+    }
+    ExitCode::from(if is_delivered { report.outcome.exit_status() } else { 2 })
+}
+
+fn complain(text: &str) {
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    let _ = stderr().write_all(format!("gpusan-dap: {}\n", lines.join("\n")).as_bytes());
+}
+
+/// In one write, so that ranks which share an output do not mix their lines.
+fn deliver(report: &Report, as_json: bool, file: Option<&Path>) -> bool {
+    let text = if as_json { report.json() } else { text::render(report) };
+    let written = match file {
+        Some(file) => std::fs::write(file, text),
+        None if report.outcome == Outcome::Error && !as_json => {
+            complain(&report.summary);
+            Ok(())
+        }
+        None => stdout().write_all(text.as_bytes()).and_then(|()| stdout().flush()),
+    };
+    let place = file.map_or("standard output".into(), |file| file.display().to_string());
+    written.inspect_err(|cause| complain(&format!("Cannot write the report to {place}: {cause}"))).is_ok()
+}
+
+/// Fills in `report`, and returns what is left to close.
+async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> Result<Option<(Launched, Watch)>> {
+    let plan = Plan::new(&options.config()).await?;
+    let (config, sources) = (&plan.config, Rc::new(Sources::new(&plan.config)));
+    report.notes.extend(plan.remarks.iter().cloned());
+    // A sanitizer's report explains its stop, so it passes through here.
+    let (terminal, errors) = plan.is_instrumented().then(Terminal::pipe).transpose()?.unzip();
+    let errors: Box<dyn std::os::fd::AsFd> = errors.map_or(Box::new(stderr()), |errors| Box::new(errors));
+    let handover = match options.json && options.output.is_none() {
+        true => Handover::new(stderr(), errors)?,
+        false => Handover::new(stdout(), errors)?,
+    };
+    let (notifier, notifications) = mpsc::unbounded_channel();
+    let abandon: &CancellationToken = &endings.asked;
+    let launched = launch::launch_inheriting(config, &handover, terminal, notifier, abandon).await;
+    let launched = launched.map_err(|cause| match cause {
+        Error::Cancelled => error!("{} came before the debugger was ready.", endings.name()),
+        other => in_own_words(crate::doctor::explain_failure(config, other)),
+    })?;
+    report.debugger = Some(launched.target.debugger.name());
+    plan.arm(&launched, &sources).await;
+    let mut watch = Watch::new(notifications);
+    match watch.run(&launched, options.timeout, endings).await {
+        Ok(End::Stopped(stop)) => conclude_at(&stop, config, &launched, &sources, report).await,
+        Ok(End::Halted { stop, outcome, why }) => {
+            scene::describe(&stop, false, &sources, report).await;
+            report.conclude(outcome, format!("{why} {}", scene::who_waits(report)));
+        }
+        Ok(End::Exited(code)) => conclude_exit(code, &watch, is_blind(config, &launched), report),
+        Err(cause) => {
+            report.conclude(Outcome::Error, in_own_words(crate::doctor::explain_failure(config, cause)).to_string())
+        }
+    }
+    report.failed_calls.clone_from(&watch.failed_calls);
+    report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()).map(reword));
+    Ok(Some((launched, watch)))
+}
+
+async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources: &Sources, report: &mut Report) {
+    scene::describe(stop, matches!(stop.halt.cause, Cause::Fault(_)), sources, report).await;
+    match &stop.halt.cause {
+        Cause::Fault(fault) => {
+            let mut summary = reword(view::fault::explain(stop, fault).await);
+            let described = scene::fault(stop, fault, sources).await;
+            if stop.halt.wave.is_none() {
+                let joint = if fault.is_finding { "At" } else { "at" };
+                summary += &format!(" {joint} {} in {}.", described.place.label, described.thread);
+            }
+            report.fault = Some(described);
+            report.conclude(Outcome::Fault, summary);
+        }
+        _ if is_blind(config, launched) => {
+            report.conclude(Outcome::Unknown, "The host has no fault, but this debugger cannot see the GPU.".into())
+        }
+        _ => report.conclude(Outcome::Clean, format!("The dump holds no fault. {}", scene::who_waits(report))),
+    }
+}
+
+fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut Report) {
+    report.exit_code = code;
+    let Some(code) = code else {
+        return report.conclude(Outcome::Unknown, "The debugger lost the program before it ended.".into());
+    };
+    let exited = format!("The program exited with {code}");
+    let calls = &watch.failed_calls;
+    let (outcome, summary) = match (calls.iter().find(|call| call.contains("Launch")), calls.first()) {
+        (Some(launch), _) => (Outcome::Fault, format!("A kernel did not run: {launch}. {exited}.")),
+        (None, Some(call)) => (Outcome::Unknown, format!("{exited}, but a call failed: {call}.")),
+        _ if is_blind => (Outcome::Unknown, format!("{exited}, but this debugger cannot see faults in its kernels.")),
+        _ if code != 0 => (Outcome::Failed, format!("{exited}, and the debugger saw no fault.")),
+        _ => (Outcome::Clean, format!("No fault. {exited}.")),
+    };
+    report.conclude(outcome, summary);
+}
+
+/// Whether there is device code that the debugger does not know.
+fn is_blind(config: &Config, launched: &Launched) -> bool {
+    let directory = config.directory();
+    let vendor = match (&config.core_dump_path, &config.program) {
+        (Some(dump), _) => Dump::read(&directory.join(dump)).ok().and_then(|dump| dump.vendor),
+        (None, Some(named)) => Program::find(named, &directory, None).ok().and_then(|program| program.vendor()),
+        (None, None) => None,
+    };
+    vendor.is_some_and(|vendor| !launched.target.debugger.name().eq_ignore_ascii_case(vendor.program))
+}
+
+fn in_own_words(cause: Error) -> Error {
+    Error::Other(reword(cause.to_string()))
+}
+
+/// Messages name launch keys, which are options here.
+fn reword(text: String) -> String {
+    [
+        ("`miDebuggerPath`", "--debugger"),
+        ("`coreDumpPath`", "--core"),
+        ("`\"preciseMemory\": true`", "--precise-memory"),
+        ("set `program` to", "name"),
+        ("`program`", "The program"),
+        ("set `sourceFileMap`", "run in the folder of the right one"),
+    ]
+    .into_iter()
+    .fold(text, |text, (key, option)| text.replace(key, option))
+}

@@ -1,0 +1,98 @@
+//! The command line of `triage`.
+
+use crate::launch::{Config, Words};
+use crate::runtime_sources::Mode;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(override_usage = "gpusan-dap triage [OPTIONS] --core FILE [PROGRAM]\n       \
+                            gpusan-dap triage [OPTIONS] -- PROGRAM [ARGS]...")]
+pub struct Options {
+    /// A core dump to open. One of a host process also needs its PROGRAM.
+    #[arg(long, value_name = "FILE")]
+    core: Option<PathBuf>,
+    /// The debugger. By default, the one that fits the program or the dump.
+    #[arg(long, value_name = "PATH")]
+    debugger: Option<PathBuf>,
+    /// Print JSON. Without --output, the program's standard output then goes to standard error.
+    #[arg(long)]
+    pub json: bool,
+    /// Take a program that runs this long for hung, and show who waits where: 90, 2.5s, 10m or 1h.
+    #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "core")]
+    pub timeout: Option<Duration>,
+    /// Write the report to a file. %r is the rank, %h the host and %p the process. Each rank gets a file of its own.
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<String>,
+    /// Make ROCgdb stop at the very access that faults. Kernels run much slower.
+    #[arg(long, conflicts_with = "core")]
+    precise_memory: bool,
+    /// The program and its arguments.
+    #[arg(value_name = "PROGRAM", required_unless_present = "core")]
+    command: Vec<String>,
+}
+
+impl Options {
+    pub fn config(&self) -> Config {
+        Config {
+            program: self.command.first().map(PathBuf::from),
+            arguments: Words(self.command.iter().skip(1).cloned().collect()),
+            core_dump_path: self.core.clone(),
+            debugger_path: self.debugger.clone(),
+            precise_memory: self.precise_memory,
+            // The job is to run as it would have, with its compilers' settings untouched.
+            runtime_sources: if self.core.is_some() { Mode::Auto } else { Mode::Off },
+            // cuda-gdb then warns of each call that fails, and goes on.
+            on_api_error: self.core.is_none().then(|| "ignore".into()),
+            ..Config::default()
+        }
+    }
+
+    pub fn output_file(&self, rank: Option<u32>, host: &str) -> Option<PathBuf> {
+        Some(file_name(self.output.as_ref()?, rank, host))
+    }
+}
+
+fn file_name(pattern: &str, rank: Option<u32>, host: &str) -> PathBuf {
+    let fill = |part: &str| {
+        let part = part.replace("%r", &rank.unwrap_or(0).to_string());
+        part.replace("%p", &std::process::id().to_string()).replace("%h", host)
+    };
+    let path = PathBuf::from(pattern.split("%%").map(fill).collect::<Vec<_>>().join("%"));
+    let names_rank = pattern.split("%%").any(|part| part.contains("%r"));
+    match rank.filter(|_| !names_rank && !path.starts_with("/dev")) {
+        _ if path.is_dir() => path.join(format!("triage.{}", rank.unwrap_or(0))),
+        Some(rank) => match path.extension() {
+            Some(extension) => path.with_extension(format!("{rank}.{}", extension.display())),
+            None => path.with_extension(rank.to_string()),
+        },
+        None => path,
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let seconds = units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * size));
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("give a time above zero, such as 90, 2.5s, 10m or 1h".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_never_share_a_file() {
+        let name = |pattern, rank| file_name(pattern, rank, "n7").display().to_string();
+        assert_eq!(name("t-%h-%r.json", Some(3)), "t-n7-3.json");
+        assert_eq!([name("t.json", Some(3)), name("t", Some(3)), name("t.json", None)], ["t.3.json", "t.3", "t.json"]);
+        assert_eq!(name("100%%r", Some(3)), "100%r.3");
+    }
+
+    #[test]
+    fn a_time_has_a_unit_or_is_in_seconds() {
+        let seconds = |text| duration(text).ok().map(|time| time.as_secs_f64());
+        assert_eq!(["90", "2.5s", "10m", "1h", "500ms"].map(seconds), [90.0, 2.5, 600.0, 3600.0, 0.5].map(Some));
+        assert_eq!(["0", "-1", "soon", "inf", "NaN", ""].map(seconds), [None; 6]);
+    }
+}

@@ -1,0 +1,153 @@
+//! What triage has found. This is also the shape of `--json`.
+
+use crate::launch::mpi::Identity;
+use gpusan_reports::render::printable;
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Clean,
+    Fault,
+    Hang,
+    /// The program's exit code is not 0.
+    Failed,
+    Interrupted,
+    #[default]
+    Unknown,
+    Error,
+}
+
+impl Outcome {
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Clean => 0,
+            Self::Fault | Self::Hang => 1,
+            Self::Failed | Self::Interrupted | Self::Unknown | Self::Error => 2,
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub outcome: Outcome,
+    pub summary: String,
+    pub rank: Option<u32>,
+    pub host: String,
+    pub debugger: Option<&'static str>,
+    pub exit_code: Option<i32>,
+    pub fault: Option<Fault>,
+    pub failed_calls: Vec<String>,
+    /// The vendor's word for a wave.
+    #[serde(skip)]
+    pub word: &'static str,
+    pub waves: Vec<Group>,
+    pub host_threads: Vec<Group>,
+    pub stacks: Vec<Stack>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub struct Place {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// The text of the line.
+    pub source: Option<String>,
+    /// `file:line` without the folder, or else the function.
+    #[serde(skip)]
+    pub label: String,
+}
+
+#[derive(Serialize)]
+pub struct Fault {
+    pub name: String,
+    pub meaning: String,
+    pub thread: String,
+    pub workgroup: Option<[u64; 3]>,
+    pub wave: Option<u32>,
+    /// Only where it is known, and not just suspected.
+    pub lane: Option<u32>,
+    #[serde(flatten)]
+    pub place: Place,
+    #[serde(rename = "lineIsApproximate")]
+    pub line_is_approximate: bool,
+}
+
+/// The waves or host threads that are on one line.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Group {
+    #[serde(flatten)]
+    pub place: Place,
+    pub count: usize,
+    pub examples: Vec<String>,
+    pub at_barrier: bool,
+    /// Their own workgroups wait for them at a barrier.
+    pub awaited: bool,
+}
+
+#[derive(Serialize)]
+pub struct Stack {
+    pub thread: String,
+    pub lane: Option<u32>,
+    /// Where the wave's lanes are, unless they are together.
+    pub lanes: Vec<String>,
+    pub frames: Vec<Frame>,
+    #[serde(rename = "hasMoreFrames")]
+    pub has_more_frames: bool,
+}
+
+#[derive(Serialize)]
+pub struct Frame {
+    #[serde(flatten)]
+    pub place: Place,
+    pub locals: Vec<Local>,
+}
+
+#[derive(Serialize)]
+pub struct Local {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: Option<String>,
+    pub value: String,
+    /// How the other lanes compare, unless they agree.
+    pub summary: Option<String>,
+}
+
+impl Report {
+    pub fn new() -> Self {
+        Self {
+            summary: "No verdict: the program is still running, or triage was killed.".into(),
+            rank: Identity::own().map(|own| own.rank),
+            host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub fn conclude(&mut self, outcome: Outcome, summary: String) {
+        (self.outcome, self.summary) = (outcome, summary.trim().to_owned());
+    }
+
+    pub fn headline(&self) -> String {
+        self.rank.map(|rank| format!("Rank {rank} on {}: ", self.host)).unwrap_or_default() + &self.summary
+    }
+
+    pub fn json(&self) -> String {
+        let mut value = serde_json::to_value(self).unwrap_or_default();
+        disarm(&mut value);
+        format!("{value:#}\n")
+    }
+}
+
+/// JSON escapes only some of what a terminal obeys, and `jq -r` undoes that.
+fn disarm(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = text.lines().map(printable).collect::<Vec<_>>().join("\n"),
+        Value::Array(items) => items.iter_mut().for_each(disarm),
+        Value::Object(fields) => fields.values_mut().for_each(disarm),
+        _ => {}
+    }
+}

@@ -1,0 +1,235 @@
+//! Reads a stop: who is where, and the stacks that matter.
+
+use super::barrier;
+use super::report::{self, Group, Local, Place, Report, Stack};
+use super::text::counted;
+use crate::Result;
+use crate::launch::Sources;
+use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, census, lane_set};
+use crate::target::{Call, Stop};
+use crate::view::{self, Context, ScopeKind};
+use futures_util::future::join_all;
+use std::collections::{BTreeMap, HashSet};
+
+const EXAMPLES: usize = 3;
+const MAX_FRAMES: usize = 16;
+const FRAMES_WITH_LOCALS: usize = 3;
+/// With no fault to point at one, this many waves have their stacks shown, each from another line.
+const MAX_WAVE_STACKS: usize = 2;
+/// Looking for a barrier can cost a disassembly. Barriers gather waves, so the fullest lines are looked at.
+const MAX_LINES_EXAMINED: usize = 8;
+const MAX_HOST_THREADS: usize = 256;
+const MAX_SOURCE_SIZE: u64 = 16 << 20;
+
+/// What cannot be read becomes a note, and costs nothing else of the report.
+pub async fn describe(stop: &Stop, is_at_fault: bool, sources: &Sources, report: &mut Report) {
+    report.word = stop.debugger.words().wave;
+    let waves = stop.census().await.unwrap_or_else(|cause| {
+        report.notes.push(format!("The threads cannot be listed: {cause}"));
+        Default::default()
+    });
+    let groups = group_waves(stop, &waves, sources, !is_at_fault).await;
+    let hosts = host_threads(stop).await;
+    let subjects: Vec<_> = match &groups[..] {
+        _ if is_at_fault => vec![stop.halt.thread],
+        [] => vec![hosts.first().map_or(stop.halt.thread, |(thread, _)| *thread)],
+        _ => {
+            groups.iter().take(MAX_WAVE_STACKS).for_each(|(_, wave)| stop.summon(wave));
+            groups.iter().take(MAX_WAVE_STACKS).map(|(_, wave)| ThreadKey::Wave(wave.key)).collect()
+        }
+    };
+    report.waves = groups.into_iter().map(|(group, _)| group).collect();
+    for thread in subjects {
+        match stack(stop, thread, sources).await {
+            Ok(stack) => report.stacks.push(stack),
+            Err(cause) => report.notes.push(format!("A stack cannot be read: {cause}")),
+        }
+    }
+    report.host_threads = group_hosts(stop, &hosts, sources).await;
+}
+
+/// One sentence on a program that has no fault.
+pub fn who_waits(report: &Report) -> String {
+    let waiting: Vec<_> = report.waves.iter().filter(|group| group.at_barrier).collect();
+    let who = |group: &Group| match &group.examples[..] {
+        [only] => format!("{only} is at {}", group.place.label),
+        _ => format!("{} are at {}", counted(group.count, report.word), group.place.label),
+    };
+    match (&report.waves[..], &waiting[..]) {
+        ([], _) => {
+            let frames = report.stacks.first().map_or(&[][..], |stack| &stack.frames);
+            let own = frames.iter().find(|frame| frame.place.source.is_some()).or(frames.first());
+            own.map(|frame| format!("The main thread is at {}.", frame.place.label)).unwrap_or_default()
+        }
+        ([late, ..], [.., barrier]) if late.awaited => {
+            let count = waiting.iter().map(|group| group.count).sum();
+            let verb = if count == 1 { "waits" } else { "wait" };
+            let lines =
+                if waiting.len() == 1 { format!("the barrier at {}", barrier.place.label) } else { "barriers".into() };
+            format!("{} {verb} at {lines}, but {}.", counted(count, report.word), who(late))
+        }
+        ([only], _) => format!("Every {} is at {}.", report.word, only.place.label),
+        ([rarest, ..], _) => format!("On the rarest line, {}.", who(rarest)),
+    }
+}
+
+pub async fn fault(stop: &Stop, fault: &Fault, sources: &Sources) -> report::Fault {
+    let (thread, wave) = (stop.halt.thread, stop.halt.wave.as_ref());
+    let frames = stop.calls(thread, 0..MAX_FRAMES).await.unwrap_or_default().0;
+    let frames: Vec<_> = frames.into_iter().map(|(_, frame)| frame).collect();
+    let active = match wave {
+        Some(wave) if !fault.reported_late => stop.active_lanes(wave.key).await.unwrap_or_default(),
+        _ => Vec::new(),
+    };
+    report::Fault {
+        name: fault.name.clone(),
+        meaning: fault.meaning.clone(),
+        thread: name(stop, thread).await,
+        workgroup: wave.and_then(|wave| wave.group).map(|group| group.0),
+        wave: wave.and_then(|wave| wave.index),
+        lane: fault.lane.or(active.first().copied().filter(|_| active.len() == 1)),
+        place: place(&own_location(&frames), sources),
+        line_is_approximate: fault.line_is_approximate(),
+    }
+}
+
+/// Each line's group and one wave of it. Those that hold up a barrier come first, then the rarest.
+async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barriers: bool) -> Vec<(Group, Wave)> {
+    let lines = census::by_line(waves);
+    let workgroup = |wave: &Wave| Some((wave.gpu, wave.dispatch, wave.group?));
+    let (mut groups, mut waiting) = (Vec::new(), HashSet::new());
+    for (index, line) in lines.into_iter().rev().enumerate() {
+        let place = place(&line[0].location, sources);
+        let at_barrier = finds_barriers
+            && index < MAX_LINES_EXAMINED
+            && barrier::waits_at(stop, line[0], place.source.as_deref()).await;
+        waiting.extend(line.iter().filter(|_| at_barrier).filter_map(|wave| workgroup(wave)));
+        groups.insert(0, (Group { place, count: line.len(), examples: Vec::new(), at_barrier, awaited: false }, line));
+    }
+    let is_awaited = |wave: &Wave| workgroup(wave).is_some_and(|own| waiting.contains(&own));
+    for (group, line) in &mut groups {
+        line.sort_by_key(|wave| (finds_barriers || ThreadKey::Wave(wave.key) != stop.halt.thread, !is_awaited(wave)));
+        group.awaited = !group.at_barrier && is_awaited(line[0]);
+        group.examples = line.iter().take(EXAMPLES).map(|wave| stop.name(wave)).collect();
+    }
+    groups.sort_by_key(|(group, line)| {
+        (finds_barriers || ThreadKey::Wave(line[0].key) != stop.halt.thread, !group.awaited)
+    });
+    groups.into_iter().map(|(group, line)| (group, line[0].clone())).collect()
+}
+
+async fn host_threads(stop: &Stop) -> Vec<(ThreadKey, String)> {
+    let mut threads = stop.threads().await.unwrap_or_default();
+    threads.retain(|(thread, _)| thread.wave().is_none());
+    threads.sort();
+    threads
+}
+
+async fn group_hosts(stop: &Stop, hosts: &[(ThreadKey, String)], sources: &Sources) -> Vec<Group> {
+    let stacks = join_all(hosts.iter().take(MAX_HOST_THREADS).map(|(thread, _)| stop.stack(*thread, 0))).await;
+    let mut lines: BTreeMap<Location, Vec<&String>> = BTreeMap::new();
+    for (at, (_, name)) in hosts.iter().enumerate() {
+        let location = stacks.get(at).and_then(|stack| stack.as_deref().ok()).map(own_location);
+        lines.entry(location.unwrap_or_default()).or_default().push(name);
+    }
+    let group = |(location, names): (Location, Vec<&String>)| Group {
+        place: place(&location, sources),
+        count: names.len(),
+        examples: names.into_iter().take(EXAMPLES).cloned().collect(),
+        at_barrier: false,
+        awaited: false,
+    };
+    let mut groups: Vec<_> = lines.into_iter().map(group).collect();
+    groups.sort_by_key(|group| (group.place.source.is_none(), group.count));
+    groups
+}
+
+/// A library with debug information has lines too, but they are not where the user's mistake is.
+fn is_own(location: &Location) -> bool {
+    let (function, file) = (location.function.clone(), location.file.clone());
+    location.has_source()
+        && file.as_ref().is_some_and(|file| file.starts_with('/'))
+        && !gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
+}
+
+fn own_location(frames: &[Frame]) -> Location {
+    let mut locations = frames.iter().map(|frame| &frame.location);
+    locations.clone().find(|location| is_own(location)).or(locations.next()).cloned().unwrap_or_default()
+}
+
+async fn name(stop: &Stop, thread: ThreadKey) -> String {
+    let name = match thread {
+        ThreadKey::Wave(key) => stop.wave(key).await.ok().map(|wave| stop.name(&wave)),
+        ThreadKey::Host(_) => host_threads(stop)
+            .await
+            .into_iter()
+            .find(|(key, _)| *key == thread)
+            .map(|(_, name)| format!("thread {name}")),
+    };
+    name.unwrap_or("a thread".into())
+}
+
+async fn stack(stop: &Stop, thread: ThreadKey, sources: &Sources) -> Result<Stack> {
+    // An MPI or GPU runtime can be many frames deep before the program's own begin.
+    let (mut calls, _) = stop.calls(thread, 0..4 * MAX_FRAMES).await?;
+    let first_own = calls.iter().position(|(_, frame)| is_own(&frame.location));
+    let wanted = MAX_FRAMES.max(first_own.unwrap_or(0) + FRAMES_WITH_LOCALS);
+    let has_more_frames = calls.len() > wanted;
+    calls.truncate(wanted);
+    let (mut frames, mut with_locals) = (Vec::new(), 0);
+    for (call, frame) in &calls {
+        let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| is_own(&frame.location));
+        let has_locals = is_worthwhile && with_locals < FRAMES_WITH_LOCALS;
+        with_locals += usize::from(has_locals);
+        let locals = if has_locals { locals(stop, *call).await } else { Vec::new() };
+        frames.push(report::Frame { place: place(&frame.location, sources), locals });
+    }
+    let (lane, lanes) = match thread.wave() {
+        Some(key) => (Some(stop.focused_lane(thread).await?), divergence(stop, key).await.unwrap_or_default()),
+        None => (None, Vec::new()),
+    };
+    Ok(Stack { thread: name(stop, thread).await, lane, lanes, frames, has_more_frames })
+}
+
+async fn locals(stop: &Stop, call: Call) -> Vec<Local> {
+    let context = Context { stop, radix: Radix::Natural, is_flat: true };
+    let rows = view::children(&view::scope(stop, call, ScopeKind::Locals).node, context, None).await;
+    let local = |row: view::Row| Local {
+        summary: Some(row.summary).filter(|summary| !summary.is_empty()),
+        name: row.name,
+        type_name: row.type_name,
+        value: row.value,
+    };
+    rows.unwrap_or_else(|cause| vec![view::Row::new("locals", format!("<{cause}>"))]).into_iter().map(local).collect()
+}
+
+async fn divergence(stop: &Stop, key: WaveKey) -> Result<Vec<String>> {
+    let lanes = stop.lanes(key).await?;
+    if lanes.iter().all(|lane| lane.state == LaneState::Active) {
+        return Ok(Vec::new());
+    }
+    let stacks = join_all(lanes.iter().map(|lane| stop.stack(ThreadKey::Wave(key), lane.index))).await;
+    let mut places: BTreeMap<String, Vec<u32>> = BTreeMap::new();
+    for (lane, stack) in lanes.iter().zip(stacks) {
+        let place = match lane.state {
+            LaneState::Active => format!("active at {}", own_location(&stack?)),
+            LaneState::Divergent => format!("divergent at {}", own_location(&stack?)),
+            LaneState::Inactive => "inactive".into(),
+        };
+        places.entry(place).or_default().push(lane.index);
+    }
+    Ok(places.into_iter().map(|(place, lanes)| format!("{}: {place}", lane_set::describe(&lanes))).collect())
+}
+
+fn place(location: &Location, sources: &Sources) -> Place {
+    let found = location.file.as_deref().and_then(|file| crate::sanitizer::local_file(sources, file));
+    let source = || {
+        let path =
+            found.filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() < MAX_SOURCE_SIZE));
+        let text = std::fs::read(path?).ok()?;
+        let line = text.split(|byte| *byte == b'\n').nth((location.line? as usize).checked_sub(1)?)?;
+        Some(String::from_utf8_lossy(line).trim().replace('\t', " "))
+    };
+    let Location { file, line, function } = location.clone();
+    Place { source: source(), label: location.to_string(), function, file, line }
+}

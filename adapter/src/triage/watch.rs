@@ -1,0 +1,192 @@
+//! Runs the program until there is something to report.
+
+use super::report::Outcome;
+use super::signals::{self, ENDINGS, Endings};
+use crate::Result;
+use crate::launch::{Launched, Terminal};
+use crate::model::Cause;
+use crate::target::{Notification, Stop};
+use futures_util::future::OptionFuture;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use regex::Regex;
+use std::io::Write;
+use std::rc::Rc;
+use std::sync::LazyLock;
+use std::time::Duration;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::{Instant, sleep_until};
+
+static FAILED_CALL: LazyLock<Regex> = regex!(r"Cuda (?:\w+ )?API error detected: (.*\S)");
+/// Answers to a question, which programs and the runtime itself get in the ordinary way.
+static EXPECTED_FAILURE: LazyLock<Regex> =
+    regex!(r"(?i)Not_?Ready|Already_?Enabled|Unloading|DEINITIALIZED|GetProcAddress|^\w+Query ");
+
+/// How long an interrupt has, before the program is taken to block SIGINT.
+const INTERRUPT_PATIENCE: Duration = Duration::from_secs(5);
+/// How long SIGSTOP has after that.
+const STOP_PATIENCE: Duration = Duration::from_secs(60);
+const MAX_MESSAGES: usize = 8;
+
+pub enum End {
+    /// At a fault, or in a dump.
+    Stopped(Rc<Stop>),
+    /// From outside.
+    Halted {
+        stop: Rc<Stop>,
+        outcome: Outcome,
+        why: String,
+    },
+    Exited(Option<i32>),
+}
+
+pub struct Watch {
+    notifications: UnboundedReceiver<Notification>,
+    pid: Option<u32>,
+    messages: Vec<String>,
+    /// What cuda-gdb said of each call that failed.
+    pub failed_calls: Vec<String>,
+}
+
+impl Watch {
+    pub fn new(notifications: UnboundedReceiver<Notification>) -> Self {
+        Self { notifications, pid: None, messages: Vec::new(), failed_calls: Vec::new() }
+    }
+
+    pub async fn run(&mut self, launched: &Launched, timeout: Option<Duration>, endings: &Endings) -> Result<End> {
+        let (target, terminal) = (&launched.target, launched.terminal.as_deref());
+        launched.start().await.map_err(|cause| error!("Cannot start the program: {cause}"))?;
+        let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let (mut halting, mut has_sent_stop) = (None::<(Outcome, String)>, false);
+        loop {
+            let reason = tokio::select! {
+                biased;
+                notification = self.notifications.recv() => {
+                    let notification = notification.unwrap_or(Notification::Ended(None));
+                    match self.take(launched, notification, &halting).await? {
+                        Some(end) => {
+                            terminal.map(Terminal::read_rest).iter().for_each(|text| pass_on(text));
+                            return Ok(end);
+                        }
+                        None => continue,
+                    }
+                }
+                () = endings.asked.cancelled(), if halting.is_none() => interrupted_by(endings.name()),
+                Some(()) = OptionFuture::from(deadline.map(sleep_until)) => match halting {
+                    None => {
+                        let seconds = timeout.unwrap_or_default().as_secs_f64();
+                        (Outcome::Hang, format!("Hang: still running after {seconds} s."))
+                    }
+                    Some((_, why)) if has_sent_stop => fail!("{why} The debugger could not stop the program."),
+                    Some(_) => {
+                        let _ = self.process().map(|pid| kill(pid, Signal::SIGSTOP));
+                        (deadline, has_sent_stop) = (Some(Instant::now() + STOP_PATIENCE), true);
+                        continue;
+                    }
+                },
+                Some(Some(text)) = OptionFuture::from(terminal.map(Terminal::read)) => {
+                    pass_on(&text);
+                    continue;
+                }
+            };
+            (halting, deadline) = (Some(reason), Some(Instant::now() + INTERRUPT_PATIENCE));
+            // If it has just ended, that is the next notification.
+            let _ = target.pause().await;
+        }
+    }
+
+    async fn take(
+        &mut self,
+        launched: &Launched,
+        notification: Notification,
+        halting: &Option<(Outcome, String)>,
+    ) -> Result<Option<End>> {
+        match notification {
+            Notification::Stopped(stop) if launched.is_dump() => return Ok(Some(End::Stopped(stop))),
+            Notification::Stopped(stop) => match self.judge(stop, halting).await {
+                None => launched.target.resume().await?,
+                end => return Ok(end),
+            },
+            Notification::Ended(code) => return Ok(Some(End::Exited(code))),
+            Notification::Started(pid) if !launched.is_dump() => {
+                self.pid = pid;
+                pid.into_iter().for_each(signals::forward_warnings);
+            }
+            Notification::Message(text) => self.hear(&text),
+            Notification::ProgramOutput(text) => pass_on(&text),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// `None` if the program is to go on.
+    async fn judge(&self, stop: Rc<Stop>, halting: &Option<(Outcome, String)>) -> Option<End> {
+        let signal = match &stop.halt.cause {
+            Cause::Fault(fault) if fault.is_finding => return Some(End::Stopped(stop)),
+            Cause::Fault(fault) => fault.name.clone(),
+            _ if halting.is_some() => Signal::SIGSTOP.to_string(),
+            // gdb takes both for its own interrupt.
+            Cause::Pause => match stop.debugger.read_number(stop.halt.place(), "$_siginfo.si_signo").await {
+                Ok(number) if number == Signal::SIGSTOP as u64 => return None,
+                _ => {
+                    let (outcome, why) = interrupted_by("SIGINT");
+                    return Some(End::Halted { stop, outcome, why });
+                }
+            },
+            _ => return None,
+        };
+        let is_ending = ENDINGS.iter().any(|ending| ending.as_str() == signal);
+        let (outcome, why) = match (halting, signals::is_survived(&signal, self.pid)) {
+            (_, false) if !is_ending => return Some(End::Stopped(stop)),
+            (Some(reason), _) => reason.clone(),
+            (None, false) => interrupted_by(&signal),
+            (None, true) => return None,
+        };
+        Some(End::Halted { stop, outcome, why })
+    }
+
+    fn hear(&mut self, text: &str) {
+        let (list, text) = match FAILED_CALL.captures(text) {
+            Some(call) if EXPECTED_FAILURE.is_match(&call[1]) => return,
+            Some(call) => (&mut self.failed_calls, call[1].trim_end_matches('.').to_owned()),
+            None => (&mut self.messages, text.trim().to_owned()),
+        };
+        if !list.contains(&text) {
+            // The first tell how it began, and the last how it ended.
+            if list.len() == MAX_MESSAGES {
+                list.remove(MAX_MESSAGES / 2);
+            }
+            list.push(text);
+        }
+    }
+
+    /// What the adapter and the debugger have said.
+    pub fn take_messages(&mut self) -> Vec<String> {
+        while let Ok(notification) = self.notifications.try_recv() {
+            // The count of waves that are listed as threads means nothing here.
+            if let Notification::Message(text) = notification
+                && !text.contains("`maxWaves`")
+            {
+                self.hear(&text);
+            }
+        }
+        std::mem::take(&mut self.messages)
+    }
+
+    /// gdb makes the program the leader of a group, and kills only the leader.
+    pub fn kill_children(&self) {
+        let _ = self.process().map(|pid| killpg(pid, Signal::SIGKILL));
+    }
+
+    fn process(&self) -> Option<Pid> {
+        self.pid.filter(|pid| *pid > 1).map(|pid| Pid::from_raw(pid.cast_signed()))
+    }
+}
+
+fn interrupted_by(signal: &str) -> (Outcome, String) {
+    (Outcome::Interrupted, format!("Ended by {signal} while it ran."))
+}
+
+fn pass_on(output: &str) {
+    let _ = std::io::stderr().write_all(output.as_bytes());
+}
