@@ -25,6 +25,7 @@ do
   local answers = {}
   local function ask(label, may_be_empty)
     local answer = vim.fn.input({ prompt = label .. ": ", default = answers[label], completion = "file", cancelreturn = "\0" })
+    vim.cmd("echo ''")
     if answer == "\0" or (answer == "" and not may_be_empty) then
       return nil
     end

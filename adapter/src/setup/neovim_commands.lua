@@ -9,6 +9,13 @@ do
     end
   end
 
+  -- One line, which needs no Enter. The whole text is a diagnostic.
+  dap.listeners.before.event_stopped["gpusan.fault"] = function(session, stop)
+    if session.config.type == "gpusan-gdb" and stop.reason == "exception" and stop.description then
+      vim.notify(vim.fn.strcharpart(stop.description:match("[^\n]*"), 0, vim.v.echospace), vim.log.levels.WARN)
+    end
+  end
+
   local function with_session(action)
     local session = dap.session()
     if not (session and session.config.type == "gpusan-gdb") then
