@@ -32,13 +32,15 @@ fn helix_gets_its_first_stop_twice_and_flat_answers() {
     assert_eq!(editor.scope(&top, "Registers").named("R26").value, "161 (160 + lane)");
     assert!(!editor.console("waves").contains('\n'));
     editor.console("lane 6");
-    assert_eq!(after_evaluate(&mut editor), ["continued", "stopped"]);
+    assert_eq!(after_evaluate(&mut editor), ["continued", "stopped", "output"]);
     assert_eq!(editor.stopped()["reason"], "focus");
     assert_eq!(
         editor.request("exceptionInfo", json!({"threadId": stop["threadId"]}))["description"],
         stop["description"]
     );
     assert_eq!(editor.request("evaluate", json!({"expression": 7}))["result"], "7");
+    assert_has(editor.console("lane 99"), "Error: There is no lane 99");
+    assert!(editor.try_watch(&top, "missing").is_err());
 }
 
 #[test]

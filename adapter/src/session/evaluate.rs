@@ -30,6 +30,10 @@ fn is_hover(request: &Request) -> bool {
 
 impl Session {
     pub(super) async fn evaluate(&self, request: &Request) -> Result<Answer> {
+        self.editor.get().readable(request, self.evaluate_in_full(request).await)
+    }
+
+    async fn evaluate_in_full(&self, request: &Request) -> Result<Answer> {
         let arguments: EvaluateArguments = request.arguments()?;
         if is_from_console(request) {
             let frame = arguments.frame_id.map(|id| self.handles.borrow().frame(id)).transpose();
@@ -114,9 +118,6 @@ impl Session {
             }
             Effect::Break { file, line, condition } => row.value = self.console_break(file, line, condition).await?,
             Effect::Unbreak { file, line } => row.value = self.console_unbreak(file, line).await?,
-        }
-        if self.editor.get().is_helix {
-            row.value = row.value.lines().collect::<Vec<_>>().join(" | ");
         }
         let body = match target.stop() {
             Ok(stop) => self.result(index, &stop, row),
