@@ -25,6 +25,7 @@ mod mi;
 mod model;
 mod runtime_sources;
 mod sanitizer;
+mod search;
 mod session;
 mod setup;
 mod target;

@@ -10,6 +10,7 @@ mod breakpoint_kinds;
 mod console;
 mod doctor;
 mod editors;
+mod find;
 mod honest_values;
 mod host;
 mod lanes;

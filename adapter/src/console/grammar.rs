@@ -2,6 +2,7 @@
 
 use crate::model::address::parse_unsigned;
 use crate::model::{Dim3, NumberFormat};
+use crate::search::Extent;
 use crate::target::Reach;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while1};
@@ -27,6 +28,7 @@ pub enum Command<'a> {
     Item(Dim3, Qualifiers),
     Lanes(Option<&'a str>),
     Waves,
+    Find(&'a str, Extent),
     Memory {
         address: &'a str,
         count: usize,
@@ -104,14 +106,17 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
         ("registers", "") => Command::Registers,
         ("help", "") => Command::Help,
         ("leave", "") => Command::Leave,
-        ("memory" | "break" | "unbreak" | "advance" | "-exec", "") => Command::Usage(name),
+        ("find", "all") | ("find" | "memory" | "break" | "unbreak" | "advance" | "-exec", "") => Command::Usage(name),
         ("lane", _) => Command::Lane(arguments.parse().ok().filter(|_| !arguments.starts_with('+'))?),
-        ("wave", _) => whole((wave_name, opt(preceded((space1, tag("lane"), space1), small))), arguments)
-            .map(|(wave, lane)| Command::Wave(wave, lane))?,
+        ("wave", _) => wave_and_lane(arguments)?,
         ("item", _) => {
             whole((position, qualifiers), arguments).map(|(item, qualifiers)| Command::Item(item, qualifiers))?
         }
         ("lanes", _) if begins_an_expression(arguments) => Command::Lanes(Some(arguments)),
+        ("find", _) if begins_an_expression(arguments) => match arguments.split_once(char::is_whitespace) {
+            Some(("all", rest)) if begins_an_expression(rest.trim()) => Command::Find(rest.trim(), Extent::All),
+            _ => Command::Find(arguments, Extent::First),
+        },
         ("memory", _) if begins_an_expression(arguments) => memory(arguments),
         ("break", _) => file_and_line(arguments).map(|(file, line, condition)| Command::Break {
             file,
@@ -158,6 +163,16 @@ fn qualifiers(text: &str) -> IResult<&str, Qualifiers> {
     let (rest, found) = many0((preceded(space1, word), preceded(space1, large))).parse(text)?;
     let number = |wanted: bool| found.iter().find(|(is_gpu, _)| *is_gpu == wanted).map(|(_, number)| *number);
     Ok((rest, Qualifiers { gpu: number(true), dispatch: number(false) }))
+}
+
+/// The lane may come last, or as `find` prints it, straight after the coordinates.
+fn wave_and_lane(text: &str) -> Option<Command<'_>> {
+    let Some((before, after)) = text.split_once(" lane ") else {
+        return Some(Command::Wave(whole(wave_name, text)?, None));
+    };
+    let (after, lane) =
+        small::<_, ()>(after.trim_start()).ok().filter(|(after, _)| !after.starts_with(|next| next != ' '))?;
+    Some(Command::Wave(whole(wave_name, &[before.trim_end(), after].concat())?, Some(lane)))
 }
 
 fn wave_name(text: &str) -> IResult<&str, WaveName> {

@@ -6,6 +6,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("item X[,Y,Z] [gpu G] [dispatch D]", "Focus a work-item by its global id."),
     ("lanes [EXPRESSION]", "The value in every lane of this wave."),
     ("waves", "All waves, grouped by line."),
+    ("find [all] CONDITION", "Go to the first lane of any wave where it holds, or list them all."),
     ("memory ADDRESS [COUNT] [TYPE]", "A typed dump, as in `memory local#0x40 10 f32`."),
     ("registers", "This wave's registers, summarised."),
     ("break FILE:LINE [CONDITION]", "A breakpoint. The condition may be `item 161` or `group 2,0,0`."),

@@ -1,6 +1,7 @@
 //! The debug console. Knows neither DAP nor MI.
 
 mod complete;
+mod find;
 mod focus;
 mod grammar;
 mod help;
@@ -9,7 +10,8 @@ mod listings;
 use crate::Result;
 use crate::launch::Sources;
 use crate::model::expression::may_have_effects;
-use crate::model::{Radix, ThreadKey, WaveKey};
+use crate::model::{Radix, ThreadKey, WaveKey, type_name};
+use crate::search::Progress;
 use crate::target::{Call, Condition, Stop, Target};
 use crate::view::{self, Context, Row};
 use grammar::{Command, Line};
@@ -39,10 +41,10 @@ fn text(text: String, effect: Effect) -> Result<(Row, Effect)> {
 }
 
 impl Console<'_> {
-    pub async fn run(&self, line: &str) -> Result<(Row, Effect)> {
+    pub async fn run(&self, line: &str, progress: Progress<'_>) -> Result<(Row, Effect)> {
         match grammar::parse(line) {
             Line::Word(word, _) if self.is_variable(word).await => self.expression(word).await,
-            Line::Command(command) | Line::Word(_, command) => self.command(command).await,
+            Line::Command(command) | Line::Word(_, command) => self.command(command, progress).await,
             Line::Expression(expression) => self.expression(expression).await,
         }
     }
@@ -82,9 +84,7 @@ impl Console<'_> {
             let (stop, call) = self.in_focus().await?;
             stop.debugger.describe(Some(stop.place(call).await?), word).await
         };
-        let is_function =
-            |type_name: &str| type_name.ends_with(')') && !type_name.contains("(*)") || type_name.starts_with("<text");
-        described.await.is_ok_and(|found| !is_function(&found.type_name))
+        described.await.is_ok_and(|found| !type_name::is_function(&found.type_name))
     }
 
     async fn expression(&self, expression: &str) -> Result<(Row, Effect)> {
@@ -93,7 +93,7 @@ impl Console<'_> {
         Ok((row, if may_have_effects(expression) { Effect::ValuesChanged } else { Effect::None }))
     }
 
-    async fn command(&self, command: Command<'_>) -> Result<(Row, Effect)> {
+    async fn command(&self, command: Command<'_>, progress: Progress<'_>) -> Result<(Row, Effect)> {
         match command {
             Command::Help => text(help::all(), Effect::None),
             Command::Usage(word) => fail!("{}", help::usage(word)),
@@ -119,6 +119,10 @@ impl Console<'_> {
                 text(listings::lanes(&stop, call, expression).await?, Effect::None)
             }
             Command::Waves => text(listings::waves(&*self.target.stop()?).await?, Effect::None),
+            Command::Find(condition, extent) => {
+                let (reply, effect) = find::run(&*self.target.stop()?, condition, extent, progress).await?;
+                text(reply, effect)
+            }
             Command::Registers => {
                 let (stop, call) = self.in_focus().await?;
                 text(listings::registers(&stop, call).await?, Effect::None)
@@ -186,6 +190,11 @@ impl Console<'_> {
         }
         text(outcome.text, Effect::FocusMoved)
     }
+}
+
+/// A search can take long, and changes nothing until it ends.
+pub fn is_search(line: &str) -> bool {
+    matches!(grammar::parse(line), Line::Command(Command::Find(..)))
 }
 
 /// The wave and lane in focus, unless it is a host thread.

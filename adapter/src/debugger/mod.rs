@@ -4,6 +4,7 @@ mod aliases;
 mod attach;
 mod breakpoints;
 mod code;
+mod conditions;
 pub mod dialect;
 mod events;
 mod hooks;
@@ -29,8 +30,9 @@ use crate::model::{Place, Vocabulary};
 use crate::runtime_sources::Catalog;
 use crate::{Error, Result};
 use dialect::{Dialect, Gpu};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 /// Not every gdb has all of these, and none is essential.
@@ -58,6 +60,8 @@ pub struct Debugger {
     full_paths: RefCell<HashMap<String, String>>,
     /// The program is behind a gdbserver.
     has_server: Cell<bool>,
+    /// The dump that is open, if it is on this machine.
+    pub local_dump: OnceCell<PathBuf>,
     /// Every line that goes in or out passes through it.
     pub run_time: Catalog,
     families: RefCell<aliases::Families>,
@@ -78,6 +82,7 @@ impl Debugger {
             objects: RefCell::default(),
             full_paths: RefCell::default(),
             has_server: Cell::default(),
+            local_dump: OnceCell::new(),
             run_time: Catalog::default(),
             families: RefCell::default(),
             unplaced: RefCell::default(),

@@ -31,7 +31,10 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
         run_commands(target, commands).await?;
     } else if let Some(path) = &config.core_dump_path {
         let dump = match place.dump {
-            Some(dump) => dump,
+            Some(dump) => {
+                debugger.local_dump.get_or_init(|| dump.path.clone());
+                dump
+            }
             None => Dump::from_header(path, &debugger.read_far_file(path, Dump::HEADER_SIZE).await?)?,
         };
         return open_dump(target, &dump, place.program.as_ref().map(|program| &*program.path)).await;

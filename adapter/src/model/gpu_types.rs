@@ -42,6 +42,12 @@ pub fn is_number(type_name: &str) -> bool {
     type_name::array_lengths(type_name).is_empty() && wrapper(&type_name::innermost(type_name)).is_some()
 }
 
+/// The number that a struct of this type is, and the member that holds its bits.
+pub fn bits_of(type_name: &str) -> Option<(Scalar, &'static str)> {
+    let wrapper = wrapper(&type_name::innermost(type_name)).filter(|_| is_number(type_name))?;
+    (wrapper.format.count == 1).then_some((wrapper.format.scalar, wrapper.member))
+}
+
 /// Rewrites a printed value of one of these types, or an array of them. Anything else is left alone,
 /// and so is a value that the debugger has decoded itself.
 pub fn show(type_name: &str, text: &str) -> String {

@@ -51,6 +51,11 @@ pub fn is_reference(type_name: &str) -> bool {
     plain.ends_with('&') || plain.contains("&)[")
 }
 
+/// Also for a function without debug information.
+pub fn is_function(type_name: &str) -> bool {
+    type_name.ends_with(')') && !type_name.contains("(*)") || type_name.starts_with("<text")
+}
+
 fn split_array(type_name: &str) -> Option<(String, Vec<usize>)> {
     if !type_name.contains('[') {
         return None;

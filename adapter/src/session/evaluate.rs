@@ -3,8 +3,9 @@
 use super::handles::TargetIndex;
 use super::{Answer, Session, during};
 use crate::Result;
-use crate::console::{Console, Effect};
+use crate::console::{self, Console, Effect};
 use crate::model::expression::may_have_effects;
+use crate::search::Progress;
 use crate::target::{Call, Stop};
 use crate::view::{self, Row};
 use crate::wire::Request;
@@ -19,9 +20,8 @@ fn is_from_console(request: &Request) -> bool {
 
 /// A hover changes a setting of the debugger for as long as it takes.
 pub fn only_reads(request: &Request) -> bool {
-    !is_from_console(request)
-        && !is_hover(request)
-        && !may_have_effects(request.raw_arguments["expression"].as_str().unwrap_or(""))
+    let text = request.raw_arguments["expression"].as_str().unwrap_or("");
+    if is_from_console(request) { console::is_search(text) } else { !is_hover(request) && !may_have_effects(text) }
 }
 
 fn is_hover(request: &Request) -> bool {
@@ -41,7 +41,13 @@ impl Session {
             let is_stopped = self.target(self.current_target())?.stop().is_ok();
             let frame = if is_stopped { frame? } else { None };
             let index = frame.map_or(self.current_target(), |(index, _)| index);
-            return self.console(index, frame.map(|(_, call)| call), &arguments.expression).await;
+            let progress = self.progress_of(request);
+            let run = Box::pin(self.console(index, frame.map(|(_, call)| call), &arguments.expression, &progress));
+            return if only_reads(request) {
+                self.as_only_search(&*self.target(index)?.stop()?, run).await
+            } else {
+                run.await
+            };
         }
         if is_hover(request) && may_have_effects(&arguments.expression) {
             fail!("A hover calls and changes nothing");
@@ -104,9 +110,15 @@ impl Session {
         })
     }
 
-    async fn console(&self, index: TargetIndex, selected: Option<Call>, line: &str) -> Result<Answer> {
+    async fn console(
+        &self,
+        index: TargetIndex,
+        selected: Option<Call>,
+        line: &str,
+        progress: Progress<'_>,
+    ) -> Result<Answer> {
         let (target, sources) = (self.target(index)?, self.sources());
-        let (mut row, effect) = Console { target: &target, sources: &sources, selected }.run(line).await?;
+        let (mut row, effect) = Console { target: &target, sources: &sources, selected }.run(line, progress).await?;
         let mut events = Vec::new();
         match effect {
             Effect::None => {}

@@ -52,6 +52,7 @@ struct Session {
     has_shown_a_stop: Cell<bool>,
     sanitizing: sanitizers::Sanitizing,
     open_requests: RefCell<HashMap<i64, CancellationToken>>,
+    ongoing: progress::Ongoing,
     finished: CancellationToken,
 }
 
@@ -95,6 +96,7 @@ pub async fn serve() -> ExitCode {
         has_shown_a_stop: Cell::default(),
         sanitizing: Default::default(),
         open_requests: RefCell::default(),
+        ongoing: progress::Ongoing::default(),
         finished: CancellationToken::new(),
     });
     let serving = async {

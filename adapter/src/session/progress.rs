@@ -1,18 +1,31 @@
 //! Progress for requests that turn out slow, and `cancel`.
 
-use super::{Answer, Session};
+use super::{Answer, Session, during};
+use crate::target::Stop;
 use crate::wire::Request;
 use crate::{Error, Result};
 use dap::requests::CancelArguments;
 use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 /// Quicker requests show no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-fn title(command: &str) -> &'static str {
-    match command {
+#[derive(Default)]
+pub(super) struct Ongoing {
+    /// The ids of the progress that the editor shows.
+    shown: RefCell<HashSet<Value>>,
+    search: RefCell<CancellationToken>,
+}
+
+fn title(request: &Request) -> &'static str {
+    match request.command.as_str() {
+        "evaluate" if request.raw_arguments["expression"].as_str().is_some_and(crate::console::is_search) => {
+            "Searching"
+        }
         "launch" | "attach" | "restart" => "Starting the debugger",
         "threads" => "Listing threads",
         "variables" | "evaluate" => "Reading values",
@@ -39,9 +52,28 @@ impl Session {
         cancelled: Option<&CancellationToken>,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let start =
-            json!({"progressId": request.seq.to_string(), "requestId": request.seq, "title": title(&request.command)});
+        let start = json!({"progressId": request.seq.to_string(), "requestId": request.seq, "title": title(request)});
         self.show_progress(start, cancelled, work).await
+    }
+
+    /// Takes how much of a request's work is done, and how much there is.
+    pub(super) fn progress_of(&self, request: &Request) -> impl Fn(usize, usize) {
+        let (id, last) = (Value::from(request.seq.to_string()), Cell::new(None));
+        move |done, all| {
+            let percentage = 100 * done / all.max(1);
+            if self.ongoing.shown.borrow().contains(&id) && last.replace(Some(percentage)) != Some(percentage) {
+                let message = format!("{done} of {all}");
+                self.peer
+                    .event("progressUpdate", json!({"progressId": id, "percentage": percentage, "message": message}));
+            }
+        }
+    }
+
+    /// A search ends when the program resumes, or, for editors that cannot cancel, when the next one begins.
+    pub(super) async fn as_only_search<T>(&self, stop: &Stop, search: impl Future<Output = Result<T>>) -> Result<T> {
+        let replaced = CancellationToken::new();
+        self.ongoing.search.replace(replaced.clone()).cancel();
+        replaced.run_until_cancelled(during(stop, search)).await.unwrap_or(Err(Error::Cancelled))
     }
 
     /// For work that no request waits for. It ends early at a `cancel`, or with `parent`.
@@ -75,7 +107,9 @@ impl Session {
             Err(_) => {
                 start["cancellable"] = cancelled.is_some().into();
                 self.peer.event("progressStart", start.clone());
+                self.ongoing.shown.borrow_mut().insert(start["progressId"].clone());
                 let result = work.await;
+                self.ongoing.shown.borrow_mut().remove(&start["progressId"]);
                 self.peer.event("progressEnd", json!({"progressId": start["progressId"]}));
                 result
             }

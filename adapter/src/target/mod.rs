@@ -20,7 +20,7 @@ pub use breakpoints::{Breakpoint, BreakpointId, Condition, Status};
 pub use hits::Log;
 pub use referee::Referee;
 pub use run_time_setup::RunTimeOptions;
-pub use stop::{Call, LocalVariable, Stop};
+pub use stop::{Call, LocalVariable, Memo, Stop};
 
 use crate::Result;
 use crate::debugger::{Debugger, Events, StopRecord};

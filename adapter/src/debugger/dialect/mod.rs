@@ -1,5 +1,6 @@
 //! What differs between debuggers. A new debugger is a module here and a line in [`KNOWN`].
 
+pub mod bulk;
 mod cuda_gdb;
 mod gdb;
 mod rocgdb;
@@ -135,6 +136,11 @@ pub trait Gpu {
     async fn device_name(&self, debugger: &Debugger, gpu: u64) -> Result<Option<String>>;
 
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>>;
+
+    /// A way to read a variable in many lanes at once.
+    fn bulk(&self) -> Option<&dyn bulk::Bulk> {
+        None
+    }
 
     /// Rewrites an expression so that a vector register in it means one lane's part.
     fn lane_expression(&self, expression: &str, _lane: u32) -> String {

@@ -6,6 +6,7 @@ mod roster;
 mod stacks;
 
 pub use local_memory::LocalVariable;
+pub use memo::Memo;
 pub use roster::Roster;
 pub use stacks::Call;
 
@@ -16,7 +17,6 @@ use crate::model::{
     Cause, Dispatch, Halt, Lane, LaneState, Place, Register, Shape, ThreadKey, Variable, Wave, WaveKey, expression,
     lane_set,
 };
-use memo::Memo;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -161,8 +161,11 @@ impl Stop {
     }
 
     pub async fn dispatch(&self, key: WaveKey) -> Result<Option<Dispatch>> {
-        let wave = self.wave(key).await?;
-        self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, &wave).await }).await
+        self.dispatch_of(&self.wave(key).await?).await
+    }
+
+    pub async fn dispatch_of(&self, wave: &Wave) -> Result<Option<Dispatch>> {
+        self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, wave).await }).await
     }
 
     pub async fn locals(&self, place: Place) -> Result<Rc<[Variable]>> {

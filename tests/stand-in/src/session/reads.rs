@@ -69,6 +69,15 @@ impl Session {
         };
         let [expression, amount, ..] = arguments else { return Err("Usage: [ -o OFFSET ] ADDR LENGTH.".into()) };
         let written = expression.clone();
+        if let Some(start) = written.strip_prefix("private_wave#").and_then(parse_address) {
+            let count = amount.parse().ok().filter(|_| operation == "data-read-memory-bytes");
+            return self.read_private_wave(
+                start.wrapping_add_signed(offset),
+                count.ok_or("Not modelled.")?,
+                wave,
+                focus,
+            );
+        }
         let pointer = format!("(unsigned long)({})", self.rewrite(&written, focus)?);
         let pointer = self.pass(&Command::new("data-evaluate-expression", quote(pointer)), focus)?;
         let start = pointer.parse::<u64>("value").ok_or("Invalid address.")?.wrapping_add_signed(offset);
@@ -99,6 +108,25 @@ impl Session {
             _ => None,
         });
         Ok(reply)
+    }
+
+    /// All lanes' private memory, interleaved in words of four bytes.
+    fn read_private_wave(&mut self, start: u64, count: u64, wave: u64, focus: Focus) -> Result<Fields> {
+        let row_size = 4 * u64::from(self.gpu.wave_size);
+        let end = start.saturating_add(count).min(PRIVATE_SIZE / 4 * row_size);
+        let mut contents = String::new();
+        for word in start / 4..end.div_ceil(4) {
+            let memory = self.gpu.memory(self.wave(wave), (4 * word % row_size / 4) as u32);
+            let at = memory.base(Space::PrivateLane) + 4 * word / row_size * 4;
+            let reply = self.pass(&Command::new("data-read-memory-bytes", format!("{at} 4")), focus)?;
+            contents.extend(reply.rows("memory").filter_map(|block| block.str("contents")));
+        }
+        let skipped = 2 * (start % 4) as usize;
+        let contents = contents.get(skipped..skipped + 2 * end.saturating_sub(start) as usize);
+        let [begin, end] = [start, end].map(|at| format!("private_wave#{}", address(at)));
+        let block = fields().with("begin", begin).with("offset", address(0)).with("end", end);
+        let contents = contents.filter(|contents| !contents.is_empty()).ok_or("Unable to read memory.")?;
+        Ok(fields().with_rows("memory", [block.with("contents", contents)]))
     }
 
     /// Puts gdb's `=memory-changed` in the terms of the lane in view. A write to a register has none.

@@ -127,6 +127,11 @@ pub fn space_of(type_name: &str) -> Space {
     }
 }
 
+/// Whether a value of this type is a kernel's argument, or a part of one.
+pub fn is_parameter(type_name: &str) -> bool {
+    type_name.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@parameter"))
+}
+
 /// A variable that moves between registers has no qualifier at all.
 pub fn is_in_register(type_name: &str) -> bool {
     type_name.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@register") || !own.contains('@'))

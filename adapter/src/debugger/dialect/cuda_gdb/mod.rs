@@ -1,5 +1,6 @@
 //! NVIDIA's cuda-gdb. Warps are not gdb threads: one global focus says which lane every command means.
 
+mod dump;
 mod false_zeros;
 mod fault;
 mod memory;
@@ -42,6 +43,8 @@ struct CudaGdb {
     /// By cuda-gdb's kernel number, which is not reused.
     kernels: RefCell<BTreeMap<u64, Dispatch>>,
     is_dump: Cell<bool>,
+    /// Indexed by the first search.
+    dump: tokio::sync::OnceCell<Option<dump::Dump>>,
 }
 
 impl Dialect for CudaGdb {
@@ -142,6 +145,10 @@ impl Gpu for CudaGdb {
 
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
         registers::read(debugger, wave, lanes).await
+    }
+
+    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
+        Some(self)
     }
 
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {

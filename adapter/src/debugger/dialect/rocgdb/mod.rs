@@ -1,5 +1,6 @@
 //! AMD's ROCgdb. A wave is a gdb thread, and its lanes share one stack.
 
+mod bulk;
 mod local_memory;
 mod registers;
 mod target_id;
@@ -124,6 +125,10 @@ impl Gpu for RocGdb {
 
     fn lane_expression(&self, expression: &str, lane: u32) -> String {
         registers::narrow(expression, lane)
+    }
+
+    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
+        Some(self)
     }
 
     async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {

@@ -1,0 +1,94 @@
+//! Reading a variable in all the lanes of a wave at once.
+
+use crate::debugger::Debugger;
+use crate::model::{Lane, Place, Wave};
+use async_trait::async_trait;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static IN_REGISTERS: LazyLock<Regex> = regex!(r"which is in register (\S+)$");
+
+/// Lanes of one wave that are at the same pc in the same calls, so that their variables have the same homes.
+#[derive(Clone, Debug)]
+pub struct Cohort {
+    /// Equal for such lanes in other waves of the dispatch too.
+    pub path: Vec<u64>,
+    pub lanes: Vec<Lane>,
+}
+
+impl Cohort {
+    pub fn gather(lanes: impl IntoIterator<Item = (Vec<u64>, Lane)>) -> Vec<Self> {
+        let mut cohorts: Vec<Self> = Vec::new();
+        for (path, lane) in lanes {
+            match cohorts.iter_mut().find(|cohort| cohort.path == path) {
+                Some(cohort) => cohort.lanes.push(lane),
+                None => cohorts.push(Self { path, lanes: vec![lane] }),
+            }
+        }
+        cohorts
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Home {
+    /// All lanes of a dispatch share the variable.
+    Dispatch,
+    /// All lanes of a wave do.
+    Wave,
+    /// Each lane has its own. The least significant part is first.
+    Lane(Vec<Part>),
+}
+
+/// At most one word of a lane's variable.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    Register(u32),
+    Private { offset: u64, size: usize },
+}
+
+impl Home {
+    /// `None` if a part would lie in two words.
+    pub(super) fn private(offset: u64, size: usize) -> Option<Self> {
+        let part = |start: usize| Part::Private { offset: offset + start as u64, size: size.min(4) };
+        offset.is_multiple_of(size.min(4) as u64).then(|| Self::Lane((0..size).step_by(4).map(part).collect()))
+    }
+}
+
+/// A scalar variable or member that is reached through no pointer or reference.
+pub struct Located<'a> {
+    /// What the debugger says of its address: that, or why it has none.
+    pub address: Result<&'a str, &'a str>,
+    pub type_name: &'a str,
+    pub size: usize,
+}
+
+impl Located<'_> {
+    /// Their names, if it is in registers.
+    pub(super) fn registers(&self) -> Option<Vec<&str>> {
+        Some(IN_REGISTERS.captures(self.address.err()?)?.get(1)?.as_str().split('/').collect())
+    }
+}
+
+/// Whatever these cannot tell is asked of the debugger, lane by lane.
+#[async_trait(?Send)]
+pub trait Bulk {
+    /// The wave's lanes, if they can be grouped without unwinding them.
+    async fn cohorts(&self, _debugger: &Debugger, _wave: &Wave) -> Option<Vec<Cohort>> {
+        None
+    }
+
+    /// Registers that tell apart equal calls whose frames are in different places.
+    fn stack_registers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    async fn home(&self, debugger: &Debugger, place: Place, variable: Located<'_>) -> Option<Home>;
+
+    /// The part in each of `lanes`, which are of the wave and in the frame of `place`.
+    async fn read_part(&self, debugger: &Debugger, place: Place, part: Part, lanes: &[Lane]) -> Option<Vec<u32>>;
+}
+
+/// Up to four bytes, least significant first.
+pub(super) fn word(bytes: &[u8]) -> u32 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))
+}

@@ -1,0 +1,200 @@
+//! Finds each lane's registers, private memory and calls in a GPU core dump, as `cudacoredump.h` lays them out.
+//!
+//! The dump is an ELF file of tables. A section belongs to the row `sh_info` of the table `sh_link`.
+
+use crate::model::Dim3;
+use object::LittleEndian as LE;
+use object::elf::{FileHeader64, SectionHeader64};
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+const PRIVATE_MEMORY: u32 = 0x8000_0003;
+const REGISTERS: u32 = 0x8000_0005;
+const CALLS: u32 = 0x8000_0008;
+const DEVICES: u32 = 0x8000_0009;
+const MULTIPROCESSORS: u32 = 0x8000_000b;
+const BLOCKS: u32 = 0x8000_000d;
+const WARPS: u32 = 0x8000_000e;
+const LANES: u32 = 0x8000_000f;
+
+type Header = SectionHeader64<LE>;
+const HEADERS_PER_READ: u64 = 4096;
+/// No table is nearly as long, unless the file is damaged.
+const MAX_READ: usize = 1 << 24;
+
+/// Bytes of the file.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u64,
+    size: u32,
+    /// The size of a table's row, or the address of private memory.
+    unit: u32,
+}
+
+struct Table {
+    span: Span,
+    owner: (u32, u32),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct LaneSections {
+    registers: Span,
+    private: Span,
+    calls: Span,
+}
+
+pub struct Warp {
+    /// Any of its threads, which tells which of the block's warps it is.
+    pub thread: Dim3,
+    active_lanes: u32,
+    table: Span,
+    /// By row of the table.
+    sections: Vec<LaneSections>,
+}
+
+pub struct Lane {
+    pub index: u32,
+    pub is_active: bool,
+    pub thread: Dim3,
+    pub pc: u64,
+    pub sections: LaneSections,
+}
+
+/// A device, a grid and a block's position in it.
+pub type BlockKey = (u64, u64, Dim3);
+
+pub struct DumpFile {
+    file: File,
+    pub blocks: HashMap<BlockKey, Vec<Warp>>,
+}
+
+fn number(row: &[u8], at: usize, size: usize) -> Option<u64> {
+    Some(row.get(at..at + size)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
+
+fn position(row: &[u8], at: usize) -> Option<Dim3> {
+    Some(Dim3([number(row, at, 4)?, number(row, at + 4, 4)?, number(row, at + 8, 4)?]))
+}
+
+impl DumpFile {
+    /// It reads the file and does not map it: a full GPU has a million sections, of which little is needed.
+    pub fn open(path: &Path) -> Option<Self> {
+        let mut dump = Self { file: File::open(path).ok()?, blocks: HashMap::new() };
+        let (mut tables, mut lanes) = (HashMap::new(), HashMap::<u32, Vec<LaneSections>>::new());
+        let mut lane_tables = Vec::new();
+        dump.each_section(|index, header| {
+            let (kind, owner) = (header.sh_type.get(LE), (header.sh_link.get(LE), header.sh_info.get(LE)));
+            let unit = if kind == PRIVATE_MEMORY { header.sh_addr } else { header.sh_entsize }.get(LE);
+            let span = || {
+                let size = header.sh_size.get(LE).try_into().ok()?;
+                Some(Span { start: header.sh_offset.get(LE), size, unit: unit.try_into().ok()? })
+            };
+            match kind {
+                DEVICES | MULTIPROCESSORS | BLOCKS | WARPS => {
+                    drop(tables.insert(index, Table { span: span()?, owner }))
+                }
+                LANES => lane_tables.push((index, Table { span: span()?, owner })),
+                REGISTERS | PRIVATE_MEMORY | CALLS => {
+                    let rows = lanes.entry(owner.0).or_insert_with(|| vec![Default::default(); 32]);
+                    let LaneSections { registers, private, calls } = rows.get_mut(owner.1 as usize)?;
+                    *match kind {
+                        REGISTERS => registers,
+                        PRIVATE_MEMORY => private,
+                        _ => calls,
+                    } = span()?;
+                }
+                _ => {}
+            }
+            Some(())
+        })?;
+        for (index, table) in lane_tables {
+            if let Some((key, warp)) = dump.warp(&tables, &table, lanes.remove(&index).unwrap_or_default()) {
+                dump.blocks.entry(key).or_default().push(warp);
+            }
+        }
+        Some(dump)
+    }
+
+    fn each_section(&self, mut visit: impl FnMut(u32, &Header) -> Option<()>) -> Option<()> {
+        let start = self.read(0, size_of::<FileHeader64<LE>>())?;
+        let (elf, _) = object::pod::from_bytes::<FileHeader64<LE>>(&start).ok()?;
+        let headers = |first: u64, count: u64| {
+            let at = elf.e_shoff.get(LE).checked_add(first * size_of::<Header>() as u64)?;
+            self.read(at, count as usize * size_of::<Header>())
+        };
+        // A count that does not fit the ELF header is in the first section's.
+        let count = match elf.e_shnum.get(LE) {
+            0 => object::pod::from_bytes::<Header>(&headers(0, 1)?).ok()?.0.sh_size.get(LE),
+            count => count.into(),
+        };
+        for first in (0..count).step_by(HEADERS_PER_READ as usize) {
+            let bytes = headers(first, HEADERS_PER_READ.min(count - first))?;
+            for (index, header) in (first..).zip(object::pod::slice_from_all_bytes::<Header>(&bytes).ok()?) {
+                visit(index.try_into().ok()?, header)?;
+            }
+        }
+        Some(())
+    }
+
+    fn warp(
+        &self,
+        tables: &HashMap<u32, Table>,
+        lanes: &Table,
+        sections: Vec<LaneSections>,
+    ) -> Option<(BlockKey, Warp)> {
+        let owner = |table: &Table| tables.get(&table.owner.0);
+        let owners_row = |table: &Table| self.row(owner(table)?.span, table.owner.1);
+        let warps = owner(lanes)?;
+        let (block, device) = (owners_row(warps)?, owners_row(owner(owner(warps)?)?)?);
+        let key = (number(&device, 24, 4)?, number(&block, 0, 8)?, position(&block, 8)?);
+        let (thread, active_lanes) = (position(&self.row(lanes.span, 0)?, 20)?, number(&owners_row(lanes)?, 16, 4)?);
+        Some((key, Warp { thread, active_lanes: active_lanes as u32, table: lanes.span, sections }))
+    }
+
+    fn read(&self, start: u64, size: usize) -> Option<Vec<u8>> {
+        let mut bytes = (size <= MAX_READ).then(|| vec![0; size])?;
+        self.file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
+    }
+
+    fn within(&self, span: Span, offset: u64, size: usize) -> Option<Vec<u8>> {
+        let fits = offset.checked_add(size as u64)? <= span.size.into();
+        self.read(span.start.checked_add(offset).filter(|_| fits)?, size)
+    }
+
+    fn row(&self, table: Span, index: u32) -> Option<Vec<u8>> {
+        self.within(table, u64::from(index) * u64::from(table.unit), table.unit as usize)
+    }
+
+    fn rows<T>(&self, table: Span, parse: impl Fn(usize, &[u8]) -> Option<T>) -> Option<Vec<T>> {
+        let bytes = self.within(table, 0, table.size as usize)?;
+        bytes.chunks(table.unit.max(1) as usize).enumerate().map(|(index, row)| parse(index, row)).collect()
+    }
+
+    pub fn lanes(&self, warp: &Warp) -> Option<Vec<Lane>> {
+        self.rows(warp.table, |row_index, row| {
+            let index = number(row, 16, 4).filter(|index| *index < 32)? as u32;
+            Some(Lane {
+                index,
+                is_active: warp.active_lanes >> index & 1 == 1,
+                thread: position(row, 20)?,
+                pc: number(row, 0, 8)?,
+                sections: *warp.sections.get(row_index)?,
+            })
+        })
+    }
+
+    pub fn return_addresses(&self, lane: &Lane) -> Option<Vec<u64>> {
+        self.rows(lane.sections.calls, |_, row| number(row, 8, 8))
+    }
+
+    pub fn register(&self, lane: &Lane, number: u32) -> Option<Vec<u8>> {
+        self.within(lane.sections.registers, 4 * u64::from(number), 4)
+    }
+
+    pub fn private(&self, lane: &Lane, address: u64, size: usize) -> Option<Vec<u8>> {
+        let memory = lane.sections.private;
+        self.within(memory, address.checked_sub(memory.unit.into())?, size)
+    }
+}

@@ -1,0 +1,105 @@
+//! Lanes read straight from a core dump. cuda-gdb says where a variable is, once for all lanes in the same calls.
+
+mod file;
+
+use super::{CudaGdb, WARP_SIZE, memory, table_rows};
+use crate::debugger::Debugger;
+use crate::debugger::dialect::bulk::{Bulk, Cohort, Home, Located, Part, word};
+use crate::mi::Command;
+use crate::model::address::parse_unsigned;
+use crate::model::{Address, Lane, LaneState, Place, Space, Wave, WaveKey};
+use async_trait::async_trait;
+use file::DumpFile;
+use regex::Regex;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+static SAVED_REGISTER: LazyLock<Regex> = regex!(r"\bR(\d+) at (0x[0-9a-f]+)");
+
+const STACK_POINTER: u32 = 1;
+
+pub struct Dump {
+    file: DumpFile,
+    /// The dump's number for each of cuda-gdb's kernels.
+    grids: HashMap<u64, u64>,
+}
+
+impl CudaGdb {
+    async fn dump(&self, debugger: &Debugger) -> Option<&Dump> {
+        let open = async || {
+            let file = DumpFile::open(debugger.local_dump.get()?)?;
+            let kernels = debugger.mi.send(Command::new("-cuda-info-kernels")).await.ok()?.fields;
+            let grids = table_rows(&kernels).filter_map(|row| row.parse("kernel").zip(row.parse("grid"))).collect();
+            Some(Dump { file, grids })
+        };
+        self.dump.get_or_init(open).await.as_ref()
+    }
+
+    fn lanes_in(&self, dump: &Dump, key: WaveKey) -> Option<Vec<file::Lane>> {
+        let WaveKey::Positioned { dispatch, group, index } = key else { return None };
+        let kernel = self.known_kernel(dispatch).ok()?;
+        let warps = dump.file.blocks.get(&(kernel.gpu, *dump.grids.get(&dispatch)?, group))?;
+        let is_it =
+            |warp: &&file::Warp| warp.thread.flatten(kernel.group_size) / u64::from(WARP_SIZE) == u64::from(index);
+        dump.file.lanes(warps.iter().find(is_it)?)
+    }
+}
+
+#[async_trait(?Send)]
+impl Bulk for CudaGdb {
+    async fn cohorts(&self, debugger: &Debugger, wave: &Wave) -> Option<Vec<Cohort>> {
+        let dump = self.dump(debugger).await?;
+        let with_path = |lane: &file::Lane| {
+            let mut path = dump.file.return_addresses(lane)?;
+            // `alloca` moves the frames of callees.
+            if !path.is_empty() {
+                path.push(word(&dump.file.register(lane, STACK_POINTER)?).into());
+            }
+            path.push(lane.pc);
+            let state = if lane.is_active { LaneState::Active } else { LaneState::Divergent };
+            Some((path, Lane { index: lane.index, state, local_id: Some(lane.thread), pc: Some(lane.pc) }))
+        };
+        self.lanes_in(dump, wave.key)?.iter().map(with_path).collect::<Option<Vec<_>>>().map(Cohort::gather)
+    }
+
+    async fn home(&self, debugger: &Debugger, place: Place, variable: Located<'_>) -> Option<Home> {
+        if let Some(registers) = variable.registers() {
+            self.dump(debugger).await?;
+            let saved = saved_registers(debugger, place).await?;
+            let part = |name: &&str| {
+                let number = name.strip_prefix("$R")?.parse().ok()?;
+                Some(saved.get(&number).map_or(Part::Register(number), |&offset| Part::Private { offset, size: 4 }))
+            };
+            let parts: Vec<_> = registers.iter().map(part).collect::<Option<_>>()?;
+            return (parts.len() == variable.size.div_ceil(4)).then_some(Home::Lane(parts));
+        }
+        match memory::in_space_of(Address::in_pointer(variable.address.ok()?)?, variable.type_name) {
+            Address { space: Space::Private, offset } => {
+                self.dump(debugger).await.and(Home::private(offset, variable.size))
+            }
+            Address { space: Space::Local, .. } => Some(Home::Wave),
+            _ => memory::is_parameter(variable.type_name).then_some(Home::Dispatch),
+        }
+    }
+
+    async fn read_part(&self, debugger: &Debugger, place: Place, part: Part, lanes: &[Lane]) -> Option<Vec<u32>> {
+        let dump = self.dump(debugger).await?;
+        let stored = self.lanes_in(dump, place.thread.wave()?)?;
+        let read = |lane: &Lane| {
+            let lane = stored.iter().find(|stored| stored.index == lane.index)?;
+            match part {
+                Part::Register(number) => dump.file.register(lane, number),
+                Part::Private { offset, size } => dump.file.private(lane, offset, size),
+            }
+        };
+        lanes.iter().map(|lane| read(lane).as_deref().map(word)).collect()
+    }
+}
+
+/// Where in private memory the callees of a frame have put its registers.
+async fn saved_registers(debugger: &Debugger, place: Place) -> Option<HashMap<u32, u64>> {
+    let Some(level) = place.level.checked_sub(1) else { return Some(HashMap::new()) };
+    let callee = debugger.at(Place { level, ..place }, Command::console("info frame")).await.ok()?.console;
+    let saved = callee.split_once("Saved registers:").map_or("", |(_, saved)| saved);
+    SAVED_REGISTER.captures_iter(saved).map(|found| found[1].parse().ok().zip(parse_unsigned(&found[2]))).collect()
+}
