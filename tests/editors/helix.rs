@@ -22,6 +22,8 @@ fn a_dump_shows_its_lanes_and_registers_and_moves_the_focus() {
     helix.evaluate("wave (0,0,0)/1", "(console): warp (0,0,0)/1 lane 0");
     helix.is_on_line(25);
     helix.evaluate("gid", "32 (32 + lane)");
+    helix.evaluate("find gid == 163", "(console): warp (2,0,0)/1 lane 3, item (163,0,0)");
+    helix.is_on_line(8);
 }
 
 #[test]

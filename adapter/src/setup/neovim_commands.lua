@@ -16,6 +16,17 @@ do
     end
   end
 
+  -- nvim-dap takes the cursor to a new focus and then asks for its scopes. A window must not open before that.
+  local is_moving = false
+  dap.listeners.before.event_stopped["gpusan.moving"] = function() is_moving = true end
+  dap.listeners.before.scopes["gpusan.moving"] = function() is_moving = false end
+  local function after_moving(action, tries)
+    if is_moving and tries > 0 then
+      return vim.defer_fn(function() after_moving(action, tries - 1) end, 20)
+    end
+    action()
+  end
+
   local function with_session(action)
     local session = dap.session()
     if not (session and session.config.type == "gpusan-gdb") then
@@ -30,6 +41,7 @@ do
     if not wave then
       return line:match("^lane %d+")
     end
+    rest = rest:gsub("^ lanes (%d+)[^#%a]*", " lane %1 ")
     local qualifiers = { ["rank "] = true, ["gpu "] = true, ["dispatch "] = true, ["lane "] = true, ["#"] = true }
     while qualifiers[rest:match("^ (%D+)%d") or ""] do
       local qualifier, after = rest:match("^( %D+%d+)(.*)")
@@ -81,7 +93,10 @@ do
         if #lines <= 1 then
           return vim.notify(answer.result)
         end
-        show(vim.trim(command), lines)
+        -- A stop that follows the answer has come by the time that another request is answered.
+        session:request("threads", nil, function()
+          after_moving(function() show(vim.trim(command), lines) end, 250)
+        end)
       end)
     end)
   end

@@ -41,6 +41,16 @@ function scenarios.dump(user)
   user.reads("halt.cu:8: 1 warp")
   user.keys("<CR>")
   user.sees(8, "gid", "169 (160 + lane")
+
+  vim.cmd("GpuFind all gid % 100 == 33")
+  user.reads("3 of 256 lanes match")
+  user.reads("gid = 233")
+  user.keys("<CR>")
+  user.sees(25, "gid", "233 (224 + lane)")
+  vim.cmd("GpuFind all tid >= 5")
+  user.reads("(1,0,0)/0 lanes 5-31")
+  user.keys("<CR>")
+  user.sees(25, "gid", "69 (64 + lane)")
 end
 
 function scenarios.host(user)
@@ -86,7 +96,9 @@ function scenarios.kernel(user)
   user.picks("(3,0,0)/0")
   vim.cmd("GpuWave")
   user.is_told("lane 9, item (201,0,0), at tile.cu:19")
-  vim.cmd("GpuLane 2")
+  vim.cmd("GpuFind all blockIdx.x == 3 && threadIdx.x == 2")
+  user.reads("(3,0,0)/0 lane 2")
+  user.keys("q")
   user.sees(19, "gid", "194 (192 + lane)")
 end
 

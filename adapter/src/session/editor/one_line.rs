@@ -12,7 +12,7 @@ static COMMAND: LazyLock<Regex> = regex!(r"^(\S+)( .*?)? {2,}\p{Lu}.*\.$");
 pub fn shorten(question: &str, reply: &str) -> String {
     if question.trim().trim_start_matches(':') == "help" && reply.contains('\n') {
         let words: Vec<_> = reply.lines().filter_map(|row| Some(COMMAND.captures(row)?.get(1)?.as_str())).collect();
-        return format!("{}, or an expression", words.join(", "));
+        return words.join(", ");
     }
     let (mut parts, mut groups) = (Vec::new(), Vec::<(&str, Vec<u32>)>::new());
     for row in reply.lines().map(str::trim).filter(|row| !row.is_empty()) {
@@ -25,7 +25,11 @@ pub fn shorten(question: &str, reply: &str) -> String {
             None => parts.push(row.to_owned()),
         }
     }
-    // The line is cut off at the screen's edge, so lanes that have no value come last.
+    // The line is cut off at the screen's edge. So a search's doubts come before its list of matches, and lanes that
+    // have a value before those that have none.
+    if let Some(rest) = parts.get_mut(1..) {
+        rest.sort_by_key(|part| part.starts_with("wave (") || part.starts_with("warp (") || part.starts_with('…'));
+    }
     groups.sort_by_key(|(text, _)| text.starts_with('<'));
     parts.extend(groups.iter().enumerate().map(|(at, (text, lanes))| {
         let lanes = lane_set::describe(lanes);
@@ -46,6 +50,12 @@ mod tests {
         let reply =
             "lane 0: thread (0,0,0), item (64,0,0), active at a.cu:8\nlane 1: work-item (1,0,0), active at a.cu:8";
         assert_eq!(shorten("lanes", reply), "lanes 0, 1: active at a.cu:8");
+    }
+
+    #[test]
+    fn what_could_not_be_searched_comes_before_the_matches() {
+        let reply = "2 lanes match:\nwave (0,0,0)/0 lane 1\nwave (1,0,0)/0 lane 1\nNot evaluated in 3 lanes";
+        assert!(shorten("find all x", reply).starts_with("2 lanes match: | Not evaluated in 3 lanes | wave (0,0,0)"));
     }
 
     #[test]
