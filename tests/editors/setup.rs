@@ -22,7 +22,7 @@ fn adapter_in(workspace: &Workspace, folder: &[u8]) -> PathBuf {
 /// Runs Lua in Neovim after its configuration, with empty tables in the place of nvim-dap.
 fn in_neovim(workspace: &Workspace, before: &str, after: &str) -> String {
     let script = format!(
-        "dap = {{ adapters = {{}}, configurations = {{}}, listeners = {{ before = {{ event_stopped = {{}} }} }} }}\n\
+        "dap = {{ adapters = {{}}, configurations = {{}}, listeners = {{ before = {{ event_stopped = {{}}, scopes = {{}} }} }} }}\n\
          package.loaded.dap = dap\n{before}\ndofile(vim.fn.stdpath('config') .. '/after/plugin/gpusan.lua')\n{after}"
     );
     fs::write(workspace.path("script.lua"), script).unwrap();
