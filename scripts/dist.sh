@@ -32,7 +32,8 @@ build() {
 
 third_party_licences() {
     echo "gpusan-dap is linked with the GNU C Library ($(getconf GNU_LIBC_VERSION), LGPL-2.1-or-later; scripts/dist.sh"
-    echo "in gpusan-dap's source links it with another), Rust's standard library (MIT OR Apache-2.0), and these crates."
+    echo "in gpusan-dap's source links it with another), Rust's standard library (MIT OR Apache-2.0), and these crates,"
+    echo "unchanged. The source of each is published under its name and version."
     local name version licence file
     cargo tree --locked --package gpusan-dap --target "$triple" --edges normal,no-proc-macro --prefix none --format '{p}|{l}' |
         sed 's/ (\*)$//; /^gpusan-/d; s/ v/|/' | sort -u |
