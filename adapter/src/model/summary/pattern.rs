@@ -15,9 +15,18 @@ pub fn find(samples: &[Sample], numbers: &[Number]) -> Option<(String, Vec<usize
     let lanes: Vec<_> = samples.iter().map(|sample| [sample.lane.into(), 0, 0]).collect();
     let by_lane = fit(&lanes, numbers).map(|fit| (fit.describe(["lane", "", ""]), fit.misses));
     let positions: Option<Vec<_>> = samples.iter().map(|sample| sample.local_id.map(|id| id.0)).collect();
+    let positions = positions.filter(|positions| by_lane.is_none() || !one_lane_decides_a_slope(positions));
     let by_position = positions.and_then(|positions| fit(&positions, numbers));
     let by_position = by_position.map(|fit| (fit.describe(["threadIdx.x", "threadIdx.y", "threadIdx.z"]), fit.misses));
     by_lane.into_iter().chain(by_position).min_by_key(|(_, misses)| misses.len())
+}
+
+/// Such a formula fits that lane whatever its value, and would hide it.
+fn one_lane_decides_a_slope(positions: &[[u64; 3]]) -> bool {
+    (0..3).any(|axis| {
+        let sharing = |one: &[u64; 3]| positions.iter().filter(|other| other[axis] == one[axis]).count();
+        positions.iter().take(2).any(|one| sharing(one) + 1 == positions.len())
+    })
 }
 
 struct Fit {

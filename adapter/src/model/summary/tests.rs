@@ -70,6 +70,11 @@ fn a_struct_is_summarised_by_member() {
     assert_eq!(text(value), "at.x: others 0, lane 5: -1; key: lane");
 }
 
+#[test]
+fn a_lane_that_is_alone_in_its_row_can_be_wrong() {
+    assert_eq!(summary_of(0..9, |lane| lane.min(7).to_string()).outliers, [8]);
+}
+
 proptest! {
     #[test]
     fn one_wrong_lane_is_always_found(lanes in 5..=64u32, start in any::<i32>(), step in -999..999i64, wrong in 0..64u32, by in 1..1000i64) {
