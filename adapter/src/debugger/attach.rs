@@ -52,11 +52,20 @@ impl Debugger {
     }
 
     pub async fn detach(&self) -> Result<()> {
+        self.leave_devices();
         self.mi.send(Command::new("-target-detach").at_pace(Pace::Waiting)).await.map(drop)
     }
 
     pub async fn kill(&self) -> Result<()> {
+        self.leave_devices();
         self.mi.send(Command::console("kill")).await.map(drop)
+    }
+
+    /// So that the next command means the program, and not a GPU.
+    fn leave_devices(&self) {
+        if self.dialect.has_device_processes() {
+            self.mi.post(Command::console("inferior 1"));
+        }
     }
 
     /// The start of a file on the debugger's machine, or else on the server's.

@@ -87,7 +87,8 @@ impl Debugger {
 
     async fn instructions(&self, place: Place, command: Command) -> Result<Vec<Instruction>> {
         let with_bytes = place.thread.wave().is_none() || self.gpu()?.knows_instruction_bytes();
-        let reply = self.at(place, command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
+        let reply =
+            self.at(self.dialect.whole_wave(place), command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
         let mut found = Vec::new();
         for row in reply.fields.rows("asm_insns") {
             match row.get("line_asm_insn") {

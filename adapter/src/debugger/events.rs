@@ -166,7 +166,7 @@ impl Debugger {
         };
         let info = self.mi.send(mi::Command::new("-thread-info").arg(number)).await?.fields;
         fields.push("thread-id", &number.to_string());
-        let is_stopped = info.rows("threads").any(|thread| thread.str("state") == Some("stopped"));
+        let is_stopped = info.rows("threads").any(|thread| thread.str("state").is_some_and(|state| state != "running"));
         Ok(is_stopped.then_some(StopRecord { fields, generation }))
     }
 }

@@ -96,11 +96,16 @@ impl Debugger {
     pub fn gpu(&self) -> Result<&dyn Gpu> {
         self.dialect
             .gpu()
-            .ok_or_else(|| error!("There are no waves: the debugger is plain gdb, not ROCgdb or cuda-gdb"))
+            .ok_or_else(|| error!("There are no waves: the debugger is plain gdb, not ROCgdb, cuda-gdb or gdb-oneapi"))
     }
 
     pub fn words(&self) -> Vocabulary {
         self.dialect.gpu().map_or(Vocabulary::NEUTRAL, Gpu::words)
+    }
+
+    /// Why the debugger has quit by itself, if the last that it printed shows that.
+    pub fn explain_exit(&self, last_words: &str) -> Option<String> {
+        self.dialect.explain_exit(last_words)
     }
 
     pub async fn close(&self) {

@@ -28,14 +28,24 @@ impl Debugger {
     /// `focus` is where the next stop will be, other things being equal.
     pub async fn resume(&self, focus: Option<Place>) -> Result<()> {
         self.forget_objects();
+        let focus = focus.map(|place| self.dialect.whole_wave(place));
         self.change(focus, Command::new("-exec-continue").showing_warnings()).await.map(drop)
     }
 
     /// Goes on after one of several processes has exited, which leaves gdb on a dead thread.
-    pub async fn resume_survivors(&self) -> Result<()> {
+    /// Returns false if only GPUs are left.
+    pub async fn resume_survivors(&self) -> Result<bool> {
+        // The listing fails if a host process is in the middle of exiting, and that one is still to be waited for.
+        if self.dialect.has_device_processes()
+            && let Ok(listing) = self.mi.send(self.dialect.thread_listing()).await
+            && self.hosts_among(&listing.fields).next().is_none()
+        {
+            return Ok(false);
+        }
         let survivor = self.thread_numbers().await?.into_iter().min().ok_or_else(|| error!("no thread is left"))?;
         // It may have exited too, unreported as yet, and then it has no frame to select.
-        self.mi.send(Command::new("-exec-continue").context("--thread", survivor).showing_warnings()).await.map(drop)
+        self.mi.send(Command::new("-exec-continue").context("--thread", survivor).showing_warnings()).await?;
+        Ok(true)
     }
 
     pub async fn step(&self, place: Place, step: Step) -> Result<()> {
@@ -47,7 +57,10 @@ impl Debugger {
             Step::InstructionOver => "-exec-next-instruction",
             Step::InstructionInto => "-exec-step-instruction",
         });
-        self.change(place, command.showing_warnings()).await.map(drop)
+        if let Some(gpu) = self.dialect.gpu().filter(|_| place.thread.wave().is_some()) {
+            gpu.before_step(place).into_iter().for_each(|command| self.mi.post(command));
+        }
+        self.change(self.dialect.whole_wave(place), command.showing_warnings()).await.map(drop)
     }
 
     /// Runs a host thread to a line, or out of its frame. gdb reads no commands meanwhile.
@@ -67,9 +80,12 @@ impl Debugger {
 
     /// Moves one wave on and holds the others. Follow it with [`release_waves`](Self::release_waves).
     pub async fn resume_alone(&self, wave: &Wave) -> Result<()> {
-        let solo = self.gpu()?.solo();
-        solo.hold.into_iter().for_each(|command| self.mi.post(command));
-        self.change(wave.place(), solo.resume).await.map(drop)
+        self.hold_waves();
+        self.change(self.dialect.whole_wave(wave.place()), self.gpu()?.solo().resume).await.map(drop)
+    }
+
+    pub fn hold_waves(&self) {
+        self.dialect.gpu().into_iter().flat_map(|gpu| gpu.solo().hold).for_each(|command| self.mi.post(command));
     }
 
     pub fn release_waves(&self) {

@@ -54,7 +54,7 @@ impl Debugger {
 
     /// Every host thread, and every wave.
     pub async fn threads(&self) -> Result<(Vec<HostThread>, Vec<Wave>)> {
-        let threads = match self.mi.send(Command::new("-thread-info")).await {
+        let threads = match self.mi.send(self.dialect.thread_listing()).await {
             // One process that has exited, unreported as yet, spoils the whole listing.
             Err(Error::Refused(_)) if self.dialect.gpu().is_none() => {
                 return Ok((self.host_threads(&self.thread_numbers().await?).await, Vec::new()));
@@ -80,18 +80,18 @@ impl Debugger {
         replies.iter().flatten().flat_map(|reply| self.hosts_among(&reply.fields)).collect()
     }
 
-    fn hosts_among<'a>(&'a self, threads: &'a Fields) -> impl Iterator<Item = HostThread> + 'a {
+    pub(super) fn hosts_among<'a>(&'a self, threads: &'a Fields) -> impl Iterator<Item = HostThread> + 'a {
         threads.rows("threads").filter(|row| self.dialect.is_host_thread(row)).filter_map(host_thread)
     }
 
     pub async fn frames(&self, place: Place, levels: Range<u32>) -> Result<Vec<Frame>> {
         let command = Command::new("-stack-list-frames").arg(levels.start).arg(levels.end - 1);
-        let stack = self.at(Place { level: 0, ..place }, command).await?.fields;
+        let stack = self.at(self.dialect.whole_wave(Place { level: 0, ..place }), command).await?.fields;
         Ok(stack.rows("stack").map(|row| self.frame(row)).collect())
     }
 
     pub async fn depth(&self, place: Place) -> Result<usize> {
-        self.at(place, Command::new("-stack-info-depth"))
+        self.at(self.dialect.whole_wave(place), Command::new("-stack-info-depth"))
             .await?
             .fields
             .parse("depth")

@@ -82,11 +82,11 @@ impl Debugger {
         let pace = if place.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };
         let reply = self.call_program(place, command.at_pace(pace)).await?;
         let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
-        if reply.resumed || place.is_none() {
+        let Some(place) = place.filter(|_| !reply.resumed) else {
             return Ok(Outcome { text, resumed: reply.resumed, focus: None });
-        }
+        };
         let on_gpu = match self.dialect.gpu() {
-            Some(gpu) => gpu.focus_after(self, &reply).await?,
+            Some(gpu) => gpu.focus_after(self, place, &reply).await?,
             None => None,
         };
         let selected = reply.selected.and_then(|selected| selected.parse("id")).or(reply.fields.parse("new-thread-id"));

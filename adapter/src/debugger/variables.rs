@@ -27,6 +27,9 @@ pub(super) struct Objects {
 impl Debugger {
     /// Innermost block first.
     pub async fn locals(&self, place: Place) -> Result<Vec<Variable>> {
+        // A lane that cannot be read has the wave's variables, and none of the values.
+        let refusal = self.dialect.gpu().and_then(|gpu| gpu.refuses_lane(place));
+        let place = if refusal.is_some() { self.dialect.whole_wave(place) } else { place };
         let reply = self.at(place, Command::new("-stack-list-variables --simple-values")).await?;
         let mut seen = HashSet::new();
         let local = |row: &Fields| {
@@ -35,7 +38,7 @@ impl Debugger {
             Some(Variable::new(
                 name,
                 row.str("type").unwrap_or("").into(),
-                row.str("value").map(|value| Ok(value.into())),
+                row.str("value").map(|value| refusal.map_or(Ok(value.into()), |why| Err(why.into()))),
                 expression,
             ))
         };

@@ -2,7 +2,7 @@
 
 use super::distribution::Distribution;
 use super::machine::{Machine, TOOL_PATIENCE};
-use super::{Check, Vendor, amd, nvidia};
+use super::{Check, Vendor, amd, intel, nvidia};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::{KNOWN, Kind};
@@ -48,18 +48,18 @@ pub async fn checks(machine: &Machine, needed: Option<&Kind>) -> Vec<Check> {
         let is_needed = match needed {
             Some(needed) => needed.program == kind.program,
             // A processor's small GPU beside the real one needs no debugger.
-            None => machine.vendor().map_or(kind.device.is_none(), |vendor| vendor.program == kind.program),
+            None => machine.vendor().map_or(!kind.debugs_kernels(), |vendor| vendor.program == kind.program),
         };
         let copies = machine.tools(kind, kind.program);
         let Some((path, others)) = copies.split_first() else {
-            return match kind.device {
-                None if has_any => Check::skip(kind.program, "not found; a GPU's debugger will serve for host code"),
-                None => Check::fail(kind.program, "no debugger was found", installation(machine, kind)),
-                Some(device) if is_needed || machine.has(device) => {
+            return match kind.debugs_kernels() {
+                false if has_any => Check::skip(kind.program, "not found; a GPU's debugger will serve for host code"),
+                false => Check::fail(kind.program, "no debugger was found", installation(machine, kind)),
+                true if is_needed || kind.device.is_some_and(|device| machine.has(device)) => {
                     let detail = "not found, so this vendor's kernels cannot be debugged";
                     Check::fault(is_needed, kind.program, detail, installation(machine, kind))
                 }
-                Some(_) => Check::skip(kind.program, "not found"),
+                true => Check::skip(kind.program, "not found"),
             };
         };
         let mut check = examine(machine, kind, path, is_needed).await;
@@ -76,7 +76,7 @@ async fn examine(machine: &Machine, kind: &Kind, path: &Path, is_needed: bool) -
     };
     let (name, found) = (kind.program, format!("{}: {version}", path.display()));
     let vendor = Vendor::of_debugger(dialect);
-    if kind.device.is_some() && !dialect.eq_ignore_ascii_case(name) {
+    if kind.debugs_kernels() && !dialect.eq_ignore_ascii_case(name) {
         return Check::fault(
             is_needed,
             name,
@@ -84,7 +84,8 @@ async fn examine(machine: &Machine, kind: &Kind, path: &Path, is_needed: bool) -
             installation(machine, kind),
         );
     }
-    let reach = if vendor.is_some() { "kernels and host code" } else { "host code" };
+    let is_for_kernels = KNOWN.iter().any(|kind| kind.debugs_kernels() && kind.program.eq_ignore_ascii_case(dialect));
+    let reach = if is_for_kernels { "kernels and host code" } else { "host code" };
     let detail =
         format!("{found}; {reach}, {}", if has_python { "with Python" } else { "no Python for pretty-printers" });
     let is_beside = |tool: &str| path.with_file_name(tool).is_file() || which::which(tool).is_ok();
@@ -94,6 +95,9 @@ async fn examine(machine: &Machine, kind: &Kind, path: &Path, is_needed: bool) -
             format!("{detail}\ndisassembly needs cuobjdump and nvdisasm on PATH"),
             nvidia::install(machine, "cuda-command-line-tools"),
         );
+    }
+    if dialect == intel::DEBUGGER {
+        return Check::ok(name, format!("{detail}\n{}", intel::UNPROVEN));
     }
     Check::ok(name, detail)
 }
@@ -123,6 +127,7 @@ pub fn installation(machine: &Machine, kind: &Kind) -> String {
     match Vendor::of_debugger(kind.program) {
         Some(Vendor::Amd) => amd::install_debugger(machine),
         Some(Vendor::Nvidia) => nvidia::install(machine, "cuda-gdb"),
+        None if kind.program == intel::DEBUGGER => intel::install_debugger(machine),
         None => format!("{}.", Distribution::of(machine).install("gdb")),
     }
 }

@@ -1,10 +1,13 @@
-//! Intel's GPUs and oneAPI. Their sanitizer's reports are read; their kernels are not debugged.
+//! Intel's GPUs and oneAPI.
 
 use super::Check;
 use super::devices::Nodes;
 use super::distribution::Distribution;
 use super::machine::{Machine, read, tools_in, variable};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+pub const DEBUGGER: &str = "gdb-oneapi";
+pub const UNPROVEN: &str = "the adapter's support for it has never run on Intel hardware";
 
 const PCI_VENDOR: &str = "0x8086";
 const NODES: Nodes = Nodes {
@@ -18,7 +21,7 @@ pub fn checks(machine: &Machine) -> Vec<Check> {
     let roots = machine.folders(&["ONEAPI_ROOT"], &["/opt/intel/oneapi"]);
     let parts: Vec<_> =
         roots.iter().flat_map(|root| ["compiler/latest", "debugger/latest"].map(|part| root.join(part))).collect();
-    let [compiler, debugger] = ["icpx", "gdb-oneapi"].map(|tool| tools_in(parts.clone(), tool).into_iter().next());
+    let [compiler, debugger] = ["icpx", DEBUGGER].map(|tool| tools_in(parts.clone(), tool).into_iter().next());
     // Most processors have an Intel GPU, so only the tools show that it is meant.
     if roots.is_empty() && compiler.is_none() && debugger.is_none() {
         return vec![Check::skip("Intel", "no oneAPI")];
@@ -34,23 +37,52 @@ pub fn checks(machine: &Machine) -> Vec<Check> {
         ),
     }];
     checks.push(if gpus.is_empty() { Check::skip("Intel GPU", "none here") } else { NODES.check(machine) });
-    checks.push(debugger.map_or(Check::skip("gdb-oneapi", "not found"), |path| describe_debugger(path, &gpus)));
+    checks.extend(debugger.map(|debugger| server(&debugger)));
+    checks.extend(driver_switch(&gpus));
     checks
 }
 
-fn describe_debugger(path: PathBuf, gpus: &[PathBuf]) -> Check {
-    const NAME: &str = "gdb-oneapi";
-    let found = format!("{}; the adapter shows host code with it, and no lanes", path.display());
+pub fn install_debugger(machine: &Machine) -> String {
+    Distribution::of(machine).install_from("Intel", "intel-oneapi-dpcpp-debugger", Some("intel-oneapi-basekit"))
+}
+
+/// gdb-oneapi reaches the GPU through it.
+fn server(debugger: &Path) -> Check {
+    const NAME: &str = "gdbserver-ze";
+    let named = variable("INTELGT_AUTO_ATTACH_GDBSERVER_PATH").map(|folder| Path::new(&folder).join(NAME));
+    let beside = debugger.canonicalize().into_iter().chain([debugger.into()]).map(|path| path.with_file_name(NAME));
+    match named.into_iter().chain(beside).chain(which::which(NAME)).find(|path| path.is_file()) {
+        Some(path) => Check::ok(NAME, path.display().to_string()),
+        None => Check::warn(
+            NAME,
+            "not found, so gdb-oneapi quits when a program first uses the GPU",
+            "Source oneAPI's setvars.sh, or set INTELGT_AUTO_ATTACH_GDBSERVER_PATH to its folder.",
+        ),
+    }
+}
+
+fn driver_switch(gpus: &[PathBuf]) -> Option<Check> {
+    const NAME: &str = "Intel debugging";
     let cards = |gpu: &PathBuf| crate::launch::expand(&gpu.join("drm/card*").to_string_lossy());
     let folders = gpus.iter().flat_map(|gpu| cards(gpu).into_iter().chain([gpu.clone()]));
-    let mut switches =
+    let switches =
         folders.flat_map(|folder| ["enable_eudebug", "prelim_enable_eu_debug"].map(|name| folder.join(name)));
-    match switches.find(|switch| read(switch).as_deref() == Some("0")) {
-        Some(switch) if variable("INTELGT_AUTO_ATTACH_DISABLE").is_none() => Check::warn(
+    let switches: Vec<_> = switches.filter(|switch| switch.exists()).collect();
+    Some(match switches.iter().find(|switch| read(switch).as_deref() == Some("0")) {
+        _ if gpus.is_empty() => return None,
+        _ if variable("INTELGT_AUTO_ATTACH_DISABLE").as_deref() == Some("1") => {
+            Check::skip(NAME, "INTELGT_AUTO_ATTACH_DISABLE=1, so only host code is debugged")
+        }
+        Some(switch) => Check::warn(
             NAME,
-            format!("{found}\nthe driver's debugging is off, so it quits when a program first uses the GPU"),
+            "the driver's debugging is off, so gdb-oneapi quits when a program first uses the GPU",
             format!("Run `echo 1 | sudo tee {}`, or set INTELGT_AUTO_ATTACH_DISABLE=1.", switch.display()),
         ),
-        _ => Check::ok(NAME, found),
-    }
+        None if switches.is_empty() => Check::warn(
+            NAME,
+            "the driver has no switch for debugging, so kernels cannot be debugged",
+            "Install a kernel driver that has EU debugging, such as Intel's intel-i915-dkms.",
+        ),
+        None => Check::ok(NAME, "on in the driver"),
+    })
 }

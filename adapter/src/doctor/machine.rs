@@ -47,7 +47,7 @@ impl Machine {
     }
 
     pub fn installations(&self, kind: &Kind) -> Vec<PathBuf> {
-        self.folders(kind.root_variables, kind.roots)
+        distinct(kind.named_roots().chain(kind.roots.iter().flat_map(|pattern| self.matching(pattern))))
     }
 
     /// Every copy of one of a vendor's tools, in the order in which a launch prefers them.

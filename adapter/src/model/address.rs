@@ -26,7 +26,7 @@ impl Address {
         let (space, offset) = text.trim().split_once('#').unwrap_or(("global", text.trim()));
         let space = match space {
             "global" => Space::Global,
-            "local" | "shared" | "lds" => Space::Local,
+            "local" | "shared" | "lds" | "slm" => Space::Local,
             "private" | "private_lane" => Space::Private,
             "generic" => Space::Generic,
             _ => return None,

@@ -1,6 +1,6 @@
 //! All waves by where they are, and which of them to list.
 
-use super::{Location, Vocabulary, Wave, WaveKey};
+use super::{Location, ThreadKey, Vocabulary, Wave};
 use std::collections::{BTreeMap, HashSet};
 
 /// The waves on each source line (or in each function without source), rarest line first.
@@ -53,7 +53,7 @@ impl Naming {
         {
             name.extend(number.map(|number| format!(" {word} {number}")));
         }
-        if let WaveKey::Numbered(number) = wave.key {
+        if let Some(number) = ThreadKey::Wave(wave.key).number() {
             name.push_str(&format!(" #{number}"));
         }
         name
@@ -63,7 +63,7 @@ impl Naming {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Dim3;
+    use crate::model::{Dim3, WaveKey};
 
     fn wave(number: u32, line: u32) -> Wave {
         Wave {

@@ -16,6 +16,8 @@ pub struct Halt {
     pub returned: Option<String>,
     /// How a watched value changed.
     pub change: Option<String>,
+    /// It was reported in a hardware slot that has no wave, and `thread` is only somewhere to be.
+    pub is_vacant: bool,
 }
 
 impl Halt {
@@ -28,6 +30,7 @@ impl Halt {
             cause,
             returned: None,
             change: None,
+            is_vacant: false,
         }
     }
 
@@ -40,6 +43,7 @@ impl Halt {
             cause,
             returned: None,
             change: None,
+            is_vacant: false,
         }
     }
 

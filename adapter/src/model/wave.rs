@@ -62,6 +62,12 @@ pub enum WaveKey {
         group: Dim3,
         index: u32,
     },
+    /// The debugger numbers the hardware's slots, which later workgroups use again.
+    InSlot {
+        number: u32,
+        dispatch: u64,
+        group: Dim3,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,7 +87,7 @@ impl ThreadKey {
     /// The debugger's thread number, if it has one.
     pub fn number(self) -> Option<u32> {
         match self {
-            Self::Host(number) | Self::Wave(WaveKey::Numbered(number)) => Some(number),
+            Self::Host(number) | Self::Wave(WaveKey::Numbered(number) | WaveKey::InSlot { number, .. }) => Some(number),
             Self::Wave(WaveKey::Positioned { .. }) => None,
         }
     }
@@ -145,7 +151,7 @@ pub enum LaneState {
     Active,
     /// Waiting elsewhere, with a pc and a stack of its own.
     Divergent,
-    /// Masked off. It has only the wave's stack, so its variables may never have been written.
+    /// Masked off. It has only the wave's stack, so its variables may never have been written, or be unreadable.
     Inactive,
 }
 
@@ -189,13 +195,13 @@ pub enum Filter {
 }
 
 impl Filter {
-    /// Reads `item 161`, `item 12,8,0` or `group 2,0,0`, in either vendor's words.
+    /// Reads `item 161`, `item 12,8,0` or `group 2,0,0`, in any vendor's words.
     pub fn parse(text: &str) -> Option<Self> {
         let (word, position) = text.trim().split_once(char::is_whitespace)?;
         let position = Dim3::parse(position, 0)?;
         match word {
             "item" | "work-item" | "workitem" | "thread" => Some(Self::Item(position)),
-            "group" | "workgroup" | "block" => Some(Self::Group(position)),
+            "group" | "workgroup" | "work-group" | "block" => Some(Self::Group(position)),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use super::slide::Slide;
 use super::{Log, Notification, Target, slide};
 use crate::Result;
 use crate::debugger::{Binding, Site, Spot};
-use crate::model::frame::base_name;
+use crate::model::frame::{base_name, is_fortran};
 use crate::model::hit_count::HitCount;
 use crate::model::{Filter, Place};
 use std::path::PathBuf;
@@ -212,7 +212,12 @@ impl Target {
     fn condition_for(&self, wanted: &Breakpoint) -> Option<String> {
         let own = match &wanted.condition {
             Some(Condition::Expression(expression)) => Some(expression.clone()),
-            Some(Condition::Filter(filter)) => self.debugger.gpu().ok().and_then(|gpu| gpu.filter_condition(*filter)),
+            Some(Condition::Filter(filter)) => {
+                // The condition is C. Without it each hit is checked here, if the debugger reports each.
+                let in_fortran = matches!(&wanted.spot, Spot::Line { file, .. } if is_fortran(file));
+                let gpu = self.debugger.gpu().ok().filter(|gpu| !in_fortran || gpu.reports_hits_together());
+                gpu.and_then(|gpu| gpu.filter_condition(*filter))
+            }
             None => None,
         };
         match (self.guard.borrow().clone().filter(|_| wanted.spot.is_code()), own) {
@@ -306,7 +311,7 @@ impl Target {
             .collect();
         if !unbound.is_empty() {
             self.say(format!(
-                "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; NVRTC: -G; hipcc: -g -O0). If the program was built in another folder, set `sourceFileMap`.",
+                "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; NVRTC: -G; hipcc, icpx: -g -O0). If the program was built in another folder, set `sourceFileMap`.",
                 unbound.join(", ")
             ));
         }

@@ -9,12 +9,21 @@ use std::time::Duration;
 const SILENT_STOP_POLLS: u32 = 20;
 const SILENT_STOP_INTERVAL: Duration = Duration::from_millis(50);
 
+/// How many bytes of what the debugger printed last are kept, to tell why it quit.
+const CHATTER_KEPT: usize = 2000;
+
 /// Warnings that every session would get, and that ask nothing of the user.
 const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
 
 impl Target {
     pub(super) async fn follow(self: Rc<Self>, mut events: Events) {
+        let mut last_chatter = String::new();
         while let Some(event) = events.next().await {
+            if let Event::Chatter(text) = &event {
+                last_chatter.push_str(text);
+                let excess = last_chatter.len().saturating_sub(CHATTER_KEPT);
+                last_chatter.drain(..(excess..).find(|at| last_chatter.is_char_boundary(*at)).unwrap_or(0));
+            }
             match event {
                 Event::Running if matches!(self.state(), State::Stopped(_)) => self.resumed_unasked(),
                 Event::Running => {}
@@ -46,9 +55,13 @@ impl Target {
                 Event::Chatter(_) | Event::Warning(_) => {}
                 Event::ProgramOutput(text) => self.notify(Notification::ProgramOutput(text)),
                 Event::Closed(obituary) => {
-                    if !self.has_ended() && !matches!(self.state(), State::NotStarted) {
-                        self.say(obituary);
-                        self.end();
+                    match (self.state(), self.debugger.explain_exit(&(last_chatter + &obituary))) {
+                        (State::Ended, _) | (State::NotStarted, None) => {}
+                        (State::NotStarted, Some(why)) => self.say(why),
+                        (_, why) => {
+                            self.say(why.unwrap_or(obituary));
+                            self.end();
+                        }
                     }
                     return;
                 }
@@ -78,15 +91,16 @@ impl Target {
             self.say(format!("The program was ended by {signal}."));
             self.exit_code.set(record.signal_number().map(|number| 128 + number));
         }
-        if self.processes.get() == 0 {
-            self.report_unbound_breakpoints();
-            self.dismiss_referees();
-            return self.end();
+        let goes_on = if self.processes.get() == 0 { Ok(false) } else { self.debugger.resume_survivors().await };
+        match goes_on {
+            Ok(true) => return,
+            Ok(false) => {
+                self.report_unbound_breakpoints();
+                self.dismiss_referees();
+            }
+            Err(cause) => self.say(format!("One process has exited, and the others cannot go on: {cause}")),
         }
-        if let Err(cause) = self.debugger.resume_survivors().await {
-            self.say(format!("One process has exited, and the others cannot go on: {cause}"));
-            self.end();
-        }
+        self.end();
     }
 
     /// Ends the debugger, and with it a program that it started.

@@ -26,9 +26,14 @@ impl Target {
 
     /// `None` if the program has been sent on, or has gone on by itself.
     async fn judge(self: &Rc<Self>, record: &StopRecord) -> Result<Option<Stop>> {
-        let is_own_interrupt =
-            record.is_interrupt() && self.own_interrupt_pending.take() && !self.user_wants_pause.get();
         let mut stop = self.new_stop(self.debugger.halt(record).await?);
+        // An interrupt that finds no wave looks like the end of one that was stepped.
+        let is_asked_for = self.own_interrupt_pending.get() || self.user_wants_pause.get();
+        if stop.halt.is_vacant && (is_asked_for || matches!(self.state(), State::Running(Motion::Free(_)))) {
+            stop.halt.cause = Cause::Pause;
+        }
+        let is_interrupt = record.is_interrupt() || matches!(stop.halt.cause, Cause::Pause);
+        let is_own_interrupt = is_interrupt && self.own_interrupt_pending.take() && !self.user_wants_pause.get();
         let mut motion = match self.state() {
             State::Running(motion) => motion,
             State::Ended => return Ok(None),
@@ -90,6 +95,7 @@ impl Target {
             return;
         }
         self.restore_breakpoints();
+        self.release_others();
         if let (Cause::Breakpoint { number: Some(number) }, Some(_)) = (&stop.halt.cause, &stop.halt.wave) {
             self.wave_breakpoints.borrow_mut().insert(*number);
         }

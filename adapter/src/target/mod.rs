@@ -5,6 +5,7 @@ mod breakpoints;
 mod control;
 mod events;
 mod hits;
+mod holding;
 mod judge;
 mod kernel_entries;
 mod referee;
@@ -95,6 +96,8 @@ pub struct Target {
     is_looking_for_stop: Cell<bool>,
     /// Counts the times that a wave was run alone.
     turns: Cell<u64>,
+    /// The other waves are held while one steps.
+    holds_others: Cell<bool>,
 }
 
 impl Target {
@@ -121,6 +124,7 @@ impl Target {
             relays_chatter: Cell::default(),
             is_looking_for_stop: Cell::default(),
             turns: Cell::default(),
+            holds_others: Cell::default(),
         });
         tokio::task::spawn_local(target.clone().follow(events));
         target

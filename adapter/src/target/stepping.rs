@@ -4,12 +4,13 @@ use super::{Motion, State, Stop, Target};
 use crate::Result;
 use crate::debugger::{Spot, Step};
 use crate::model::frame::bare_name;
-use crate::model::{Cause, Halt, Location, Place, Radix, ThreadKey};
+use crate::model::{Cause, Halt, Location, Place, Radix, ThreadKey, Wave};
 use std::cell::Cell;
 use std::rc::Rc;
 
 pub struct Stepping {
     pub from: Place,
+    wave: Option<Wave>,
     step: Step,
     /// The line and the stack's depth at the start. Read only if something might interrupt the step.
     start: Option<(Location, usize)>,
@@ -27,15 +28,20 @@ impl Target {
         }
         // At a sanitizer's report, its own frames are above the one that the user steps in.
         let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
-        let start = match self.has_silent_breakpoints() {
+        let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.stepper().runs_alone;
+        let start = match runs_alone || self.has_silent_breakpoints() {
             true => Some((stack[0].location.clone(), self.debugger.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
         };
+        let mut wave = None;
         if let Some(key) = thread.wave() {
-            self.set_guard(self.debugger.gpu()?.step_guard(&stop.wave(key).await?));
+            self.set_guard(self.debugger.gpu()?.step_guard(wave.insert(stop.wave(key).await?)));
+        }
+        if runs_alone {
+            self.hold_others(&stack[0].location);
         }
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
-        let stepping = Stepping { from, step, start, is_returning: Cell::new(first != step) };
+        let stepping = Stepping { from, wave, step, start, is_returning: Cell::new(first != step) };
         self.set_going(&stop, Motion::Step(Rc::new(stepping)), self.debugger.step(Place { level, ..from }, first)).await
     }
 
@@ -58,6 +64,9 @@ impl Target {
         is_wanted: bool,
     ) -> Result<Option<Stop>> {
         let has_returned = stepping.is_returning.take() && matches!(stop.halt.cause, Cause::Step);
+        if matches!(stop.halt.cause, Cause::Pause) {
+            self.release_others();
+        }
         if !is_wanted || has_returned {
             if !self.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
                 return Ok(None);
@@ -68,11 +77,38 @@ impl Target {
                 stop.blame(Halt { returned: stop.halt.returned.clone(), ..Halt::on_host(number, Cause::Step) });
             }
         }
-        self.keep_focus(stepping.from, stop).await.map(Some)
+        let mut stop = self.keep_focus(stepping.from, stop).await?;
+        Ok((!self.follow_lane(stepping, &mut stop).await?).then_some(stop))
+    }
+
+    /// Steps on through code in which the lane is inactive, for a debugger that does not. Returns whether it has.
+    async fn follow_lane(&self, stepping: &Stepping, stop: &mut Stop) -> Result<bool> {
+        let from = stepping.from;
+        let has_stepped = stop.halt.thread == from.thread && matches!(stop.halt.cause, Cause::Step);
+        let Some(key) = from.thread.wave().filter(|_| has_stepped) else { return Ok(false) };
+        if self.debugger.gpu()?.stepper().follows_lane {
+            return Ok(false);
+        }
+        let active = stop.active_lanes(key).await?;
+        let is_active = active.contains(&from.lane);
+        if !is_active && matches!(stepping.step, Step::Over | Step::Into) && !self.user_wants_pause.get() {
+            return self.debugger.step(from, Step::Over).await.map(|()| true);
+        }
+        let lane = if is_active { from.lane } else { active.first().copied().unwrap_or(from.lane) };
+        // The debugger has read the result in its own lane.
+        stop.halt.returned.take_if(|_| stop.halt.lane != lane);
+        stop.halt.lane = lane;
+        Ok(false)
     }
 
     async fn take_up(&self, stepping: &Stepping) -> Result<bool> {
         let (from, Some((line, depth))) = (stepping.from, &stepping.start) else { return Ok(false) };
+        // Its thread may be another wave's by now.
+        if let Some(wave) = &stepping.wave
+            && self.debugger.gpu()?.refresh(&self.debugger, std::slice::from_ref(wave)).await?.is_empty()
+        {
+            return Ok(false);
+        }
         let deeper = self.debugger.depth(from).await?.checked_sub(*depth);
         let (level, step) = match (stepping.step, deeper) {
             (Step::Out, Some(deeper)) => (deeper, Step::Out),

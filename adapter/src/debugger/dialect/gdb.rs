@@ -9,6 +9,7 @@ pub const KIND: Kind = Kind {
     probe: None,
     create: || Box::new(Gdb),
     root_variables: &[],
+    root_parts: &[],
     roots: &[],
     sections: &[],
     libraries: &[],

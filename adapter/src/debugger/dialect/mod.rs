@@ -3,6 +3,7 @@
 pub mod bulk;
 mod cuda_gdb;
 mod gdb;
+mod gdb_oneapi;
 mod rocgdb;
 
 use super::Debugger;
@@ -13,18 +14,20 @@ use crate::model::{
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
+use std::path::PathBuf;
 
 /// In the order in which they are tried. Plain gdb is what is left.
-pub const KNOWN: [&Kind; 3] = [&rocgdb::KIND, &cuda_gdb::KIND, &gdb::KIND];
+pub const KNOWN: [&Kind; 4] = [&rocgdb::KIND, &cuda_gdb::KIND, &gdb_oneapi::KIND, &gdb::KIND];
 
 /// How to recognise a debugger and the programs that need it, and where it is installed.
 pub struct Kind {
     pub program: &'static str,
-    /// An MI command that only this debugger has.
-    probe: Option<&'static str>,
+    probe: Option<Probe>,
     create: fn() -> Box<dyn Dialect>,
     /// Variables that name an installation, which has a `bin` folder.
     pub root_variables: &'static [&'static str],
+    /// Folders under such an installation that may have the `bin` folder instead.
+    pub root_parts: &'static [&'static str],
     /// Usual installations. A last `*` matches any ending.
     pub roots: &'static [&'static str],
     /// ELF sections that hold this vendor's device code.
@@ -39,11 +42,39 @@ pub struct Kind {
     pub dump_note: Option<&'static str>,
 }
 
+impl Kind {
+    pub fn debugs_kernels(&self) -> bool {
+        self.probe.is_some()
+    }
+
+    /// The installations that the environment names.
+    pub fn named_roots(&self) -> impl Iterator<Item = PathBuf> {
+        let roots = self.root_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
+        roots.flat_map(|root| [root.clone()].into_iter().chain(self.root_parts.iter().map(move |part| root.join(part))))
+    }
+}
+
+/// What only this debugger has.
+#[derive(Clone, Copy)]
+enum Probe {
+    MiCommand(&'static str),
+    Feature(&'static str),
+}
+
 pub(super) async fn detect(mi: &Connection) -> Result<Box<dyn Dialect>> {
     for kind in KNOWN {
-        let Some(probe) = kind.probe else { continue };
-        let reply = mi.send(Command::new("-info-gdb-mi-command").arg(probe)).await?;
-        if reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true") {
+        let is_it = match kind.probe {
+            Some(Probe::MiCommand(name)) => {
+                let reply = mi.send(Command::new("-info-gdb-mi-command").arg(name)).await?;
+                reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true")
+            }
+            Some(Probe::Feature(name)) => {
+                let reply = mi.send(Command::new("-list-features")).await?;
+                reply.fields.strings("features").any(|feature| feature == name)
+            }
+            None => false,
+        };
+        if is_it {
             return Ok((kind.create)());
         }
     }
@@ -83,10 +114,40 @@ pub struct Solo {
     pub can_block: bool,
 }
 
+impl Solo {
+    fn by_locking() -> Self {
+        let locking = |state| Some(Command::new("-gdb-set scheduler-locking").flag(state));
+        Self { hold: locking("on"), resume: Command::new("-exec-continue"), release: locking("off"), can_block: true }
+    }
+}
+
+/// What the target must add to the debugger's own step of a wave.
+#[derive(Clone, Copy)]
+pub struct Stepper {
+    /// The debugger passes over code in which the lane is inactive.
+    pub follows_lane: bool,
+    /// Other waves are to be held as in [`Solo`], for as long as the step does not wait for them.
+    pub runs_alone: bool,
+}
+
+/// A work-item's place in the grid, as a breakpoint's condition can name it.
+#[derive(Clone, Copy)]
+pub enum Coordinate {
+    Group,
+    LocalId,
+    GlobalId,
+    GroupSize,
+}
+
 pub trait Dialect {
     fn name(&self) -> &'static str;
 
     fn aim(&self, place: Place) -> Result<Aim>;
+
+    /// The place for what all lanes share, such as the stack and memory, where an inactive lane would be refused.
+    fn whole_wave(&self, place: Place) -> Place {
+        place
+    }
 
     fn setup(&self, _options: &Options) -> Vec<Command> {
         Vec::new()
@@ -100,6 +161,21 @@ pub trait Dialect {
     /// An error about a value, without what only the debugger's authors need.
     fn plain_words(&self, message: &str) -> String {
         message.to_owned()
+    }
+
+    /// Why the debugger has quit by itself, if the last that it printed shows that.
+    fn explain_exit(&self, _last_words: &str) -> Option<String> {
+        None
+    }
+
+    /// Lists every host thread, and every wave that is a thread.
+    fn thread_listing(&self) -> Command {
+        Command::new("-thread-info")
+    }
+
+    /// Whether each GPU is a process to the debugger, which can outlive the program's.
+    fn has_device_processes(&self) -> bool {
+        false
     }
 
     /// `row` is from `-thread-info`.
@@ -120,7 +196,7 @@ pub trait Gpu {
     async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>>;
 
     /// The wave and lane in focus after a user's command, if that can have changed.
-    async fn focus_after(&self, debugger: &Debugger, reply: &Reply) -> Result<Option<(Wave, u32)>>;
+    async fn focus_after(&self, debugger: &Debugger, before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>>;
 
     /// Every resident wave. `threads` is the reply to `-thread-info`.
     async fn waves(&self, debugger: &Debugger, threads: &Fields) -> Result<Vec<Wave>>;
@@ -130,6 +206,11 @@ pub trait Gpu {
 
     /// The lanes that have a work-item, in order.
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>>;
+
+    /// Why nothing can be read in a lane, if its wave's lanes have been listed and that is so.
+    fn refuses_lane(&self, _place: Place) -> Option<&'static str> {
+        None
+    }
 
     async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>>;
 
@@ -185,7 +266,18 @@ pub trait Gpu {
         false
     }
 
-    /// A breakpoint condition for the filter, if the debugger is known to understand one by now.
+    /// An expression for one axis of a coordinate. By default, in the variables that CUDA and HIP share.
+    fn coordinate(&self, coordinate: Coordinate, axis: usize) -> String {
+        let axis = ["x", "y", "z"][axis % 3];
+        match coordinate {
+            Coordinate::Group => format!("blockIdx.{axis}"),
+            Coordinate::LocalId => format!("threadIdx.{axis}"),
+            Coordinate::GlobalId => format!("blockIdx.{axis} * blockDim.{axis} + threadIdx.{axis}"),
+            Coordinate::GroupSize => format!("blockDim.{axis}"),
+        }
+    }
+
+    /// A breakpoint condition for the filter, if the debugger is known to understand a [`Coordinate`] by now.
     fn filter_condition(&self, filter: Filter) -> Option<String>;
 
     /// Whether a breakpoint's condition can name `threadIdx` and its kin by now.
@@ -198,6 +290,15 @@ pub trait Gpu {
 
     /// A condition that keeps other waves' breakpoint hits from ending this wave's step, where they could.
     fn step_guard(&self, wave: &Wave) -> Option<String>;
+
+    fn stepper(&self) -> Stepper {
+        Stepper { follows_lane: true, runs_alone: false }
+    }
+
+    /// What makes a lane the debugger's own for the length of a step, if aiming does not.
+    fn before_step(&self, _place: Place) -> Option<Command> {
+        None
+    }
 
     fn solo(&self) -> Solo;
 
@@ -231,15 +332,10 @@ pub trait Gpu {
     }
 }
 
-/// A filter in the variables that CUDA and HIP share.
-fn builtin_condition(filter: Filter) -> String {
-    let axes = ["x", "y", "z"].into_iter();
-    let terms: Vec<_> = match filter {
-        Filter::Group(group) => axes.zip(group.0).map(|(axis, at)| format!("blockIdx.{axis} == {at}")).collect(),
-        Filter::Item(item) => axes
-            .zip(item.0)
-            .map(|(axis, at)| format!("blockIdx.{axis} * blockDim.{axis} + threadIdx.{axis} == {at}"))
-            .collect(),
+fn coordinate_condition(gpu: &dyn Gpu, filter: Filter) -> String {
+    let (coordinate, wanted) = match filter {
+        Filter::Group(group) => (Coordinate::Group, group),
+        Filter::Item(item) => (Coordinate::GlobalId, item),
     };
-    terms.join(" && ")
+    [0, 1, 2].map(|axis| format!("{} == {}", gpu.coordinate(coordinate, axis), wanted.0[axis])).join(" && ")
 }

@@ -66,7 +66,10 @@ impl SelfTest {
         let no_lanes = || {
             Check::fail(
                 "debugger",
-                format!("{} has no GPU commands", debugger.display()),
+                match greeting.dialect {
+                    super::intel::DEBUGGER => "the self-test has no kernels for Intel's GPUs".into(),
+                    _ => format!("{} has no GPU commands", debugger.display()),
+                },
                 "Name ROCgdb or cuda-gdb with --debugger.",
             )
         };

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::debugger::Spot;
 use crate::launch::Sources;
 use crate::model::frame::{bare_name, base_name};
-use crate::model::{Frame, Halt, Location};
+use crate::model::{Filter, Frame, Halt, Location};
 use crate::sanitizer::{facts, local_file};
 use crate::target::{BreakpointId, Call, Status, Stop, Target};
 use gpusan_reports::{Finding, WorkItem};
@@ -237,7 +237,8 @@ impl Trap {
         let why = match (self.progress.get(), guilty_item(&self.finding)) {
             (Progress::Shown, _) => return None,
             _ if !was_ever_bound => {
-                "could not be bound: no code was found for it. Build with -g (nvcc: -g -G; hipcc: -g -O0).".to_owned()
+                "could not be bound: no code was found for it. Build with -g (nvcc: -g -G; hipcc, icpx: -g -O0)."
+                    .to_owned()
             }
             (Progress::OtherOffsets, _) => {
                 "was never reached: its line ran, but in no pass at the log's offset.".to_owned()
@@ -265,6 +266,7 @@ fn guilty_item(finding: &Finding) -> Option<&WorkItem> {
 fn item_condition(target: &Target, finding: &Finding) -> Option<String> {
     // The debugger would parse the condition, which is C, as Fortran.
     let is_fortran = finding.user_frame()?.is_fortran();
-    target.debugger.gpu().ok().filter(|gpu| gpu.knows_coordinates() && !is_fortran)?;
-    work_item::condition(guilty_item(finding)?)
+    let gpu = target.debugger.gpu().ok().filter(|_| !is_fortran)?;
+    gpu.filter_condition(Filter::Group(Default::default()))?;
+    work_item::condition(gpu, guilty_item(finding)?)
 }

@@ -1,11 +1,10 @@
 //! Finds a logged work-item among running waves.
 
 use crate::Result;
+use crate::debugger::dialect::{Coordinate, Gpu};
 use crate::model::{Dim3, LaneState, Wave};
 use crate::target::Stop;
 use gpusan_reports::WorkItem;
-
-const AXES: [&str; 3] = ["x", "y", "z"];
 
 pub enum Presence {
     Here(Wave, u32),
@@ -17,18 +16,19 @@ pub enum Presence {
 }
 
 /// Lets the debugger pass over most other work-items itself. [`find`] has the last word.
-pub fn condition(item: &WorkItem) -> Option<String> {
+pub fn condition(gpu: &dyn Gpu, item: &WorkItem) -> Option<String> {
     let mut terms = Vec::new();
-    for (at, axis) in AXES.iter().enumerate() {
-        terms.extend(item.workgroup_to_match(None)[at].map(|id| format!("blockIdx.{axis} == {id}")));
+    for axis in 0..3 {
+        let is = |coordinate, id| format!("{} == {id}", gpu.coordinate(coordinate, axis));
+        terms.extend(item.workgroup_to_match(None)[axis].map(|id| is(Coordinate::Group, id)));
         terms.extend(match item.global_id {
-            Some(id) => Some(format!("blockIdx.{axis} * blockDim.{axis} + threadIdx.{axis} == {}", id[at])),
-            None => item.local_id_to_match(None).map(|id| format!("threadIdx.{axis} == {}", id[at])),
+            Some(id) => Some(is(Coordinate::GlobalId, id[axis])),
+            None => item.local_id_to_match(None).map(|id| is(Coordinate::LocalId, id[axis])),
         });
     }
-    terms.extend(
-        item.flat_id.map(|id| format!("(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x == {id}")),
-    );
+    let [x, y, z] = [0, 1, 2].map(|axis| gpu.coordinate(Coordinate::LocalId, axis));
+    let [width, height] = [0, 1].map(|axis| gpu.coordinate(Coordinate::GroupSize, axis));
+    terms.extend(item.flat_id.map(|id| format!("({z} * {height} + {y}) * {width} + {x} == {id}")));
     (!terms.is_empty()).then(|| terms.join(" && "))
 }
 

@@ -43,6 +43,11 @@ impl Stop {
     ) -> Result<Rc<[LocalVariable]>> {
         let gpu = self.debugger.gpu()?;
         let stack = self.stack(thread, lane).await?;
+        // Any lane will do for what they all share.
+        let lane = match (gpu.refuses_lane(Place::innermost(thread, lane)), thread.wave()) {
+            (Some(_), Some(key)) => self.active_lanes(key).await?.first().copied().unwrap_or(lane),
+            _ => lane,
+        };
         let places: Vec<_> =
             stack.iter().filter_map(|frame| Some(Place { thread, lane, level: frame.level? })).collect();
         let mut found: Vec<LocalVariable> = Vec::new();

@@ -7,7 +7,7 @@ mod memory;
 mod registers;
 mod warps;
 
-use super::{Aim, Dialect, Gpu, Kind, Options, Solo, builtin_condition};
+use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -27,9 +27,10 @@ static API_ERROR: LazyLock<Regex> = regex!(r"^Error: \w+\([^)]*\): (.*), error=C
 
 pub const KIND: Kind = Kind {
     program: "cuda-gdb",
-    probe: Some("cuda-info-warps"),
+    probe: Some(Probe::MiCommand("cuda-info-warps")),
     create: || Box::<CudaGdb>::default(),
     root_variables: &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"],
+    root_parts: &[],
     roots: &["/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*"],
     sections: &[".nv_fatbin", ".nvFatBinSegment"],
     libraries: &["libcuda.so", "libcudart", "libnvrtc"],
@@ -60,7 +61,7 @@ impl Dialect for CudaGdb {
                 Command::new(&format!("-cuda-focus-switch kernel {dispatch} block {group} thread {thread}"))
             }
             // `--thread` alone leaves the GPU in focus for commands that resume.
-            ThreadKey::Host(number) | ThreadKey::Wave(WaveKey::Numbered(number)) => {
+            ThreadKey::Host(number) | ThreadKey::Wave(WaveKey::Numbered(number) | WaveKey::InSlot { number, .. }) => {
                 Command::new("-thread-select").arg(number)
             }
         };
@@ -113,7 +114,7 @@ impl Gpu for CudaGdb {
         Ok(Some(Halt::in_wave(wave, lane, cause)))
     }
 
-    async fn focus_after(&self, debugger: &Debugger, _reply: &Reply) -> Result<Option<(Wave, u32)>> {
+    async fn focus_after(&self, debugger: &Debugger, _before: Place, _reply: &Reply) -> Result<Option<(Wave, u32)>> {
         let reply = debugger.mi.send(Command::new("-cuda-focus-query kernel block thread")).await.unwrap_or_default();
         let Some(focus) = reply.fields.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, None).await? else { return Ok(None) };
@@ -190,11 +191,11 @@ impl Gpu for CudaGdb {
     }
 
     fn filter_condition(&self, filter: Filter) -> Option<String> {
-        Some(builtin_condition(filter))
+        Some(coordinate_condition(self, filter))
     }
 
     fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
-        let in_block = builtin_condition(Filter::Group(waves.first()?.group?));
+        let in_block = coordinate_condition(self, Filter::Group(waves.first()?.group?));
         let [only] = waves else { return Some(in_block) };
         let rank = "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x";
         Some(format!("{in_block} && ({rank}) / {WARP_SIZE} == {}", only.index?))

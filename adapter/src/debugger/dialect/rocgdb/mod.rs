@@ -5,7 +5,7 @@ mod local_memory;
 mod registers;
 mod target_id;
 
-use super::{Aim, Dialect, Gpu, Kind, Options, Solo, builtin_condition};
+use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -21,9 +21,10 @@ const MAX_SYMBOL_LENGTH: usize = 8192;
 
 pub const KIND: Kind = Kind {
     program: "rocgdb",
-    probe: Some("lane-info"),
+    probe: Some(Probe::MiCommand("lane-info")),
     create: || Box::<RocGdb>::default(),
     root_variables: &["ROCM_PATH", "HIP_PATH"],
+    root_parts: &[],
     roots: &["/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*"],
     sections: &[".hip_fatbin", ".hipFatBinSegment"],
     libraries: &["libamdhip64", "libhiprtc", "libhsa-runtime64"],
@@ -84,7 +85,7 @@ impl Gpu for RocGdb {
         Ok(Some(Halt { hit_lanes, ..Halt::in_wave(wave, record.parse("lane-id").unwrap_or(0), cause) }))
     }
 
-    async fn focus_after(&self, debugger: &Debugger, reply: &Reply) -> Result<Option<(Wave, u32)>> {
+    async fn focus_after(&self, debugger: &Debugger, _before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>> {
         let selected = reply.selected.as_ref().unwrap_or(&reply.fields);
         let number =
             reply.selected.as_ref().map_or(reply.fields.parse("new-thread-id"), |selected| selected.parse("id"));
@@ -161,7 +162,7 @@ impl Gpu for RocGdb {
     }
 
     fn filter_condition(&self, filter: Filter) -> Option<String> {
-        (self.has_builtins.get() == Some(true)).then(|| builtin_condition(filter))
+        (self.has_builtins.get() == Some(true)).then(|| coordinate_condition(self, filter))
     }
 
     fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
@@ -188,8 +189,7 @@ impl Gpu for RocGdb {
     }
 
     fn solo(&self) -> Solo {
-        let locking = |state| Some(Command::new("-gdb-set scheduler-locking").flag(state));
-        Solo { hold: locking("on"), resume: Command::new("-exec-continue"), release: locking("off"), can_block: true }
+        Solo::by_locking()
     }
 }
 

@@ -1,0 +1,298 @@
+//! Intel's gdb-oneapi. Written from its source, and never run on hardware.
+//!
+//! Each device is a process of its own, with a gdb thread for every hardware thread. One that is at work runs a
+//! sub-group, which is our wave. Only its active lanes can be read.
+
+mod auto_attach;
+mod expressions;
+mod registers;
+mod slm;
+mod threads;
+
+use super::{Aim, Coordinate, Dialect, Gpu, Kind, Options, Probe, Solo, Stepper, coordinate_condition};
+use crate::Result;
+use crate::debugger::Debugger;
+use crate::mi::{Command, Reply};
+use crate::model::address::parse_unsigned;
+use crate::model::{
+    Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Space, ThreadKey, Variable, Vocabulary, Wave,
+    lane_set,
+};
+use async_trait::async_trait;
+use mi_parser::Fields;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// In a place: the thread itself, and none of its lanes.
+const NO_LANE: u32 = u32::MAX;
+const INACTIVE: &str = "the lane is inactive";
+/// On the host the coordinates are void, and a subscript of that is an error.
+const ON_HOST: &str = "$_isvoid($_thread_workgroup)";
+const MAX_KERNEL_NAME: usize = 8192;
+
+static INACTIVE_LANE: LazyLock<Regex> = regex!(r"^SIMD lane \d+ is inactive");
+static SWITCHED_LANE: LazyLock<Regex> = regex!(r"\[Switching to [^\n]*lane (\d+)");
+
+pub const KIND: Kind = Kind {
+    program: "gdb-oneapi",
+    probe: Some(Probe::Feature("simd-lanes")),
+    create: || Box::<GdbOneApi>::default(),
+    root_variables: &["ONEAPI_ROOT"],
+    root_parts: &["debugger/latest", "debugger/latest/opt/debugger", "debugger/latest/gdb/intel64"],
+    roots: &[
+        "/opt/intel/oneapi/debugger/latest",
+        "/opt/intel/oneapi/debugger/latest/opt/debugger",
+        "/opt/intel/oneapi/debugger/latest/gdb/intel64",
+    ],
+    sections: &[
+        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64",
+        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen",
+        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64-unknown-unknown",
+        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen-unknown-unknown",
+        "__CLANG_OFFLOAD_BUNDLE__openmp-spir64",
+        "__CLANG_OFFLOAD_BUNDLE__openmp-spir64_gen",
+    ],
+    libraries: &["libsycl.so", "libze_loader.so", "libze_intel_gpu.so"],
+    // Most processors have an Intel GPU, so its driver says nothing about what a program uses.
+    device: None,
+    dump_machine: None,
+    dump_note: None,
+};
+
+#[derive(Default)]
+struct GdbOneApi {
+    threads: threads::Threads,
+}
+
+impl Dialect for GdbOneApi {
+    fn name(&self) -> &'static str {
+        KIND.program
+    }
+
+    fn aim(&self, place: Place) -> Result<Aim> {
+        let number = place.thread.number().ok_or_else(|| error!("gdb-oneapi has no such sub-group"))?;
+        let mut aim = Aim::thread(number, place.level);
+        if let Some(key) = place.thread.wave() {
+            self.threads.check_occupant(number, key)?;
+            aim.context.splice(1..1, (place.lane != NO_LANE).then_some(("--lane", place.lane)));
+        }
+        Ok(aim)
+    }
+
+    fn whole_wave(&self, place: Place) -> Place {
+        Place { lane: NO_LANE, ..place }
+    }
+
+    fn setup(&self, _options: &Options) -> Vec<Command> {
+        auto_attach::environment()
+    }
+
+    fn plain_words(&self, message: &str) -> String {
+        if INACTIVE_LANE.is_match(message) { INACTIVE } else { message }.to_owned()
+    }
+
+    fn explain_exit(&self, last_words: &str) -> Option<String> {
+        auto_attach::explain(last_words)
+    }
+
+    fn thread_listing(&self) -> Command {
+        threads::listing()
+    }
+
+    /// An idle hardware thread has no frame. Vectorised host code has lanes too, so those prove nothing.
+    fn is_host_thread(&self, row: &Fields) -> bool {
+        row.fields("frame").is_some() && !threads::is_on_device(row)
+    }
+
+    fn has_device_processes(&self) -> bool {
+        true
+    }
+
+    fn gpu(&self) -> Option<&dyn Gpu> {
+        Some(self)
+    }
+}
+
+#[async_trait(?Send)]
+impl Gpu for GdbOneApi {
+    fn words(&self) -> Vocabulary {
+        Vocabulary { wave: "sub-group", group: "work-group", item: "work-item", local_memory: "Shared Local Memory" }
+    }
+
+    async fn halt(&self, debugger: &Debugger, record: &Fields, mut cause: Cause) -> Result<Option<Halt>> {
+        self.threads.forget_occupants();
+        if self.is_host_thread(record) {
+            return Ok(None);
+        }
+        let Some(number) = record.parse("thread-id") else { return Ok(None) };
+        let Some(wave) = self.threads.numbered(debugger, &[number]).await?.pop() else {
+            let listing = debugger.mi.send(threads::listing()).await?.fields;
+            let hosts: Vec<u32> = debugger.hosts_among(&listing).map(|host| host.number).collect();
+            let instead = hosts.first().filter(|_| !hosts.contains(&number));
+            return Ok(instead.map(|&host| Halt { is_vacant: true, ..Halt::on_host(host, cause) }));
+        };
+        if let Cause::Fault(fault) = &mut cause {
+            fault.reported_late = fault.is_bad_access;
+        }
+        let hit_lanes = lane_set::from_mask(record.str("hit-lanes-mask").and_then(parse_unsigned).unwrap_or(0));
+        let lane = match hit_lanes.first() {
+            Some(&first) => first,
+            None => threads::current_lane(debugger, &wave).await,
+        };
+        Ok(Some(Halt { hit_lanes, ..Halt::in_wave(wave, lane, cause) }))
+    }
+
+    async fn focus_after(&self, debugger: &Debugger, before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>> {
+        let selected = reply.selected.as_ref().and_then(|selected| selected.parse("id"));
+        let Some(number) = selected.or(reply.fields.parse("new-thread-id")) else { return Ok(None) };
+        let Some(wave) = self.threads.numbered(debugger, &[number]).await?.pop() else {
+            if debugger.host_threads(&[number]).await.is_empty() {
+                fail!("Thread {number} is an idle hardware thread. `sub-groups` lists those that are at work.");
+            }
+            return Ok(None);
+        };
+        // No record names the lane, and gdb goes back to the old one as the command ends.
+        let lane = match SWITCHED_LANE.captures(&reply.console).and_then(|found| found[1].parse().ok()) {
+            Some(lane) => lane,
+            None if reply.selected.is_some() && before.thread == ThreadKey::Wave(wave.key) => before.lane,
+            None => threads::current_lane(debugger, &wave).await,
+        };
+        Ok(Some((wave, lane)))
+    }
+
+    async fn waves(&self, debugger: &Debugger, threads: &Fields) -> Result<Vec<Wave>> {
+        self.threads.all(debugger, threads).await
+    }
+
+    async fn refresh(&self, debugger: &Debugger, waves: &[Wave]) -> Result<Vec<Wave>> {
+        let numbers: Vec<_> = waves.iter().filter_map(|wave| ThreadKey::Wave(wave.key).number()).collect();
+        let now = self.threads.numbered(debugger, &numbers).await?;
+        Ok(waves.iter().filter_map(|old| now.iter().find(|new| new.key == old.key).cloned()).collect())
+    }
+
+    async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
+        self.threads.lanes(debugger, wave).await
+    }
+
+    fn refuses_lane(&self, place: Place) -> Option<&'static str> {
+        self.threads.is_inactive(place).then_some(INACTIVE)
+    }
+
+    async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>> {
+        threads::dispatch(debugger, wave).await
+    }
+
+    async fn device_name(&self, debugger: &Debugger, gpu: u64) -> Result<Option<String>> {
+        let (devices, group) = (debugger.mi.send(Command::new("-device-info")).await, format!("i{gpu}"));
+        let is_it = |row: &&Fields| row.str("thread-groups").unwrap_or("").split([',', ' ']).any(|own| own == group);
+        let devices = devices.unwrap_or_default().fields;
+        Ok(devices.rows("devices").find(is_it).and_then(|row| Some(row.str("device-name")?.to_owned())))
+    }
+
+    async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
+        registers::read(debugger, self.whole_wave(wave.place()), lanes).await
+    }
+
+    fn lane_expression(&self, expression: &str, _lane: u32) -> String {
+        expressions::spell_out_slice(expression).unwrap_or_else(|| expression.to_owned())
+    }
+
+    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+        match slm::resolve(address)? {
+            Address { space: Space::Local, offset } => {
+                slm::read(debugger, self.whole_wave(place), offset, length).await
+            }
+            global => debugger.read_bytes(self.whole_wave(place), &global.to_string(), length).await,
+        }
+    }
+
+    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+        match slm::resolve(address)? {
+            Address { space: Space::Local, offset } => {
+                slm::write(debugger, self.whole_wave(place), offset, bytes).await
+            }
+            global => debugger.write_bytes(self.whole_wave(place), &global.to_string(), bytes).await,
+        }
+    }
+
+    async fn local_memory_size(&self, _debugger: &Debugger, _wave: &Wave) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    fn may_be_in_local_memory(&self, variable: &Variable) -> bool {
+        slm::holds(&variable.type_name)
+    }
+
+    fn pointee(&self, pointer: &str, target_type: &str) -> Option<Address> {
+        Address::in_pointer(pointer).map(|address| slm::pointee(address, target_type))
+    }
+
+    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String {
+        slm::pointer(pointer_type, offset)
+    }
+
+    async fn file_scope_names(&self, _debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn coordinate(&self, coordinate: Coordinate, axis: usize) -> String {
+        let vector = match coordinate {
+            Coordinate::Group => "$_thread_workgroup",
+            Coordinate::LocalId => "$_workitem_local_id",
+            Coordinate::GlobalId => "$_workitem_global_id",
+            Coordinate::GroupSize => "$_workitem_local_size",
+        };
+        format!("{vector}[{axis}]")
+    }
+
+    fn filter_condition(&self, filter: Filter) -> Option<String> {
+        Some(format!("!{ON_HOST} && {}", coordinate_condition(self, filter)))
+    }
+
+    fn knows_coordinates(&self) -> bool {
+        false
+    }
+
+    /// The thread alone would also stop the work-groups that use it later.
+    fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
+        let terms = waves.iter().map(|wave| Some(format!("$_gthread == {}", ThreadKey::Wave(wave.key).number()?)));
+        let in_threads = terms.collect::<Option<Vec<_>>>()?.join(" || ");
+        Some(match waves.first()?.group {
+            Some(group) => format!("({in_threads}) && {}", coordinate_condition(self, Filter::Group(group))),
+            None => in_threads,
+        })
+    }
+
+    fn step_guard(&self, wave: &Wave) -> Option<String> {
+        Some(format!("{ON_HOST} || ({})", self.wave_condition(std::slice::from_ref(wave))?))
+    }
+
+    fn stepper(&self) -> Stepper {
+        Stepper { follows_lane: false, runs_alone: true }
+    }
+
+    /// `--lane` is undone as a command returns, before the step has ended and a function's result is read.
+    fn before_step(&self, place: Place) -> Option<Command> {
+        let number = place.thread.number().filter(|_| !self.threads.is_inactive(place))?;
+        Some(Command::new("-thread-select").context("--thread", number).context("--lane", place.lane).arg(number))
+    }
+
+    fn solo(&self) -> Solo {
+        Solo::by_locking()
+    }
+
+    /// It can only single-step for one, in every thread of the device.
+    fn watches_global_memory(&self) -> bool {
+        false
+    }
+
+    fn kernel_hook(&self) -> Option<&'static str> {
+        Some("zeKernelCreate")
+    }
+
+    async fn hooked_kernel(&self, debugger: &Debugger, place: Place) -> Option<String> {
+        // `pKernelName` in the second argument, on x86-64. A release build has no names or types for its arguments.
+        let name = debugger.read_bytes(place, "((char **)$rsi)[3]", MAX_KERNEL_NAME).await.ok()?;
+        Some(std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?.to_owned())
+    }
+}
