@@ -64,7 +64,7 @@ pub async fn find_wave(stop: &Stop, call: Call, name: WaveName) -> Result<Wave> 
     let (group, index, qualifiers) = match name {
         WaveName::Position(group, index, qualifiers) => (group, index.unwrap_or(0), qualifiers),
         WaveName::Number(number) => {
-            let found = waves.iter().find(|wave| wave.key == WaveKey::Numbered(number));
+            let found = waves.iter().find(|wave| ThreadKey::Wave(wave.key).number() == Some(number));
             return found
                 .cloned()
                 .ok_or_else(|| error!("There is no {word} #{number}. Name one as `{word} (X,Y,Z)/N`."));

@@ -91,8 +91,8 @@ pub fn parse(line: &str) -> Line<'_> {
 /// Each vendor's words work everywhere.
 fn canonical(word: &str) -> &str {
     match word {
-        "warp" | "wavefront" => "wave",
-        "warps" | "wavefronts" => "waves",
+        "warp" | "wavefront" | "sub-group" => "wave",
+        "warps" | "wavefronts" | "sub-groups" => "waves",
         "thread" | "work-item" | "workitem" => "item",
         _ => word,
     }

@@ -50,8 +50,7 @@ pub fn by_machine() -> impl Iterator<Item = (&'static Kind, &'static str)> {
 }
 
 pub fn find(kind: &Kind) -> Option<PathBuf> {
-    let named = kind.root_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
-    let mut roots = named.chain(kind.roots.iter().flat_map(|root| expand(root)));
+    let mut roots = kind.named_roots().chain(kind.roots.iter().flat_map(|root| expand(root)));
     which::which(kind.program)
         .ok()
         .or_else(|| roots.find_map(|root| which::which(root.join("bin").join(kind.program)).ok()))
