@@ -19,6 +19,12 @@ while_running!(
     a_crowded_breakpoint_is_left_in_one_action,
     break_on_launch_stops_at_the_kernels_entry
 );
+on_intel!(
+    a_logpoint_gives_a_line_per_wave,
+    a_hit_count_counts_waves,
+    a_crowded_breakpoint_is_left_in_one_action,
+    break_on_launch_stops_at_the_kernels_entry
+);
 
 fn set_one(editor: &mut Editor, source: &Path, breakpoint: Value) -> Value {
     editor.request("setBreakpoints", json!({"source": {"path": source}, "breakpoints": [breakpoint]}))["breakpoints"][0]
@@ -168,7 +174,7 @@ fn a_hit_count_counts_waves(rig: Rig) {
 
 fn a_crowded_breakpoint_is_left_in_one_action(rig: Rig) {
     for action in ["leave", "stepOut"] {
-        let mut editor = rig.launch(if rig.is_amd() { "tile 200" } else { "tile 20000" });
+        let mut editor = rig.launch(if rig.is_stand_in() { "tile 200" } else { "tile 20000" });
         editor.break_at(kernel_source("tile"), &[18, 35]);
         editor.go();
         editor.stopped();

@@ -12,6 +12,11 @@ at_faults!(
     a_debugger_command_runs_in_the_focused_lane_and_can_move_it,
     a_mistake_is_explained_and_changes_nothing,
 );
+on_intel!(
+    wave_and_item_go_anywhere,
+    a_debugger_command_runs_in_the_focused_lane_and_can_move_it,
+    a_mistake_is_explained_and_changes_nothing
+);
 
 fn lane_moves_the_focus(rig: Rig) {
     let mut editor = rig.fault("halt");
@@ -76,7 +81,11 @@ fn a_debugger_command_runs_in_the_focused_lane_and_can_move_it(rig: Rig) {
     editor.locals();
     assert_eq!(editor.console("-exec output gid"), "70");
     assert_eq!(editor.console("-exec -data-evaluate-expression gid"), "value=\"70\"");
-    editor.console(if rig.is_amd() { "-exec lane 9" } else { "-exec cuda lane 9" });
+    editor.console(match rig {
+        Rig::StandIn(_) => "-exec lane 9",
+        Rig::Intel(_) => "-exec thread :9",
+        Rig::Dump | Rig::Gpu => "-exec cuda lane 9",
+    });
     editor.event("invalidated");
     assert_eq!(value(&mut editor, "gid"), "73");
 }

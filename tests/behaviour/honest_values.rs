@@ -5,6 +5,7 @@ use gpusan_dap_tests::Rows;
 use serde_json::json;
 
 at_faults!(unreadable_memory_is_not_zeros, a_late_fault_says_so_and_names_a_suspect, a_failed_assert_names_its_lane);
+on_intel!(unreadable_memory_is_not_zeros, a_late_fault_says_so_and_names_a_suspect, a_failed_assert_names_its_lane);
 
 fn unreadable_memory_is_not_zeros(rig: Rig) {
     let mut editor = rig.fault("halt");
@@ -13,7 +14,7 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
     assert_eq!(read_memory(&mut editor, &input, 4, 4), (1f32.to_le_bytes().to_vec(), 0));
     assert_eq!(read_memory(&mut editor, "0x40", 0, 8), (vec![], 8));
     // On a live NVIDIA GPU this is in the range that CUDA reserves, and the debugger says 0.
-    let far = if rig.is_amd() { 1 << 40 } else { 1_000_000 };
+    let far = if rig.is_stand_in() { 1 << 40 } else { 1_000_000 };
     if rig != Rig::Dump {
         assert_eq!(read_memory(&mut editor, &input, 4 * far, 8), (vec![], 8));
         assert_has(
@@ -21,9 +22,10 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
             "Cannot access memory",
         );
     }
-    assert_eq!(editor.watch(&kernel, "in[0]").value, "0", "a true zero is kept");
+    let zero = if rig.is_intel() { "0 (unreadable in lanes 0, 2-31)" } else { "0" };
+    assert_eq!(editor.watch(&kernel, "in[0]").value, zero, "a true zero is kept");
 
-    let last = if rig.is_amd() { "local#0xfc" } else { "local#0x4fc" };
+    let last = if rig.is_stand_in() { "local#0xfc" } else { "local#0x4fc" };
     assert_eq!(read_memory(&mut editor, last, 0, 12), (191f32.to_le_bytes().to_vec(), 8));
     assert!(editor.console(&format!("memory {last} 3 f32")).ends_with("00: unreadable"));
 }
@@ -33,8 +35,8 @@ fn a_late_fault_says_so_and_names_a_suspect(rig: Rig) {
     let (description, lane) = (stop["description"].as_str().unwrap(), rig.lane_of(165));
     assert_has(description, &format!("Suspect: lane {lane}, where to = "));
     assert_has(description, "later than the fault");
-    assert_eq!(description.contains("approximate") && description.contains("preciseMemory"), rig.is_amd());
-    if !rig.is_amd() {
+    assert_eq!(description.contains("approximate") && description.contains("preciseMemory"), rig.is_stand_in());
+    if !rig.is_stand_in() {
         assert_eq!(editor.top().line, 14);
         assert!(focused_thread_name(&mut editor).ends_with("bugs.cu:14"));
     }
@@ -48,10 +50,10 @@ fn a_failed_assert_names_its_lane(rig: Rig) {
     let top = editor.top();
     assert_eq!((top.name.as_str(), top.line), ("checked", 19));
     // cuda-gdb says 32, which is what `__assert_fail` left in the register.
-    let expected = if rig.is_amd() { "165" } else { "__assert_fail has overwritten it" };
+    let expected = if rig.is_stand_in() { "165" } else { "__assert_fail has overwritten it" };
     assert_has(&editor.locals().named("gid").value, expected);
     assert_has(editor.try_watch(&top, "gid + 0").map_or_else(|why| why, |row| row.value), expected);
-    assert_eq!(value(&mut editor, "threadIdx.x"), "37");
+    assert_eq!(value(&mut editor, rig.coordinates()[1]), "37");
 }
 
 #[test]

@@ -13,6 +13,7 @@ at_faults!(
     a_partial_wave_of_a_3d_launch_has_only_its_lanes,
     references_and_hidden_names_read_rightly,
 );
+on_intel!(a_trap_stops_on_its_line_in_its_lane);
 
 fn a_trap_stops_on_its_line_in_its_lane(rig: Rig) {
     let (mut editor, stop) = rig.fault_with("halt", json!({}));

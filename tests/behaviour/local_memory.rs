@@ -10,6 +10,7 @@ at_faults!(
     arrays_of_arrays_and_structs_expand,
     file_scope_and_extern_arrays_are_found,
 );
+on_intel!(each_workgroup_has_its_own, arrays_of_arrays_and_structs_expand);
 
 fn a_kernels_array_is_there_from_any_frame(rig: Rig) {
     let mut editor = rig.fault("halt");

@@ -2,6 +2,7 @@
 //!
 //! A test of the GPU view is written once and runs on each [`Rig`](rig::Rig) that can do it: `dump` is real cuda-gdb
 //! on a real dump, `stand_in` is the ROCgdb stand-in, and `gpu` is cuda-gdb on a live GPU, for `make test-gpu`.
+//! `oneapi_stand_in` is the stand-in for gdb-oneapi.
 
 #[macro_use]
 mod rig;
@@ -13,6 +14,7 @@ mod editors;
 mod find;
 mod honest_values;
 mod host;
+mod intel;
 mod lanes;
 mod local_memory;
 mod numbers;

@@ -18,6 +18,7 @@ on_every_gdb!(
     modules_sources_and_lines_are_listed,
 );
 at_faults!(kernel_code_is_disassembled_with_its_lines);
+on_intel!(kernel_code_is_disassembled_with_its_lines);
 
 fn objects_at(gdb: &Path, line: i64) -> Editor {
     let mut editor = launch_on_host("objects.cpp", gdb, json!({}));
@@ -147,6 +148,7 @@ fn expressions_and_memory_can_be_written(gdb: PathBuf) {
 mod on_the_gpu {
     use super::*;
     while_running!(local_memory_can_be_written_and_an_instruction_stepped);
+    on_intel!(local_memory_can_be_written_and_an_instruction_stepped);
 
     fn local_memory_can_be_written_and_an_instruction_stepped(rig: Rig) {
         let mut editor = rig.tile_at(18, 70);
@@ -213,7 +215,7 @@ fn kernel_code_is_disassembled_with_its_lines(rig: Rig) {
     assert!(
         instructions[200]["symbol"].as_str().unwrap().contains("scale") && instructions[200]["instruction"] != "??"
     );
-    assert_eq!(instructions[200].get("instructionBytes").is_some(), rig.is_amd(), "cuda-gdb's would be zeros");
+    assert_eq!(instructions[200].get("instructionBytes").is_some(), rig.is_stand_in(), "cuda-gdb's would be zeros");
 }
 
 fn a_step_out_shows_what_was_returned(gdb: PathBuf) {

@@ -21,6 +21,13 @@ macro_rules! while_running {
     };
 }
 
+/// Also runs each test on the stand-in for gdb-oneapi. One that reads inactive lanes, or a lane's registers, cannot.
+macro_rules! on_intel {
+    ($($test:ident),+ $(,)?) => {
+        mod oneapi_stand_in { $(#[test] fn $test() { super::$test(crate::rig::Rig::Intel(&["SIMD_WIDTH=32"])) })+ }
+    };
+}
+
 /// Runs each test of host code with each gdb.
 macro_rules! on_every_gdb {
     ($($test:ident),+ $(,)?) => {
@@ -36,6 +43,8 @@ pub enum Rig {
     Dump,
     /// With the options that its README lists, such as `WAVE_SIZE=32`.
     StandIn(&'static [&'static str]),
+    /// The stand-in for gdb-oneapi, likewise.
+    Intel(&'static [&'static str]),
     Gpu,
 }
 
@@ -48,19 +57,47 @@ impl Rig {
         matches!(self, Self::StandIn(_))
     }
 
+    pub fn is_intel(self) -> bool {
+        matches!(self, Self::Intel(_))
+    }
+
+    pub fn is_stand_in(self) -> bool {
+        self.is_amd() || self.is_intel()
+    }
+
     pub fn width(self) -> i64 {
         match self {
+            Self::Intel(options) => {
+                options.iter().find_map(|option| option.strip_prefix("SIMD_WIDTH=")?.parse().ok()).unwrap_or(16)
+            }
             Self::StandIn(options) if !options.contains(&"WAVE_SIZE=32") => 64,
             _ => 32,
         }
     }
 
     pub fn word(self) -> &'static str {
-        if self.is_amd() { "wave" } else { "warp" }
+        match self {
+            Self::StandIn(_) => "wave",
+            Self::Intel(_) => "sub-group",
+            Self::Dump | Self::Gpu => "warp",
+        }
     }
 
     pub fn local_memory(self) -> &'static str {
-        if self.is_amd() { "Local Memory" } else { "Shared Memory" }
+        match self {
+            Self::StandIn(_) => "Local Memory",
+            Self::Intel(_) => "Shared Local Memory",
+            Self::Dump | Self::Gpu => "Shared Memory",
+        }
+    }
+
+    /// Expressions for the X of the workgroup, and of the work-item in it.
+    pub fn coordinates(self) -> [&'static str; 2] {
+        if self.is_intel() {
+            ["$_thread_workgroup[0]", "$_workitem_local_id[0]"]
+        } else {
+            ["blockIdx.x", "threadIdx.x"]
+        }
     }
 
     /// The wave of a work-item in a 1-D launch of workgroups of 64.
@@ -79,21 +116,23 @@ impl Rig {
         let mut configuration = match (self, name) {
             (Self::Dump, "halt") => json!({"coreDumpPath": tools::core("halt-8")}),
             (Self::Dump, _) => json!({"coreDumpPath": tools::core(if argument.is_empty() { name } else { argument })}),
-            (Self::StandIn(_), _) => {
+            (Self::StandIn(_) | Self::Intel(_), _) => {
                 let program = rocgdb_stand_in::build_kernel(&source, &tools::artifacts_dir());
-                json!({"program": program, "args": argument, "miDebuggerPath": tools::stand_in()})
+                let debugger = if self.is_intel() { tools::oneapi_stand_in() } else { tools::stand_in() };
+                json!({"program": program, "args": argument, "miDebuggerPath": debugger})
             }
             (Self::Gpu, _) => json!({"program": build_for_gpu(name), "args": argument}),
         };
         configuration["cwd"] = json!(source.parent());
         configuration.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        let options = if let Self::StandIn(options) = self { options } else { &[] };
+        let options = if let Self::StandIn(options) | Self::Intel(options) = self { options } else { &[] };
+        let prefix = if self.is_intel() { "GDB_ONEAPI" } else { "ROCGDB" };
         let client = Client::start_with(|adapter| {
             adapter.envs(
                 options
                     .iter()
                     .map(|option| option.split_once('=').unwrap())
-                    .map(|(name, value)| (format!("ROCGDB_STAND_IN_{name}"), value)),
+                    .map(|(name, value)| (format!("{prefix}_STAND_IN_{name}"), value)),
             );
         });
         let mut editor = Editor::new(kind, client);

@@ -21,6 +21,11 @@ pub fn stand_in() -> PathBuf {
     locate("GPUSAN_STAND_IN", "rocgdb-stand-in", BUILD, [Some(profile_dir().join("rocgdb-stand-in"))])
 }
 
+/// The stand-in for gdb-oneapi. `GPUSAN_ONEAPI_STAND_IN`.
+pub fn oneapi_stand_in() -> PathBuf {
+    locate("GPUSAN_ONEAPI_STAND_IN", "gdb-oneapi-stand-in", BUILD, [Some(profile_dir().join("gdb-oneapi-stand-in"))])
+}
+
 /// The cuda-gdb of `make tools`, else the one on PATH. `GPUSAN_CUDA_GDB`.
 pub fn cuda_gdb() -> PathBuf {
     locate("GPUSAN_CUDA_GDB", "cuda-gdb", INSTALL, [installed("cuda/bin/cuda-gdb"), which::which("cuda-gdb").ok()])

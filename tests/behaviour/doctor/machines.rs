@@ -24,7 +24,7 @@ fn add_asan(tree: &Tree) {
 fn absent_vendors_are_skipped() {
     let tree = Tree::new(UBUNTU);
     let verdict = tree.verdict();
-    assert_eq!(verdict.named("skip"), ["cuda-gdb", "rocgdb", "AMD", "NVIDIA", "Intel", "Ascend"]);
+    assert_eq!(verdict.named("skip"), ["gdb-oneapi", "cuda-gdb", "rocgdb", "AMD", "NVIDIA", "Intel", "Ascend"]);
     assert_eq!(verdict.named("ok"), ["system", "ptrace", "gdb"]);
     verdict.expect("system", "ok", &["Ubuntu 24.04.3 LTS, Linux 6.8.0"]).expect("gdb", "ok", &["GNU gdb", "host code"]);
 }
@@ -177,13 +177,17 @@ fn oneapi_and_cann_are_found() {
         .file(&format!("{gpu}/class"), "0x038000")
         .file("dev/dri/renderD128", "");
     tree.file(&format!("{gpu}/drm/card1/prelim_enable_eu_debug"), "0\n");
-    tree.script("opt/intel/oneapi/compiler/latest/bin/icpx", "")
-        .script("opt/intel/oneapi/debugger/latest/bin/gdb-oneapi", "");
+    tree.script("opt/intel/oneapi/compiler/latest/bin/icpx", "").script(
+        "opt/intel/oneapi/debugger/latest/bin/gdb-oneapi",
+        &format!("exec '{}' \"$@\"", tools::oneapi_stand_in().display()),
+    );
     tree.script("usr/local/Ascend/ascend-toolkit/latest/tools/mssanitizer/bin/mssanitizer", "")
         .file("dev/davinci0", "");
     let verdict = tree.verdict();
     verdict.expect("oneAPI", "ok", &["icpx"]).expect("Intel devices", "ok", &["renderD128"]);
-    verdict.expect("gdb-oneapi", "warn", &["card1/prelim_enable_eu_debug"]);
+    verdict.expect("gdb-oneapi", "ok", &["kernels and host code", "never run on Intel hardware"]);
+    verdict.expect("Intel debugging", "warn", &["card1/prelim_enable_eu_debug"]);
+    verdict.expect("gdbserver-ze", "warn", &["setvars.sh"]);
     verdict.expect("mssanitizer", "ok", &[]).expect("Ascend devices", "fail", &["davinci_manager"]);
 }
 

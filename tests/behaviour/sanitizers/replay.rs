@@ -17,6 +17,12 @@ while_running!(
     a_pass_that_cannot_be_told_is_said_to_be_the_first,
     a_breakpoint_on_the_same_line_does_not_hide_the_finding,
 );
+on_intel!(
+    an_overrun_stops_in_the_guilty_thread_before_the_write,
+    a_loop_is_run_to_the_logged_offset,
+    a_helper_is_stopped_in_the_logged_call,
+    a_later_launch_is_reached_by_continuing
+);
 
 fn launch(rig: Rig, tool: &str, command: &str) -> Editor {
     let log = sample(&format!("nvidia/{}.log", command.trim_start_matches("bugs ").replace(' ', "-")));
@@ -39,7 +45,8 @@ fn an_overrun_stops_in_the_guilty_thread_before_the_write(rig: Rig) {
     assert_has(&description, "thread (37,0,0) in block (2,0,0)");
     assert_has(&description, "`data[at]` is at offset 1024");
     assert_has(focused_thread_name(&mut editor), &rig.wave_of(165));
-    assert_eq!(["at", "blockIdx.x", "threadIdx.x"].map(|name| value(&mut editor, name)), ["256", "2", "37"]);
+    let [group, item] = rig.coordinates();
+    assert_eq!(["at", group, item].map(|name| value(&mut editor, name)), ["256", "2", "37"]);
     editor.resume("continue");
     let said = console_at_end(&mut editor);
     assert!(!said.contains("Finding"), "{said}");
@@ -59,7 +66,7 @@ fn an_uninitialised_read_reaches_its_thread(rig: Rig) {
 fn a_loop_is_run_to_the_logged_offset(rig: Rig) {
     let mut editor = check(rig, "memcheck", "sweep loop");
     assert_has(finding_at(&mut editor, 8), "`row[i]` is at offset 1024 from `data`");
-    assert_eq!([value(&mut editor, "threadIdx.x"), value(&mut editor, "i")], ["63", "4"]);
+    assert_eq!([value(&mut editor, rig.coordinates()[1]), value(&mut editor, "i")], ["63", "4"]);
 
     let mut editor = check(rig, "memcheck", "sweep gather");
     let description = finding_at(&mut editor, 14);

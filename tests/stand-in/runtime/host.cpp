@@ -125,6 +125,9 @@ void report(const char *format, ...) {
 extern "C" {
 // The real runtime calls this for each kernel's descriptor, between loading and launching it.
 __attribute__((noipa)) int hsa_executable_get_symbol_by_name(uint64_t, const char *, void *, void *) { return 0; }
+// Level Zero's counterpart.
+struct KernelDescription { int type; const void *next; unsigned flags; const char *name; };
+__attribute__((noipa)) int zeKernelCreate(void *, const KernelDescription *, void *) { return 0; }
 
 // Null asks for the code object to be loaded.
 static void submit(const __dispatch *dispatch) {
@@ -140,6 +143,8 @@ void __enqueue(const __dispatch *dispatch) {
   if (dladdr(dispatch->kernel, &kernel) && kernel.dli_sname) {
     snprintf(descriptor, sizeof descriptor, "%s.kd", kernel.dli_sname);
     hsa_executable_get_symbol_by_name(0, descriptor, nullptr, nullptr);
+    KernelDescription description = {0, nullptr, 0, kernel.dli_sname};
+    zeKernelCreate(nullptr, &description, nullptr);
   }
   unfinished++;
   submit(new __dispatch(*dispatch));

@@ -43,6 +43,11 @@ impl Command {
                 "--thread" => &mut command.thread,
                 "--lane" => &mut command.lane,
                 "--frame" => &mut command.frame,
+                // Everything here is C or C++.
+                "--language" => {
+                    rest = split_word(after).1;
+                    continue;
+                }
                 _ => break,
             };
             let (number, after) = split_word(after);

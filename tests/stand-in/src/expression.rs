@@ -11,6 +11,7 @@ pub struct LaneFacts {
     pub wave_size: u32,
     pub used_lanes: u32,
     pub exec: u64,
+    pub lds_size: u64,
     /// `None` if the dispatch is unknown.
     pub position: Option<Position>,
     pub hip_built_ins: bool,
@@ -187,7 +188,7 @@ fn is_member_access(before: &str) -> bool {
 }
 
 /// A word, a literal or one other character.
-fn split_token(text: &str) -> (&str, &str) {
+pub fn split_token(text: &str) -> (&str, &str) {
     text.split_at(match text.chars().next() {
         Some('"' | '\'') => literal_length(text).unwrap_or(text.len()),
         Some(c) if is_word_character(c) => text.find(|c| !is_word_character(c)).unwrap_or(text.len()),
@@ -196,7 +197,7 @@ fn split_token(text: &str) -> (&str, &str) {
 }
 
 /// A token, or all up to the matching parenthesis.
-fn split_operand(text: &str) -> (&str, &str) {
+pub fn split_operand(text: &str) -> (&str, &str) {
     let (mut depth, mut rest) = (0, text);
     loop {
         let (token, after) = split_token(rest);

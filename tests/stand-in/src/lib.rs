@@ -1,9 +1,10 @@
-//! A stand-in for ROCgdb, for tests. It is not ROCgdb: the README says what it models.
+//! Stand-ins for ROCgdb and gdb-oneapi, for tests. They are neither: the README says what they model.
 
 mod command;
 mod compile;
 mod expression;
 mod gpu;
+mod intel_expression;
 mod links;
 mod options;
 mod records;
@@ -11,7 +12,8 @@ mod session;
 mod sigint;
 
 pub use compile::{Asan, build_checked_kernel, build_kernel};
-pub use session::serve;
+pub use options::Personality;
+pub use session::{serve, serve_as};
 
 /// A failure is the message of an `^error` record.
 type Result<T> = std::result::Result<T, String>;

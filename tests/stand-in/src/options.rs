@@ -1,8 +1,25 @@
-//! The environment variables that choose which ROCgdb, and which GPU, to stand in for.
+//! The environment variables that choose which release of a debugger, and which GPU, to stand in for.
 
+use crate::gpu::memory::MAX_WAVES;
 use std::ffi::OsString;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Personality {
+    RocGdb,
+    GdbOneApi,
+}
+
+impl Personality {
+    pub fn banner(self) -> &'static str {
+        match self {
+            Self::RocGdb => "GNU gdb (rocgdb-stand-in, not ROCgdb)",
+            Self::GdbOneApi => "GNU gdb (gdb-oneapi-stand-in, not gdb-oneapi)",
+        }
+    }
+}
+
 pub struct Options {
+    pub personality: Personality,
     pub gdb: OsString,
     pub wave_size: u32,
     pub resident_waves: usize,
@@ -10,22 +27,43 @@ pub struct Options {
     pub sliding_breakpoints: bool,
     pub unknown_coordinates: bool,
     pub lds_at_zero: bool,
+    pub hardware_threads: u32,
+    pub before_2025: bool,
+    pub empty_masks: bool,
+    /// What auto-attach finds missing: `server` or `driver`.
+    pub missing: Option<OsString>,
 }
 
 impl Options {
-    pub fn from_environment() -> Self {
-        let get = |name: &str| std::env::var_os(format!("ROCGDB_STAND_IN_{name}")).filter(|value| !value.is_empty());
-        let number = |name| get(name).and_then(|value| value.to_str()?.parse::<usize>().ok());
+    pub fn from_environment(personality: Personality) -> Self {
+        let is_intel = personality == Personality::GdbOneApi;
+        let prefix = if is_intel { "GDB_ONEAPI_STAND_IN" } else { "ROCGDB_STAND_IN" };
+        let get = |name: &str| std::env::var_os(format!("{prefix}_{name}")).filter(|value| !value.is_empty());
+        let number = |name| get(name).and_then(|value| value.to_str()?.parse::<u32>().ok());
         let flag = |name| get(name).is_some_and(|value| value != "0");
+        let (wave_size, resident) = match (personality, number("SIMD_WIDTH")) {
+            (Personality::RocGdb, _) => (if number("WAVE_SIZE") == Some(32) { 32 } else { 64 }, 16),
+            (Personality::GdbOneApi, Some(width @ (8 | 32))) => (width, (512 / width).max(32)),
+            (Personality::GdbOneApi, _) => (16, 32),
+        };
         Self {
+            personality,
             gdb: get("GDB").unwrap_or_else(|| "gdb".into()),
-            wave_size: if number("WAVE_SIZE") == Some(32) { 32 } else { 64 },
-            resident_waves: number("RESIDENT_WAVES").unwrap_or(16).min(crate::gpu::memory::MAX_WAVES),
-            hip_built_ins: !flag("NO_HIP_BUILT_INS"),
+            wave_size,
+            resident_waves: (number("RESIDENT_WAVES").unwrap_or(resident) as usize).min(MAX_WAVES),
+            hip_built_ins: !is_intel && !flag("NO_HIP_BUILT_INS"),
             sliding_breakpoints: flag("SLIDING_BREAKPOINTS"),
             unknown_coordinates: flag("UNKNOWN_COORDINATES"),
             lds_at_zero: flag("LDS_AT_ZERO"),
+            hardware_threads: number("HARDWARE_THREADS").unwrap_or(0).max(MAX_WAVES as u32),
+            before_2025: flag("BEFORE_2025"),
+            empty_masks: flag("EMPTY_MASKS"),
+            missing: get("MISSING"),
         }
+    }
+
+    pub fn is_intel(&self) -> bool {
+        self.personality == Personality::GdbOneApi
     }
 
     pub fn architecture(&self) -> &'static str {

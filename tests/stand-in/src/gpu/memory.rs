@@ -12,6 +12,10 @@ const COORDINATES_AT: u64 = SCALARS_AT + SCALAR_REGISTERS * 4;
 const COORDINATES_SIZE: u64 = 12;
 const WAVE_STATE_SIZE: u64 = COORDINATES_AT + (MAX_LANES + 3) * COORDINATES_SIZE;
 
+/// On an Intel GPU every address in shared local memory has this bit, and a generic pointer there a tag as well.
+pub const SLM_MARK: u64 = 1 << 28;
+const SLM_TAG: u64 = 1 << 62;
+
 /// The top of a lane's stack serves as its private memory.
 pub const PRIVATE_SIZE: u64 = 0x1000;
 
@@ -60,6 +64,7 @@ pub struct LaneMemory {
     pub layout: Layout,
     pub slot: usize,
     pub lane: u32,
+    pub is_intel: bool,
 }
 
 impl LaneMemory {
@@ -112,12 +117,17 @@ impl LaneMemory {
                 (&rest[..start], &rest[start..start + 2 + digits], &rest[start + 2 + digits..]);
             named.push_str(before);
             rest = after;
-            let Some((space, offset)) = parse_address(number).and_then(|address| self.locate(address)) else {
+            let place = parse_address(number).and_then(|address| self.locate(address));
+            let Some((space, offset)) = place.filter(|(space, _)| !self.is_intel || *space == Space::Local) else {
                 named.push_str(number);
                 continue;
             };
-            let (name, offset) = if generic { ("generic", space.aperture() + offset) } else { (space.name(), offset) };
-            named.push_str(&format!("{name}#{offset:#x}"));
+            named.push_str(&match (self.is_intel, generic) {
+                (true, true) => format!("{:#x}", SLM_TAG + SLM_MARK + offset),
+                (true, false) => format!("{:#x}", SLM_MARK + offset),
+                (false, true) => format!("generic#{:#x}", space.aperture() + offset),
+                (false, false) => format!("{}#{offset:#x}", space.name()),
+            });
             rest = skip_symbol(rest);
         }
         named + rest

@@ -5,6 +5,7 @@ pub mod memory;
 pub mod wave;
 
 use crate::links::Links;
+use crate::options::Options;
 use code::Code;
 use memory::{LaneMemory, Layout};
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ pub struct Dispatch {
 pub struct Gpu {
     pub wave_size: u32,
     resident_waves: usize,
+    is_intel: bool,
     pub layout: Layout,
     /// The unfinished ones, by id. Only the first of each queue runs.
     pub dispatches: BTreeMap<u32, Dispatch>,
@@ -47,12 +49,13 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn new(wave_size: u32, resident_waves: usize) -> Self {
-        Self { wave_size, resident_waves, ..Self::default() }
+    pub fn new(options: &Options) -> Self {
+        let Options { wave_size, resident_waves, .. } = *options;
+        Self { wave_size, resident_waves, is_intel: options.is_intel(), ..Self::default() }
     }
 
     pub fn memory(&self, wave: &Wave, lane: u32) -> LaneMemory {
-        LaneMemory { layout: self.layout, slot: wave.slot, lane }
+        LaneMemory { layout: self.layout, slot: wave.slot, lane, is_intel: self.is_intel }
     }
 
     pub fn dispatch(&self, wave: &Wave) -> &Dispatch {

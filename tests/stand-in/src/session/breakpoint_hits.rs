@@ -3,7 +3,7 @@
 use super::Session;
 use super::breakpoints::Breakpoint;
 use crate::Result;
-use crate::expression::{LaneFacts, Position, names, rewrite, substitute};
+use crate::expression::{LaneFacts, Position, names, substitute};
 use crate::gpu::memory::{LaneMemory, STACK_SIZE};
 use crate::gpu::wave::lanes_of;
 use crate::links::Role;
@@ -21,7 +21,7 @@ impl Breakpoint {
 
 impl Session {
     pub(super) fn note_breakpoints_reached(&mut self, wave: u64) {
-        let Some(wave) = self.gpu.waves.get_mut(&wave) else { return };
+        let Some(wave) = self.gpu.waves.get_mut(&wave).filter(|_| self.gpu.is_code_loaded) else { return };
         let reached =
             self.breakpoints.iter().filter(|(_, breakpoint)| breakpoint.armed_location(wave.path().pc()).is_some());
         wave.reached = reached.map(|(number, _)| *number).collect();
@@ -45,9 +45,10 @@ impl Session {
         let reason = fields()
             .with("reason", "breakpoint-hit")
             .with("disp", if breakpoint.temporary { "del" } else { "keep" })
+            .with_some("hit-lanes-mask", self.options.is_intel().then(|| format!("{lanes:#x}")))
             .with("bkptno", number)
             .with_some("locno", location)
-            .with("hit-lanes", ranges(lanes));
+            .with_some("hit-lanes", (!self.options.is_intel()).then(|| ranges(lanes)));
         let thread = self.wave(wave).thread.unwrap_or(0);
         emit_console(format!("\nThread {thread} hit Breakpoint {number}, with lanes [{}], ", ranges(lanes)));
         self.stop_wave(wave, reason);
@@ -88,7 +89,7 @@ impl Session {
         let mut terms = Vec::new();
         for lane in lanes_of(active) {
             let facts = self.facts(wave, lane);
-            let (test, stack) = (rewrite(condition, Some(&facts))?, facts.memory.stack());
+            let (test, stack) = (self.rewrite_for(condition, Some(&facts))?, facts.memory.stack());
             // Reading each lane's locals by address is far quicker than having gdb find each lane's frame.
             let test = match &locals {
                 Some(offsets) if offsets.is_empty() => test,
@@ -112,7 +113,7 @@ impl Session {
     /// If it names anything of the program's, that lane is left in view.
     fn stack_offsets(&mut self, condition: &str, wave: u64, lane: u32) -> Result<Option<HashMap<String, u64>>> {
         let facts = self.facts(wave, lane);
-        let test = rewrite(condition, Some(&facts))?;
+        let test = self.rewrite_for(condition, Some(&facts))?;
         let mut offsets = HashMap::new();
         for name in names(&test).filter(|name| *name != "$_isvoid").collect::<BTreeSet<_>>() {
             let place = format!("--thread {}", self.show_lane(wave, lane));
@@ -149,18 +150,19 @@ impl Session {
 
     fn parse_at(&mut self, condition: &str, pc: u64) -> Result<()> {
         let any_lane = LaneFacts {
-            memory: LaneMemory { layout: self.gpu.layout, slot: 0, lane: 0 },
+            memory: LaneMemory { layout: self.gpu.layout, slot: 0, lane: 0, is_intel: self.options.is_intel() },
             thread: 0,
             wave_size: self.gpu.wave_size,
             used_lanes: self.gpu.wave_size,
             exec: 1,
+            lds_size: 0,
             position: Some(Position::default()),
             hip_built_ins: self.options.hip_built_ins,
         };
         let source = self.code.point(pc).and_then(|point| point.sources.first()).ok_or("No code.")?;
         let place = format!("'{}':{}", source.file, source.line);
         // This parses in the scope of a line. What it fails at after that is of no concern.
-        let command = format!("maint agent-eval -at {place}, 0 && ({})", rewrite(condition, Some(&any_lane))?);
+        let command = format!("maint agent-eval -at {place}, 0 && ({})", self.rewrite_for(condition, Some(&any_lane))?);
         match self.quietly(|session| session.links.console(&command)) {
             Err(error) if error.starts_with("No symbol") || error.starts_with("A syntax error") => Err(error),
             _ => Ok(()),

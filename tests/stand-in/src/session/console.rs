@@ -145,7 +145,8 @@ impl Session {
         let frame = self.frame_with_arguments(self.selected)?;
         emit_console(format!("#{level:<2} {}\n", describe_frame(&frame)));
         if self.selected != focus {
-            let lane = self.focused_wave(focus).map(|wave| self.wave(wave).current_lane);
+            let wave = self.focused_wave(focus).filter(|_| !self.options.is_intel());
+            let lane = wave.map(|wave| self.wave(wave).current_lane);
             let selection = fields().with_some("id", focus.thread).with_some("lane-id", lane);
             emit("=thread-selected", &selection.with_tuple("frame", frame));
         }

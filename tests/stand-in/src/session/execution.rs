@@ -51,6 +51,7 @@ impl Session {
     /// ROCgdb interrupts through the host process, which cannot answer while only a wave runs.
     fn interrupt(&mut self) {
         let is_deaf = self.run.as_ref().and_then(|run| self.focused_wave(run.locked_to?)).is_some();
+        let is_deaf = is_deaf && !self.options.is_intel();
         self.run.iter_mut().for_each(|run| run.interrupted = !is_deaf);
     }
 
@@ -76,7 +77,8 @@ impl Session {
                 return Err("\"finish\" not meaningful in the outermost frame.".into());
             }
             (Some(motion), Some(wave)) => {
-                Some(Step::new(self.wave(wave), &self.code, motion, focus.frame, self.settings.lane_divergence_support))
+                let follows_lane = self.settings.lane_divergence_support && !self.options.is_intel();
+                Some(Step::new(self.wave(wave), &self.code, motion, focus.frame, follows_lane))
             }
         };
         self.resume(focus, step.is_some(), step);
@@ -103,7 +105,11 @@ impl Session {
             emit(&format!("{token}^running"), &fields());
         }
         let resumed = locked_to.and_then(|only| only.thread).map_or("all".into(), |thread| thread.to_string());
-        emit("*running", &fields().with("thread-id", resumed));
+        if locked_to.is_none() && !self.device.threads.is_empty() {
+            self.announce_each_thread_running();
+        } else {
+            emit("*running", &fields().with("thread-id", resumed));
+        }
         emit_prompt();
 
         if locked_to.is_none() {
@@ -158,8 +164,10 @@ impl Session {
         }
         while let Some(line) = self.links.runtime_lines.pop_front() {
             if line.trim() == "load" {
-                self.gpu.is_code_loaded = true;
-                self.load_code_object();
+                if !self.options.is_intel() || self.auto_attach() {
+                    self.gpu.is_code_loaded = true;
+                    self.load_code_object();
+                }
             } else {
                 self.gpu.take_announcement(&line);
             }
@@ -183,10 +191,15 @@ impl Session {
         }
         let stepped = self.run.as_ref().and_then(|run| Some(run.step.as_ref()?.wave));
         let farewell = stepped.or(only).map(|wave| (wave, self.wave_target_id(self.wave(wave))));
+        let slot = stepped.or(only).and_then(|wave| self.wave(wave).thread);
         self.view = View::default();
         let moved = self.gpu.run_round(&mut self.links, &self.code, only);
         moved.iter().for_each(|wave| self.note_breakpoints_reached(*wave));
         match farewell {
+            Some((wave, _)) if !self.gpu.waves.contains_key(&wave) && self.options.is_intel() => {
+                self.stop_everything();
+                self.announce_unavailable(slot);
+            }
             Some((wave, target_id)) if !self.gpu.waves.contains_key(&wave) => {
                 self.stop_for_wave_exit(&target_id, stepped.is_some());
             }

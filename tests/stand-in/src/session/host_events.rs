@@ -60,7 +60,8 @@ impl Session {
     fn take_host_stop(&mut self, mut event: Event) {
         let Some(thread) = event.fields.parse::<u32>("thread-id") else {
             self.run = None;
-            return self.announce_host_stop(&event);
+            self.announce_host_stop(&event);
+            return self.remove_device();
         };
         let was_asked_for = event.fields.str("signal-name") == Some("0");
         if self.run.is_none() {
@@ -96,7 +97,7 @@ impl Session {
             emit("=library-unloaded", &self.code_object().with("thread-group", "i1"));
         }
         let precise_memory = self.gpu.precise_memory;
-        self.gpu = Gpu::new(self.options.wave_size, self.options.resident_waves);
+        self.gpu = Gpu::new(&self.options);
         self.gpu.precise_memory = precise_memory;
         self.process_id = None;
         self.run = None;

@@ -9,6 +9,7 @@ mod execution;
 mod gpu_info;
 mod host_events;
 mod lanes;
+mod oneapi;
 mod reads;
 mod registers;
 mod settings;
@@ -23,7 +24,7 @@ use crate::command::{Command, split_token};
 use crate::gpu::Gpu;
 use crate::gpu::code::Code;
 use crate::links::{Event, Links};
-use crate::options::Options;
+use crate::options::{Options, Personality};
 use crate::records::{Edit, emit, emit_console, emit_prompt, fields};
 use mi_parser::{Fields, ResultClass};
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -44,6 +45,7 @@ struct Session {
     links: Links,
     code: Code,
     gpu: Gpu,
+    device: oneapi::Device,
     process_id: Option<u32>,
     /// gdb's id for each host thread, by the id that the client knows.
     host_threads: BTreeMap<u32, u32>,
@@ -64,16 +66,20 @@ struct Session {
 
 /// Speaks MI on stdio until the client leaves. The process's arguments are passed on to gdb.
 pub fn serve() -> ExitCode {
-    let options = Options::from_environment();
+    serve_as(Personality::RocGdb)
+}
+
+pub fn serve_as(personality: Personality) -> ExitCode {
+    let options = Options::from_environment(personality);
     if std::env::args_os().any(|argument| argument == "--version") {
-        println!("{}", settings::BANNER);
+        println!("{}", personality.banner());
         return ExitCode::SUCCESS;
     }
     crate::sigint::listen();
     match Links::open(&options, std::env::args_os().skip(1)) {
         Ok(links) => Session::new(options, links).serve(),
         Err(error) => {
-            eprintln!("rocgdb-stand-in: cannot start {}: {error}", options.gdb.display());
+            eprintln!("{}: cannot start {}: {error}", personality.banner(), options.gdb.display());
             ExitCode::FAILURE
         }
     }
@@ -82,7 +88,8 @@ pub fn serve() -> ExitCode {
 impl Session {
     fn new(options: Options, links: Links) -> Self {
         Self {
-            gpu: Gpu::new(options.wave_size, options.resident_waves),
+            gpu: Gpu::new(&options),
+            device: oneapi::Device::default(),
             options,
             settings: settings::Settings::default(),
             links,
@@ -128,6 +135,9 @@ impl Session {
             crate::sigint::take();
         }
         let result = Command::parse(line).and_then(|command| {
+            if self.options.is_intel() {
+                return self.answer_as_oneapi(&command);
+            }
             let focus = self.apply_options(&command)?;
             self.execute(&command, focus)
         });

@@ -6,8 +6,6 @@ use crate::command::{Command, split_word};
 use crate::records::{Edit, emit_console, fields};
 use mi_parser::Fields;
 
-pub const BANNER: &str = "GNU gdb (rocgdb-stand-in, not ROCgdb)";
-
 pub struct Settings {
     pub asynchronous: bool,
     pub scheduler_locking: String,
@@ -36,7 +34,7 @@ impl Session {
     pub(super) fn version(&mut self) -> Result<Fields> {
         let banner = self.links.console("show version")?;
         let number = banner.lines().next().and_then(|line| line.rsplit(' ').next()).unwrap_or_default();
-        emit_console(format!("{BANNER} {number}\n"));
+        emit_console(format!("{} {number}\n", self.options.personality.banner()));
         Ok(fields())
     }
 
@@ -45,7 +43,7 @@ impl Session {
             ("mi-async" | "target-async", value) => self.settings.asynchronous = parse_switch(value)?,
             ("non-stop", value) if parse_switch(value)? => return Err("The stand-in has no non-stop mode.".into()),
             ("non-stop", _) => {}
-            ("amdgpu", rest) => match split_word(rest) {
+            ("amdgpu", rest) if !self.options.is_intel() => match split_word(rest) {
                 ("precise-memory", value) => self.gpu.precise_memory = parse_switch(value)?,
                 _ => return Err(format!("Undefined set amdgpu command: \"{rest}\".  Try \"help set amdgpu\".")),
             },

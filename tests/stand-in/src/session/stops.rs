@@ -22,6 +22,7 @@ impl Session {
             return false;
         }
         let (name, meaning) = match raised {
+            Signal::Abort if self.options.is_intel() => ("EXC_SOFTWARE", "Software generated exception"),
             Signal::Abort => ("SIGABRT", "Aborted"),
             Signal::Segv => ("SIGSEGV", "Segmentation fault"),
         };
@@ -30,7 +31,7 @@ impl Session {
             "\nThread {} received signal {name}, {meaning}.\n",
             self.wave(handle).thread.unwrap_or(0)
         ));
-        if raised == Signal::Segv && !self.gpu.precise_memory {
+        if raised == Signal::Segv && !self.gpu.precise_memory && !self.options.is_intel() {
             emit_console(IMPRECISE_WARNING);
         }
         self.stop_wave(handle, signal(name, meaning));
@@ -46,6 +47,13 @@ impl Session {
         self.stop_everything();
         if self.links.hosts(true).is_empty() {
             return;
+        }
+        // gdb-oneapi interrupts the process that has the selected thread.
+        if self.is_idle(self.selected) {
+            return self.announce_unavailable(self.selected.thread);
+        }
+        if self.selected.thread.is_some_and(|id| self.device.threads.contains(&id)) {
+            return self.announce_stop(self.selected.thread, signal("SIGINT", "Interrupt"));
         }
         emit_console("\nThread 1 received signal SIGINT, Interrupt.\n");
         self.announce_stop(self.host_threads.keys().next().copied(), signal("SIGINT", "Interrupt"));
@@ -70,7 +78,10 @@ impl Session {
         frame.0.retain(|field| field.name.as_deref() != Some("level"));
         emit_console(describe_frame(&frame) + "\n");
         let lane = self.focused_wave(self.selected).map(|wave| self.wave(wave).current_lane);
-        let stop = reason.with_tuple("frame", frame).with_some("thread-id", thread).with_some("lane-id", lane);
+        let stop = reason.with_tuple("frame", frame).followed_by(match self.options.is_intel() {
+            true => self.simd_stop_fields(),
+            false => fields().with_some("thread-id", thread).with_some("lane-id", lane),
+        });
         emit("*stopped", &stop.with("stopped-threads", "all"));
         if !self.settings.asynchronous {
             emit_prompt();

@@ -13,8 +13,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 impl Session {
     pub(super) fn thread_ids(&self) -> Vec<u32> {
-        let waves = self.gpu.waves.values().filter_map(|wave| wave.thread);
-        let mut ids: Vec<u32> = self.host_threads.keys().copied().chain(waves).collect();
+        let waves = self.gpu.waves.values().filter_map(|wave| wave.thread).filter(|_| !self.options.is_intel());
+        let mut ids: Vec<u32> =
+            self.host_threads.keys().copied().chain(waves).chain(self.device.threads.clone()).collect();
         ids.sort_unstable();
         ids
     }
@@ -49,8 +50,11 @@ impl Session {
 
     pub(super) fn discover_wave(&mut self, handle: u64) {
         if self.wave(handle).thread.is_none() {
-            let id = self.announce_thread();
-            self.gpu.waves.entry(handle).and_modify(|wave| wave.thread = Some(id));
+            let id = match self.options.is_intel() {
+                true => self.device.threads.clone().nth(self.wave(handle).slot),
+                false => Some(self.announce_thread()),
+            };
+            self.gpu.waves.entry(handle).and_modify(|wave| wave.thread = id);
         }
     }
 
@@ -67,6 +71,8 @@ impl Session {
     }
 
     pub(super) fn forget_ended_waves(&mut self) {
+        // A hardware thread outlives its work.
+        self.gpu.ended_threads.retain(|id| !self.device.threads.contains(id));
         for id in std::mem::take(&mut self.gpu.ended_threads) {
             emit("=thread-exited", &fields().with("id", id).with("group-id", "i1"));
             self.delete_breakpoints_of(id);
@@ -112,9 +118,12 @@ impl Session {
         Ok(frame)
     }
 
-    fn thread_row(&mut self, id: u32) -> Result<Option<Fields>> {
+    pub(super) fn thread_row(&mut self, id: u32) -> Result<Option<Fields>> {
         let focus = Focus { thread: Some(id), frame: 0 };
         let Some(wave) = self.focused_wave(focus) else {
+            if self.is_idle(focus) {
+                return Ok(None);
+            }
             let info = self.links.call(&format!("-thread-info {}", self.host_threads[&id]))?.fields;
             let mut row = info.rows("threads").next().cloned();
             row.iter_mut().for_each(|row| row.replace("id", id));

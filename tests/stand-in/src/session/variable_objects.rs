@@ -86,7 +86,8 @@ impl Session {
             matches!(name, "path_expr" | "exp").then(|| text.replace(&root.rewritten, &root.written))
         });
         let wave = self.wave(wave);
-        name_lane(reply, &fields().with_some("thread-id", wave.thread).with("lane-id", wave.current_lane))
+        let lane = if self.options.is_intel() { "lane" } else { "lane-id" };
+        name_lane(reply, &fields().with_some("thread-id", wave.thread).with(lane, wave.current_lane))
     }
 }
 

@@ -54,6 +54,7 @@ impl Session {
             wave_size: self.gpu.wave_size,
             used_lanes: self.used_lanes(wave).count_ones(),
             exec: wave.path().mask,
+            lds_size: dispatch.lds_size,
             position: (!self.options.unknown_coordinates).then(|| Position {
                 wave_index: wave.index,
                 thread_idx: self.gpu.thread_idx(wave, lane),
@@ -67,7 +68,14 @@ impl Session {
 
     pub(super) fn rewrite(&self, expression: &str, focus: Focus) -> Result<String> {
         let facts = self.stopped_wave(focus)?.map(|wave| self.facts(wave, self.wave(wave).current_lane));
-        crate::expression::rewrite(expression, facts.as_ref())
+        self.rewrite_for(expression, facts.as_ref())
+    }
+
+    pub(super) fn rewrite_for(&self, expression: &str, lane: Option<&LaneFacts>) -> Result<String> {
+        if self.options.is_intel() {
+            return crate::intel_expression::rewrite(expression, lane);
+        }
+        crate::expression::rewrite(expression, lane)
     }
 
     /// Returns the options that make a command of gdb's act on the focus.
@@ -115,6 +123,7 @@ impl Session {
     pub(super) fn present(&self, wave: u64, fields: &mut Fields, generic: bool) {
         let memory = self.current_memory(wave);
         fields.rewrite(&mut |name, text| match name {
+            "arch" if self.options.is_intel() => Some("intelgt".into()),
             "arch" => Some(format!("amdgcn:{}", self.options.architecture())),
             // The array was compiled with a length of 0 in place of none.
             "type" if text.contains("[0]") => Some(text.replace("[0]", "[]")),
@@ -125,7 +134,7 @@ impl Session {
 
     /// Whether the addresses in an expression's value are generic. Only those that gdb works out itself are not.
     pub(super) fn yields_generic_pointers(&mut self, expression: &str, focus: Focus) -> bool {
-        if expression.contains('#') {
+        if expression.contains('#') || expression.contains("@slm") {
             return expression.contains("generic#");
         }
         let place = self.enter(focus);
