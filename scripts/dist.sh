@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds a release in target/dist: a tarball with a static binary, and the VS Code extension that holds it.
-# Needs glibc's static library (libc6-dev or glibc-static) and, for the extension, Node.js.
+# Needs glibc's static library (libc6-dev or glibc-static) and binutils.
 #
 #   dist.sh            both
 #   dist.sh tarball    the tarball alone
@@ -11,7 +11,6 @@ die() { echo "dist: $*" >&2; exit 1; }
 
 what=${1:-all}
 [[ $what == all || $what == tarball ]] || die "usage: $0 [tarball]"
-[[ $what == tarball ]] || command -v npm >/dev/null || die "the extension needs Node.js; \`$0 tarball\` does not"
 
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 triple=$(rustc --print host-tuple)
