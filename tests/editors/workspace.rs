@@ -75,10 +75,14 @@ impl Workspace {
 
     pub fn surround(&self, command: &mut Command) {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let debuggers = [tools::gdb(), tools::cuda_gdb()].map(|debugger| debugger.parent().unwrap().to_owned());
-        let folders = [self.path("bin")].into_iter().chain(std::env::split_paths(&inherited)).chain(debuggers);
-        command.current_dir(self.path("project")).env("PATH", std::env::join_paths(folders).unwrap());
-        command.env("ROCGDB_STAND_IN_GDB", tools::gdb()).env("LC_ALL", "C.UTF-8").env_remove("TMUX");
+        let debuggers =
+            [tools::cuda_gdb().parent().map(Path::to_owned), tools::tools_dir().map(|all| all.join("gdb-18/bin"))];
+        let folders = [self.path("bin")].into_iter().chain(std::env::split_paths(&inherited));
+        command.env("PATH", std::env::join_paths(folders.chain(debuggers.into_iter().flatten())).unwrap());
+        command.current_dir(self.path("project")).env("LC_ALL", "C.UTF-8").env_remove("TMUX");
+        if self.path("bin/gdb").exists() {
+            command.env("ROCGDB_STAND_IN_GDB", tools::gdb());
+        }
         for kind in ["config", "cache", "data", "state"] {
             command.env(format!("XDG_{}_HOME", kind.to_uppercase()), self.path(kind));
         }
