@@ -77,6 +77,8 @@ fn run_as_helper() -> Option<ExitCode> {
     let mut words = std::env::args_os().skip(1);
     Some(match words.next()?.to_str()? {
         crate::launch::handover::FLAG => crate::launch::handover::take_over(words.collect()),
+        crate::launch::mpi::stub::FLAG => block_on(crate::launch::mpi::stub::run(words.collect())),
+        crate::launch::mpi::RELAY_FLAG => crate::launch::mpi::relay(words.next()),
         _ => return None,
     })
 }

@@ -9,6 +9,7 @@ mod endings;
 mod extension;
 mod gdbserver;
 mod invocation;
+mod mpi;
 mod output;
 mod processes;
 mod restart;

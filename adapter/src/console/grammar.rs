@@ -89,7 +89,7 @@ pub fn parse(line: &str) -> Line<'_> {
 }
 
 /// Each vendor's words work everywhere.
-fn canonical(word: &str) -> &str {
+pub(super) fn canonical(word: &str) -> &str {
     match word {
         "warp" | "wavefront" | "sub-group" => "wave",
         "warps" | "wavefronts" | "sub-groups" => "waves",
@@ -133,7 +133,7 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
 }
 
 /// `*p` and `-x` begin one; `* 2`, `== 3` and `[1]` continue one.
-fn begins_an_expression(text: &str) -> bool {
+pub(super) fn begins_an_expression(text: &str) -> bool {
     let mut letters = text.chars();
     match (letters.next(), letters.next()) {
         (Some('*' | '&' | '-' | '+' | '!' | '~'), next) => {

@@ -7,6 +7,8 @@ const COMMANDS: &[(&str, &str)] = &[
     ("lanes [EXPRESSION]", "The value in every lane of this wave."),
     ("waves", "All waves, grouped by line."),
     ("find [all] CONDITION", "Go to the first lane of any wave where it holds, or list them all."),
+    ("rank N", "Go to a rank of an MPI job. `rank N` can also follow `wave`, `item`, `waves` and `find`."),
+    ("ranks [EXPRESSION]", "Where each rank of an MPI job is, or the value in each."),
     ("memory ADDRESS [COUNT] [TYPE]", "A typed dump, as in `memory local#0x40 10 f32`."),
     ("registers", "This wave's registers, summarised."),
     ("break FILE:LINE [CONDITION]", "A breakpoint. The condition may be `item 161` or `group 2,0,0`."),

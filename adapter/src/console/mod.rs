@@ -6,6 +6,7 @@ mod focus;
 mod grammar;
 mod help;
 mod listings;
+pub mod ranks;
 
 use crate::Result;
 use crate::launch::Sources;

@@ -1,6 +1,8 @@
 //! The launch keys, declared once.
 
-use super::setting::{Console, LastCommand, MiMode, PathMap, Sanitizer, Setting, SetupCommand, Variables, Words};
+use super::setting::{
+    Console, LastCommand, MiMode, PathMap, Ranks, Sanitizer, Setting, SetupCommand, Variables, Words,
+};
 use crate::Result;
 use crate::runtime_sources::Mode;
 use serde_json::{Map, Value};
@@ -139,6 +141,13 @@ keys! {
     pipe_quotes_arguments: Option<bool> = ["pipeTransport.quoteArgs", "quoteArgs"];
     /// The debugger on the far side. By default `miDebuggerPath`, else the one that fits that machine's GPU.
     pipe_debugger_path: Option<String> = ["pipeTransport.debuggerPath"];
+    /// The command that starts an MPI job, up to the program: `["mpirun", "-n", "4"]`.
+    mpi_launcher: Words = ["mpi.launcher", "mpiLauncher"];
+    /// The ranks to debug, as `[0, 3]` or `"0,4-7"`. The others just run. By default all are debugged.
+    mpi_ranks: Ranks = ["mpi.ranks", "mpiRanks"];
+    /// What runs a command on another node, whose name goes last or in the place of `${host}`. By default
+    /// `srun --overlap` in a Slurm job, else `ssh`.
+    mpi_remote_shell: Words = ["mpi.remoteShell", "mpiRemoteShell"];
     /// A gdbserver to connect to, as `host:port`.
     server_address: Option<String> = ["miDebuggerServerAddress"];
     /// The server runs with `--multi`: start `program` there, or attach to `processId`.

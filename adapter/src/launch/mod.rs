@@ -26,7 +26,7 @@ pub use no_debug::Undebugged;
 pub use place::DEBUGGER_ARGUMENTS;
 pub use program::{Program, invocation, search_path};
 pub use setting::{Console, Sanitizer, Words};
-pub use sources::Sources;
+pub use sources::{Sources, is_programs_own};
 pub use terminal::Terminal;
 pub use window::{Window, lend_terminal};
 
@@ -49,6 +49,9 @@ pub struct Launched {
     pub target: Rc<Target>,
     pub terminal: Option<Rc<Terminal>>,
     pub closed: CancellationToken,
+    /// In an MPI job.
+    pub rank: Option<mpi::Rank>,
+    mi: Rc<Connection>,
     window: RefCell<Option<Window>>,
     is_attached: bool,
     start: Start,
@@ -157,6 +160,8 @@ async fn prepare(
                 target,
                 terminal,
                 closed: CancellationToken::new(),
+                rank: None,
+                mi,
                 window: window.into(),
                 is_attached,
                 start,

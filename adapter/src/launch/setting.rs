@@ -172,6 +172,32 @@ impl Setting for Words {
     }
 }
 
+/// MPI ranks, in order and each once. None at all stands for every rank.
+#[derive(Clone, Debug, Default)]
+pub struct Ranks(pub Vec<u32>);
+
+impl Setting for Ranks {
+    fn read(value: &Value) -> Result<Self, String> {
+        const MOST: usize = 1024;
+        let range = |text: &str| {
+            let (first, last) = text.split_once('-').unwrap_or((text, text));
+            Some(first.parse::<u32>().ok()?..=last.parse().ok()?).filter(|range| !range.is_empty())
+        };
+        let text = Vec::<String>::read(value).ok().map(|items| items.join(","));
+        let ranges = text.and_then(|text| match text.trim() {
+            "all" => Some(Vec::new()),
+            text => text.split([',', ' ']).filter(|part| !part.is_empty()).map(range).collect(),
+        });
+        let ranges = ranges.ok_or(r#"a list of ranks, such as [0, 3] or "0,4-7""#)?;
+        let ranks: std::collections::BTreeSet<_> = ranges.into_iter().flat_map(|range| range.take(MOST + 1)).collect();
+        if ranks.len() > MOST { Err(format!("at most {MOST} ranks")) } else { Ok(Self(ranks.into_iter().collect())) }
+    }
+
+    fn schema() -> Value {
+        json!({"type": ["array", "string"], "items": usize::schema()})
+    }
+}
+
 /// Changes to an environment. `None` removes a variable.
 #[derive(Clone, Debug, Default)]
 pub struct Variables(pub Vec<(String, Option<String>)>);

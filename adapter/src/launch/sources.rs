@@ -4,6 +4,7 @@ use super::Config;
 use super::far_files::FarFiles;
 use crate::Result;
 use crate::debugger::Debugger;
+use crate::model::Location;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -145,6 +146,14 @@ impl Sources {
         found.sort();
         found
     }
+}
+
+/// A library with debug information has lines too, but they are not where the user's mistake is.
+pub fn is_programs_own(location: &Location) -> bool {
+    let (function, file) = (location.function.clone(), location.file.clone());
+    location.has_source()
+        && file.as_ref().is_some_and(|file| file.starts_with('/'))
+        && !gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
 }
 
 fn ambiguity(file: &Path, found: &[PathBuf]) -> String {

@@ -95,7 +95,7 @@ fn relay(socket: &Path) -> io::Result<()> {
 }
 
 /// Unlike `io::copy`, passes on part of a line at once.
-fn copy(mut from: impl Read, mut to: impl Write) {
+pub(super) fn copy(mut from: impl Read, mut to: impl Write) {
     let mut chunk = [0; 4096];
     while let Ok(count @ 1..) = from.read(&mut chunk) {
         if to.write_all(&chunk[..count]).and_then(|()| to.flush()).is_err() {

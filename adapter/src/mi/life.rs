@@ -44,6 +44,11 @@ impl Connection {
         }
     }
 
+    /// A line that the far end of a transport takes for itself.
+    pub fn tell_transport(&self, line: &str) {
+        self.write(format!("{line}\n"));
+    }
+
     /// Whether the debugger is behind a transport, and so has other files than ours.
     pub fn is_far(&self) -> bool {
         self.interrupt_line.is_some()

@@ -9,5 +9,5 @@ mod watchdog;
 pub use command::Command;
 pub use connection::{Connection, Event, Reply};
 pub use life::read_line;
-pub use process::{Group, Process, Spawn};
+pub use process::{Group, GroupId, Process, Spawn, told_to_stop};
 pub use watchdog::Pace;

@@ -9,6 +9,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use tokio::io::BufReader;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::signal::unix::{SignalKind, signal};
 
 /// How long a process has to end by itself.
 pub(super) const EXIT_PATIENCE: Duration = Duration::from_secs(1);
@@ -131,6 +132,26 @@ impl GroupId {
     pub fn signal_all(self, signal: Signal) {
         let _ = killpg(self.0, signal);
     }
+
+    /// Also reaches the children that have made groups of their own.
+    pub fn kill_session(self) {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let all = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Pid::from_raw);
+        for member in all.filter(|pid| nix::unistd::getsid(Some(*pid)) == Ok(self.0)) {
+            let _ = kill(member, Signal::SIGKILL);
+        }
+    }
+}
+
+/// Waits for a signal that asks this process to end.
+pub async fn told_to_stop() {
+    let mut signals: Vec<_> =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].into_iter().flat_map(signal).collect();
+    std::future::poll_fn(|context| match signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+        true => std::task::Poll::Ready(()),
+        false => std::task::Poll::Pending,
+    })
+    .await;
 }
 
 fn guard_path() -> std::ffi::OsString {

@@ -6,8 +6,9 @@ use super::instrumented::{Check, Instrumentation};
 use super::transcript::Transcript;
 use super::{live, read_log, replay};
 use crate::Result;
+use crate::launch::mpi::describe_ranks;
 use crate::launch::{Config, Launched, Program, Sanitizer, Sources, invocation, search_path};
-use gpusan_reports::{Report, Tool};
+use gpusan_reports::{Finding, Report, Tool};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -68,6 +69,13 @@ impl Plan {
         if has_program && is_ascends {
             self.remarks.push("Ascend's kernels cannot be debugged, so the log is only browsed.".into());
         }
+        let debugged = &config.mpi_ranks.0;
+        for (finding, number) in report.findings.iter().zip(1..).filter(|(finding, _)| !finding.is_echo) {
+            if !debugged.is_empty() && !debugged.iter().any(|rank| is_of_rank(finding, *rank)) {
+                let ranks = describe_ranks(&finding.ranks);
+                self.remarks.push(format!("Finding {number} is in {ranks}, which `mpi.ranks` leaves out."));
+            }
+        }
         (self.only_browses, self.report) = (!has_program || is_ascends, Some(report));
     }
 
@@ -118,8 +126,10 @@ impl Plan {
     /// Sets the breakpoints of a target that is about to start, and listens to its output.
     pub async fn arm(&self, launched: &Launched, sources: &Rc<Sources>) {
         let target = &launched.target;
-        if let Some(report) = &self.report {
-            replay::arm(target, report, sources).await;
+        match (&self.report, &launched.rank) {
+            (Some(report), Some(rank)) => replay::arm(target, &for_rank(report, rank.number), sources).await,
+            (Some(report), None) => replay::arm(target, report, sources).await,
+            (None, _) => {}
         }
         if self.config.sanitizer == Some(Sanitizer::Off) {
             return;
@@ -137,4 +147,27 @@ impl Plan {
             live::arm(target, &self.program, &self.unsummarised, launched.terminal.clone(), transcript).await;
         }
     }
+}
+
+/// A finding whose log names no rank may be any rank's.
+fn is_of_rank(finding: &Finding, rank: u32) -> bool {
+    finding.ranks.is_empty() || finding.ranks.contains(&rank)
+}
+
+/// Other ranks' findings become echoes, which get no breakpoint, so that the rest keep their numbers.
+fn for_rank(report: &Report, rank: u32) -> Report {
+    let mut report = report.clone();
+    for finding in &mut report.findings {
+        finding.is_echo |= !is_of_rank(finding, rank);
+        finding.work_items.retain(|item| item.rank.is_none_or(|own| own == rank));
+        if finding.rank.is_some_and(|first| first != rank) {
+            // These are the first rank's.
+            let own = finding.work_items.first();
+            finding.address = own.and_then(|item| item.address);
+            finding.workgroup = own.and_then(|item| item.workgroup);
+            finding.local_id = own.and_then(|item| item.local_id);
+            finding.global_id = own.and_then(|item| item.global_id);
+        }
+    }
+    report
 }

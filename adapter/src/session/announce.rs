@@ -22,7 +22,7 @@ impl Session {
         let session = self.clone();
         spawn_local(async move {
             while let Some(Some(notification)) = launched.closed.run_until_cancelled(notifications.recv()).await {
-                session.announce(index, launched.terminal.as_deref(), notification).await;
+                session.announce(index, &launched, notification).await;
             }
             output.iter().for_each(|output| output.abort());
         });
@@ -36,11 +36,14 @@ impl Session {
         }
     }
 
-    async fn announce(&self, index: TargetIndex, terminal: Option<&Terminal>, notification: Notification) {
+    async fn announce(&self, index: TargetIndex, launched: &Launched, notification: Notification) {
+        let terminal = launched.terminal.as_deref();
+        // A restart may have come while this waited for the turn.
+        let job = || self.job().filter(|_| !launched.closed.is_cancelled());
         match notification {
-            Notification::Message(text) => self.peer.output("console", &text),
+            Notification::Message(text) => self.peer.output("console", &self.about(index, &text)),
             Notification::ProgramOutput(text) => self.peer.output("stdout", &text),
-            Notification::Started(pid) => self.announce_process(pid),
+            Notification::Started(pid) => self.announce_process(pid, launched.rank.as_ref()),
             Notification::Breakpoint(id, status) => {
                 let _turn = self.turn.lock().await;
                 self.breakpoint_changed(id, &status);
@@ -54,10 +57,20 @@ impl Session {
                 let body = self.describe_stop(index, &stop).await;
                 let _turn = self.turn.lock().await;
                 terminal.and_then(Terminal::read_now).iter().for_each(|text| self.peer.output("stdout", text));
+                self.flush_job_output();
+                if let Some(running) = job()
+                    && !self.admit_stop(&running.ranks, index, &stop).await
+                {
+                    return;
+                }
                 if !stop.over.is_cancelled() {
                     self.handles.borrow_mut().forget_stop(index);
-                    self.announce_stop(body);
+                    self.stop_events(body).into_iter().for_each(|(name, body)| self.peer.event(name, body));
                 }
+            }
+            Notification::Ended(code) if launched.rank.is_some() => {
+                let _turn = self.turn.lock().await;
+                job().iter().for_each(|running| self.rank_ended(running, index, code));
             }
             Notification::Ended(code) => {
                 futures_util::future::OptionFuture::from(terminal.map(Terminal::settle)).await;
@@ -75,19 +88,17 @@ impl Session {
         }
     }
 
-    fn announce_stop(&self, body: Value) {
-        if let Some(text) = body["description"].as_str() {
-            self.peer.output("console", &format!("{text}\n"));
-        }
+    /// The events that make the editor show a stop.
+    pub(super) fn stop_events(&self, body: Value) -> Vec<(&'static str, Value)> {
+        let said =
+            body["description"].as_str().map(|text| json!({"category": "console", "output": format!("{text}\n")}));
         self.shown_thread.set(body["threadId"].as_i64());
-        if !self.has_shown_a_stop.replace(true) && self.editor.get().is_helix {
-            self.peer.event("stopped", body.clone());
-        }
-        self.peer.event("stopped", body);
+        let count = if !self.has_shown_a_stop.replace(true) && self.editor.get().is_helix { 2 } else { 1 };
+        said.map(|said| ("output", said)).into_iter().chain(vec![("stopped", body); count]).collect()
     }
 
     /// The body of a `stopped` event for the thread in focus.
-    async fn describe_stop(&self, index: TargetIndex, stop: &Stop) -> Value {
+    pub(super) async fn describe_stop(&self, index: TargetIndex, stop: &Stop) -> Value {
         let mut body = match &stop.halt.cause {
             _ if stop.has_focus_moved().await => {
                 json!({"reason": "focus", "description": console::describe_focus(stop).await})
@@ -108,6 +119,13 @@ impl Session {
                 json!({"reason": "exception", "description": explanation, "text": fault.name})
             }
         };
+        if let Some(rank) = self.rank_of(index).filter(|_| body["reason"] != "step") {
+            body["description"] = match body["description"].as_str() {
+                Some(text) => self.about(index, text),
+                None => format!("Stopped in rank {rank} ({})", body["reason"].as_str().unwrap_or_default()),
+            }
+            .into();
+        }
         body["threadId"] = self.handles.borrow_mut().thread_id(index, stop.focus()).into();
         if !self.editor.get().is_helix {
             body["allThreadsStopped"] = true.into();

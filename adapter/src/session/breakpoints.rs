@@ -70,6 +70,10 @@ impl Book {
         }
     }
 
+    pub fn has(&self, id: BreakpointId) -> bool {
+        self.sets.values().flatten().any(|wish| wish.id == id)
+    }
+
     fn wishes(&self, set: &Set) -> &[Wish] {
         self.sets.get(set).map_or(&[], Vec::as_slice)
     }

@@ -10,12 +10,18 @@ use serde_json::json;
 impl Session {
     pub(super) async fn resume(&self) -> Result<Answer> {
         self.target(self.current_target())?.stop()?;
+        let body = json!({"allThreadsContinued": true});
+        if let Some(running) = self.job()
+            && let Some(events) = self.present_news(&running.ranks).await
+        {
+            return Ok(Answer { body, events });
+        }
         for (index, target) in self.all_targets().into_iter().filter(|(_, target)| target.stop().is_ok()) {
             target.resume().await?;
             self.handles.borrow_mut().forget_stop(index);
         }
         self.shown_thread.take();
-        Ok(json!({"allThreadsContinued": true}).into())
+        Ok(body.into())
     }
 
     pub(super) async fn step(&self, command: &str, arguments: NextArguments) -> Result<Answer> {
@@ -27,7 +33,10 @@ impl Session {
             (_, false) => Step::Over,
             (_, true) => Step::InstructionOver,
         };
-        self.target(index)?.step(thread, step).await?;
+        match self.job() {
+            Some(running) => self.step_rank(&running.ranks, index, thread, step).await?,
+            None => self.target(index)?.step(thread, step).await?,
+        }
         self.handles.borrow_mut().forget_stop(index);
         self.shown_thread.take();
         Ok(Answer::default())
@@ -53,8 +62,12 @@ impl Session {
         self.target(index)?.goto(thread, file, line).await.map(|()| Answer::default())
     }
 
-    pub(super) async fn pause(&self) -> Result<Answer> {
+    pub(super) async fn pause(&self, thread: Option<i64>) -> Result<Answer> {
         self.target(0)?;
+        if let Some(running) = self.job() {
+            let named = thread.and_then(|id| self.handles.borrow().thread(id).ok());
+            return self.pause_ranks(&running.ranks, named.map(|(index, _)| index)).await;
+        }
         for (_, target) in self.all_targets().into_iter().filter(|(_, target)| !target.has_ended()) {
             target.pause().await?;
         }

@@ -153,12 +153,16 @@ impl Session {
 
     /// Makes a target that waits for `configurationDone`, or runs a program that needs none.
     async fn begin(self: &Rc<Self>, config: Rc<Config>) -> Result<()> {
+        let is_job = launch::mpi::is_job(&config)?;
         let (launching, abandon) = (self.life.launching.lock().await, self.life.abandon());
         let window = abandon.run_until_cancelled(self.open_window(&config)).await.ok_or(Error::Cancelled)?;
         let before = self.life.config.replace(Some(config.clone()));
         let launch = async {
             let planned = abandon.run_until_cancelled(self.plan_sanitizers(&config)).await.ok_or(Error::Cancelled)?;
             let Some(config) = planned? else { return Ok(()) };
+            if is_job {
+                return self.launch_job(&config, window, &abandon).await;
+            }
             if config.no_debug && config.starts_program() {
                 let started = abandon.run_until_cancelled(self.run_undebugged(&config, window)).await;
                 self.life.undebugged.replace(Some(started.ok_or(Error::Cancelled)??));
@@ -245,12 +249,15 @@ impl Session {
         Ok(Answer::default())
     }
 
-    pub(super) fn announce_process(&self, pid: Option<u32>) {
+    pub(super) fn announce_process(&self, pid: Option<u32>, rank: Option<&launch::mpi::Rank>) {
         let Some(config) = self.life.config.borrow().clone().filter(|config| config.core_dump_path.is_none()) else {
             return;
         };
         let name = config.program.as_ref().map_or(config.title(), |program| program.display().to_string());
-        let is_local = config.pipe_program.is_none() && config.server_address.is_none();
+        let name = rank.map_or(name.clone(), |rank| format!("{name} (rank {})", rank.number));
+        let is_local = config.pipe_program.is_none()
+            && config.server_address.is_none()
+            && rank.is_none_or(|rank| rank.host.is_none());
         let method = if config.process_id.is_some() { "attach" } else { "launch" };
         self.peer.event(
             "process",
@@ -283,7 +290,9 @@ impl Session {
         self.life.abandon().cancel();
         drop(self.life.launching.lock().await);
         let targets = self.targets.borrow().clone();
-        join_all(targets.iter().map(|launched| launched.close(ends_program))).await;
+        // A job's ranks cannot outlive their launcher.
+        let ends_program = ends_program.filter(|_| self.job().is_none());
+        tokio::join!(self.end_job(), join_all(targets.iter().map(|launched| launched.close(ends_program))));
         join_all(self.life.undebugged.take()).await;
     }
 

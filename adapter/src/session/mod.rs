@@ -8,11 +8,13 @@ mod editor;
 mod evaluate;
 mod execution;
 mod handles;
+mod job;
 mod lifecycle;
 mod memory;
 mod no_debug;
 mod pictures;
 mod progress;
+mod ranks;
 mod sanitizers;
 mod stack;
 mod variables;
@@ -32,7 +34,6 @@ use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -42,6 +43,7 @@ struct Session {
     /// Held by whoever changes something, until the editor has been answered. It is given in the order asked.
     turn: Mutex<()>,
     targets: RefCell<Vec<Rc<Launched>>>,
+    job: RefCell<Option<Rc<job::Running>>>,
     sources: RefCell<Rc<Sources>>,
     is_configured: Cell<bool>,
     life: lifecycle::Life,
@@ -87,6 +89,7 @@ pub async fn serve() -> ExitCode {
         editor: Cell::default(),
         turn: Mutex::default(),
         targets: RefCell::default(),
+        job: RefCell::default(),
         sources: RefCell::default(),
         is_configured: Cell::default(),
         life: lifecycle::Life::default(),
@@ -110,21 +113,11 @@ pub async fn serve() -> ExitCode {
     tokio::select! {
         () = serving => {}
         () = session.finished.cancelled() => {}
-        () = told_to_stop() => {}
+        () = crate::mi::told_to_stop() => {}
     }
     session.shut_down().await;
     let _ = tokio::time::timeout(Duration::from_millis(500), session.peer.flush()).await;
     ExitCode::SUCCESS
-}
-
-async fn told_to_stop() {
-    let mut signals: Vec<_> =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].into_iter().flat_map(signal).collect();
-    std::future::poll_fn(|context| match signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
-        true => std::task::Poll::Ready(()),
-        false => std::task::Poll::Pending,
-    })
-    .await;
 }
 
 fn order(request: &Request) -> Order {
@@ -188,14 +181,14 @@ impl Session {
             "goto" => self.goto(request.arguments()?).await,
             "continue" => self.resume().await,
             "next" | "stepIn" | "stepOut" => self.step(&request.command, request.arguments()?).await,
-            "pause" => self.pause().await,
+            "pause" => self.pause(request.raw_arguments["threadId"].as_i64()).await,
             "threads" => self.threads().await,
             "stackTrace" => self.stack_trace(request.arguments()?).await,
             "exceptionInfo" => self.exception_info(request.arguments()?).await,
             "scopes" => self.scopes(request.arguments()?),
             "variables" => self.variables(request.arguments()?).await,
             "setVariable" => self.set_variable(request.arguments()?).await,
-            "evaluate" => self.evaluate(request).await,
+            "evaluate" => self.evaluate_in_job(request).await,
             "readMemory" => self.read_memory(request.arguments()?).await,
             "writeMemory" => self.write_memory(request.arguments()?).await,
             "setExpression" => self.set_expression(request.arguments()?).await,
@@ -223,7 +216,12 @@ impl Session {
 
     /// The target that a request means when it names none.
     fn current_target(&self) -> TargetIndex {
-        self.shown_thread.get().and_then(|id| self.handles.borrow().thread(id).ok()).map_or(0, |(index, _)| index)
+        let first_live = || self.targets.borrow().iter().position(|launched| !launched.target.has_ended());
+        self.shown_target().or_else(first_live).unwrap_or(0)
+    }
+
+    fn shown_target(&self) -> Option<TargetIndex> {
+        Some(self.handles.borrow().thread(self.shown_thread.get()?).ok()?.0)
     }
 
     fn sources(&self) -> Rc<Sources> {

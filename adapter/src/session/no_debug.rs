@@ -15,7 +15,7 @@ impl Session {
         window: Option<Window>,
     ) -> Result<JoinHandle<()>> {
         let mut program = Undebugged::start(config, window, |text| self.say(&text)).await?;
-        self.announce_process(program.pid());
+        self.announce_process(program.pid(), None);
         let (session, abandon) = (self.clone(), self.life.abandon());
         Ok(spawn_local(async move {
             let terminal = program.terminal.clone();

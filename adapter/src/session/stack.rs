@@ -26,12 +26,19 @@ impl Session {
             let listed = at_stop.unwrap_or_else(|| {
                 target.running_threads().into_iter().map(|host| (ThreadKey::Host(host.number), host.name)).collect()
             });
-            threads.extend(
-                listed
-                    .into_iter()
-                    .map(|(key, name)| Thread { id: self.handles.borrow_mut().thread_id(index, key), name }),
-            );
+            threads.extend(listed.into_iter().map(|(key, name)| (index, key, name)));
         }
+        let shown = self.shown_target();
+        threads.sort_by_key(|(index, key, _)| (key.wave().is_none(), Some(*index) != shown));
+        let thread = |(index, key, name): (TargetIndex, ThreadKey, String)| Thread {
+            id: self.handles.borrow_mut().thread_id(index, key),
+            name: match (self.rank_of(index), key) {
+                (None, _) => name,
+                (Some(rank), ThreadKey::Host(_)) => format!("rank {rank} {name}"),
+                (Some(_), ThreadKey::Wave(_)) => self.with_rank(index, &name),
+            },
+        };
+        let threads: Vec<_> = threads.into_iter().map(thread).collect();
         Ok(json!({"threads": threads}).into())
     }
 
@@ -43,6 +50,7 @@ impl Session {
             count(arguments.start_frame),
             Some(count(arguments.levels)).filter(|levels| *levels > 0).unwrap_or(MAX_FRAMES),
         );
+        self.look_at(index).await;
         let calls = match self.target(index)?.stop() {
             Ok(stop) => during(&stop, stop.calls(thread, start..start.saturating_add(levels.min(MAX_FRAMES)))).await,
             Err(_) => Err(Error::Cancelled),
@@ -108,6 +116,7 @@ impl Session {
     pub(super) async fn exception_info(&self, arguments: ExceptionInfoArguments) -> Result<Answer> {
         let (index, _) = self.handles.borrow().thread(arguments.thread_id)?;
         let stop = self.target(index)?.stop()?;
+        self.job().iter().for_each(|running| running.ranks.mark_seen(index, &stop));
         let Cause::Fault(fault) = &stop.halt.cause else { fail!("The program did not stop at a fault") };
         Ok(json!({"exceptionId": fault.name, "description": view::fault::explain(&stop, fault).await, "breakMode": "always"}).into())
     }

@@ -4,7 +4,7 @@ use super::barrier;
 use super::report::{self, Group, Local, Place, Report, Stack};
 use super::text::counted;
 use crate::Result;
-use crate::launch::Sources;
+use crate::launch::{Sources, is_programs_own};
 use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, census, lane_set};
 use crate::target::{Call, Stop};
 use crate::view::{self, Context, ScopeKind};
@@ -144,17 +144,9 @@ async fn group_hosts(stop: &Stop, hosts: &[(ThreadKey, String)], sources: &Sourc
     groups
 }
 
-/// A library with debug information has lines too, but they are not where the user's mistake is.
-fn is_own(location: &Location) -> bool {
-    let (function, file) = (location.function.clone(), location.file.clone());
-    location.has_source()
-        && file.as_ref().is_some_and(|file| file.starts_with('/'))
-        && !gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
-}
-
 fn own_location(frames: &[Frame]) -> Location {
     let mut locations = frames.iter().map(|frame| &frame.location);
-    locations.clone().find(|location| is_own(location)).or(locations.next()).cloned().unwrap_or_default()
+    locations.clone().find(|location| is_programs_own(location)).or(locations.next()).cloned().unwrap_or_default()
 }
 
 async fn name(stop: &Stop, thread: ThreadKey) -> String {
@@ -172,13 +164,13 @@ async fn name(stop: &Stop, thread: ThreadKey) -> String {
 async fn stack(stop: &Stop, thread: ThreadKey, sources: &Sources) -> Result<Stack> {
     // An MPI or GPU runtime can be many frames deep before the program's own begin.
     let (mut calls, _) = stop.calls(thread, 0..4 * MAX_FRAMES).await?;
-    let first_own = calls.iter().position(|(_, frame)| is_own(&frame.location));
+    let first_own = calls.iter().position(|(_, frame)| is_programs_own(&frame.location));
     let wanted = MAX_FRAMES.max(first_own.unwrap_or(0) + FRAMES_WITH_LOCALS);
     let has_more_frames = calls.len() > wanted;
     calls.truncate(wanted);
     let (mut frames, mut with_locals) = (Vec::new(), 0);
     for (call, frame) in &calls {
-        let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| is_own(&frame.location));
+        let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| is_programs_own(&frame.location));
         let has_locals = is_worthwhile && with_locals < FRAMES_WITH_LOCALS;
         with_locals += usize::from(has_locals);
         let locals = if has_locals { locals(stop, *call).await } else { Vec::new() };

@@ -26,6 +26,11 @@ impl Identity {
         Self::from_variables(|name| std::env::var(name).ok())
     }
 
+    /// Whether srun started this very process, and not a launcher's daemon.
+    pub fn is_sruns() -> bool {
+        std::env::var("SLURM_TASK_PID").is_ok_and(|pid| pid.parse() == Ok(std::process::id()))
+    }
+
     fn from_variables(get: impl Fn(&str) -> Option<String>) -> Option<Self> {
         let number = |name: &str| get(name)?.trim().parse().ok();
         // Under `srun --mpi=pmix`, only Slurm's own variables give the size.
