@@ -85,3 +85,15 @@ fn without_a_terminal_the_console_says_so_and_shows_the_output() {
     assert_has(&plain.output("console"), &["this editor opens none"]);
     assert_eq!(plain.output("stdout"), IMITATION);
 }
+
+#[test]
+fn rank_0_reads_the_editors_terminal_through_its_launcher() {
+    let mut editor = Editor::vscode();
+    let keys = json!({"program": subject(), "console": "integratedTerminal"});
+    let launcher = [gpusan_dap_tests::tools::mpirun().display().to_string(), "-n".into(), "1".into()];
+    editor.launch(crate::mpi::job("greet", with(keys, json!({"mpi": {"launcher": launcher}}))));
+    let mut window = Window::open(&mut editor, "integrated");
+    editor.go();
+    window.type_in("Ada\r");
+    eventually("it greets", || String::from_utf8_lossy(&std::fs::read(&window.screen).unwrap()).contains("hello Ada"));
+}

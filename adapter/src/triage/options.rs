@@ -49,7 +49,14 @@ impl Options {
     }
 
     pub fn output_file(&self, rank: Option<u32>, host: &str) -> Option<PathBuf> {
-        Some(file_name(self.output.as_ref()?, rank, host))
+        // Slurm calls the batch script itself rank 0, outside any step.
+        let is_set = |name| std::env::var_os(name).is_some();
+        let is_alone = rank == Some(0)
+            && is_set("SLURM_JOB_ID")
+            && !is_set("SLURM_STEP_ID")
+            && !is_set("PMI_RANK")
+            && !is_set("PMIX_RANK");
+        Some(file_name(self.output.as_ref()?, rank.filter(|_| !is_alone), host))
     }
 }
 

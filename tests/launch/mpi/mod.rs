@@ -47,7 +47,7 @@ fn mpirun(more: &[&str]) -> Vec<String> {
 }
 
 /// Debugs ranks 0 and 3, unless `more` says otherwise.
-fn job(argument: &str, more: Value) -> Value {
+pub fn job(argument: &str, more: Value) -> Value {
     let env: Vec<_> = SETTINGS.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let keys = json!({"program": program(), "args": argument, "env": env, "miDebuggerPath": tools::gdb()});
     with(with(keys, json!({"mpi": {"launcher": mpirun(&[]), "ranks": [0, 3]}})), more)
