@@ -99,6 +99,9 @@ impl Target {
         if let (Cause::Breakpoint { number: Some(number) }, Some(_)) = (&stop.halt.cause, &stop.halt.wave) {
             self.wave_breakpoints.borrow_mut().insert(*number);
         }
+        if let Some(caveat) = stop.halt.wave.as_ref().and_then(|_| self.debugger.gpu().ok()?.caveat()) {
+            stop.advise_once(caveat);
+        }
         self.user_wants_pause.set(false);
         self.interceptor.take();
         let stop = Rc::new(stop);

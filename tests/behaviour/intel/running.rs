@@ -17,6 +17,7 @@ fn thousands_of_idle_threads_are_not_listed() {
     assert_has(editor.try_console("-exec thread 2.4000").unwrap_err(), "idle hardware thread");
     assert_eq!(value(&mut editor, "rank"), "0");
     assert_eq!(editor.take_events("continued").len(), 0);
+    assert_eq!(editor.output("console").matches("never run on Intel hardware").count(), 1);
 }
 
 #[test]

@@ -192,6 +192,11 @@ pub trait Dialect {
 pub trait Gpu {
     fn words(&self) -> Vocabulary;
 
+    /// What the user is told once, at the first stop in a wave.
+    fn caveat(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The stop in `record`, if it is a wave's. `cause` is what any gdb would mean by it.
     async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>>;
 

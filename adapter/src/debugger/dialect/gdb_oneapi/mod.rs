@@ -119,6 +119,12 @@ impl Gpu for GdbOneApi {
         Vocabulary { wave: "sub-group", group: "work-group", item: "work-item", local_memory: "Shared Local Memory" }
     }
 
+    fn caveat(&self) -> Option<&'static str> {
+        Some(
+            "gpusan-dap's support for gdb-oneapi has never run on Intel hardware. Coordinates have SYCL's last index first.",
+        )
+    }
+
     async fn halt(&self, debugger: &Debugger, record: &Fields, mut cause: Cause) -> Result<Option<Halt>> {
         self.threads.forget_occupants();
         if self.is_host_thread(record) {
