@@ -5,11 +5,14 @@
 
 mod auto_attach;
 mod expressions;
+mod kind;
 mod registers;
 mod slm;
 mod threads;
 
-use super::{Aim, Coordinate, Dialect, Gpu, Kind, Options, Probe, Solo, Stepper, coordinate_condition};
+pub use kind::KIND;
+
+use super::{Aim, Coordinate, Dialect, Gpu, Options, Solo, Stepper, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -32,32 +35,6 @@ const MAX_KERNEL_NAME: usize = 8192;
 
 static INACTIVE_LANE: LazyLock<Regex> = regex!(r"^SIMD lane \d+ is inactive");
 static SWITCHED_LANE: LazyLock<Regex> = regex!(r"\[Switching to [^\n]*lane (\d+)");
-
-pub const KIND: Kind = Kind {
-    program: "gdb-oneapi",
-    probe: Some(Probe::Feature("simd-lanes")),
-    create: || Box::<GdbOneApi>::default(),
-    root_variables: &["ONEAPI_ROOT"],
-    root_parts: &["debugger/latest", "debugger/latest/opt/debugger", "debugger/latest/gdb/intel64"],
-    roots: &[
-        "/opt/intel/oneapi/debugger/latest",
-        "/opt/intel/oneapi/debugger/latest/opt/debugger",
-        "/opt/intel/oneapi/debugger/latest/gdb/intel64",
-    ],
-    sections: &[
-        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64",
-        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen",
-        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64-unknown-unknown",
-        "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen-unknown-unknown",
-        "__CLANG_OFFLOAD_BUNDLE__openmp-spir64",
-        "__CLANG_OFFLOAD_BUNDLE__openmp-spir64_gen",
-    ],
-    libraries: &["libsycl.so", "libze_loader.so", "libze_intel_gpu.so"],
-    // Most processors have an Intel GPU, so its driver says nothing about what a program uses.
-    device: None,
-    dump_machine: None,
-    dump_note: None,
-};
 
 #[derive(Default)]
 struct GdbOneApi {
