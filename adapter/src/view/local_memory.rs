@@ -22,7 +22,7 @@ pub async fn rows(context: Context<'_>, key: WaveKey) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-async fn segment_size(stop: &Stop, key: WaveKey) -> Result<Option<u64>> {
+pub async fn segment_size(stop: &Stop, key: WaveKey) -> Result<Option<u64>> {
     stop.debugger.gpu()?.local_memory_size(&stop.debugger, &stop.wave(key).await?).await
 }
 

@@ -7,6 +7,7 @@ mod lanes;
 mod local_memory;
 pub mod logpoint;
 mod paging;
+pub mod pictures;
 mod probe;
 mod raw_memory;
 mod registers;
@@ -41,6 +42,8 @@ pub struct Row {
     pub value: String,
     /// How the other lanes compare. Empty if they agree.
     pub summary: String,
+    /// The value in each lane, if it was read there.
+    pub lanes: Option<Rc<spread::Spread>>,
     pub type_name: Option<String>,
     /// A watch that shows the same.
     pub expression: Option<String>,

@@ -75,7 +75,7 @@ impl Viewed {
         let value = spread.entry(focus).map(|entry| entry.cell.text()).unwrap_or_default();
         let row = Row { value, type_name: Some(self.format.to_string()), storage: self.storage(focus), ..row };
         Ok(if self.register.class == RegisterClass::Vector {
-            Row { summary: spread.describe(focus), ..row }.expanding_to(self)
+            Row { summary: spread.describe(focus), lanes: Some(spread.into()), ..row }.expanding_to(self)
         } else {
             row
         })

@@ -89,6 +89,7 @@ pub async fn rows(stop: &Stop, origin: Origin, variables: Vec<Variable>, probes:
             if row.summary.is_empty() && matches!(probe.source, Source::Beginning(_)) {
                 row.summary = "lanes compared this far".into();
             }
+            row.lanes = Some(spread.into());
             if is_scalar(&variable) || probe.bits_as.is_some() {
                 row = row.expanding_to(InEachLane { call, variable, probe });
             }

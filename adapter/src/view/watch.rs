@@ -53,7 +53,7 @@ pub async fn address(stop: &Stop, call: Call, expression: &str) -> Result<Addres
     address_of(stop, origin, &stop.debugger.describe(Some(origin.place), &expression).await?).await
 }
 
-async fn address_of(stop: &Stop, origin: Origin, variable: &Variable) -> Result<Address> {
+pub(super) async fn address_of(stop: &Stop, origin: Origin, variable: &Variable) -> Result<Address> {
     let expression = operand(repeatable(variable)?);
     let pointer = match variable.shape {
         Shape::Pointer => variable.clone(),
@@ -81,7 +81,7 @@ async fn register(stop: &Stop, call: Call, expression: &str, view: View) -> Resu
 }
 
 /// Where to evaluate an expression, and in what words, so that it can name local memory from any frame.
-async fn resolve(stop: &Stop, call: Call, expression: &str, radix: Radix) -> Result<(Origin, String)> {
+pub(super) async fn resolve(stop: &Stop, call: Call, expression: &str, radix: Radix) -> Result<(Origin, String)> {
     let origin = Origin::of(stop, stop.in_focus(call).await?, radix).await?;
     let Some(wave) = call.thread.wave() else { return Ok((origin, expression.to_owned())) };
     if let Some(why) = stop.objection(origin.place, expression).await? {

@@ -1,0 +1,91 @@
+//! The wave and lane in focus, and the lanes on each source line.
+
+use crate::Result;
+use crate::model::frame::bare_name;
+use crate::model::{Lane, LaneState, Location, WaveKey, lane_set};
+use crate::target::{Call, Stop};
+use futures_util::future::join_all;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Serialize)]
+pub struct Focus {
+    pub wave: String,
+    pub lane: u32,
+    pub lanes: Vec<LaneHead>,
+}
+
+#[derive(Serialize)]
+pub struct LaneHead {
+    index: u32,
+    state: &'static str,
+    /// The work-item's global id.
+    item: Option<String>,
+}
+
+pub async fn focus(stop: &Stop, key: WaveKey, call: Call) -> Result<Focus> {
+    let (wave, dispatch) = (stop.wave(key).await?, stop.dispatch(key).await?);
+    let head = |lane: &Lane| {
+        let item = || Some(dispatch.as_ref()?.global_id(wave.group?, lane.local_id?).to_string());
+        let state = match lane.state {
+            LaneState::Active => "active",
+            LaneState::Divergent => "divergent",
+            _ => "inactive",
+        };
+        LaneHead { index: lane.index, state, item: item() }
+    };
+    Ok(Focus { wave: stop.name(&wave), lane: call.lane, lanes: stop.lanes(key).await?.iter().map(head).collect() })
+}
+
+pub struct Line {
+    pub location: Location,
+    /// Those that are on the line, or in a call from it.
+    pub lanes: Vec<u32>,
+    pub text: String,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Presence {
+    Active,
+    /// It has diverged, and is not running the line.
+    Waiting,
+    Calling(String),
+}
+
+/// A masked lane has no place of its own, so it is on no line, and is only counted.
+pub async fn lines(stop: &Stop, key: WaveKey, call: Call) -> Result<Vec<Line>> {
+    let all = stop.lanes(key).await?;
+    let placed: Vec<_> =
+        all.iter().filter(|lane| matches!(lane.state, LaneState::Active | LaneState::Divergent)).collect();
+    let stacks = join_all(placed.iter().map(|lane| stop.stack(call.thread, lane.index))).await;
+    let mut found: BTreeMap<Location, BTreeMap<Presence, Vec<u32>>> = BTreeMap::new();
+    for (lane, stack) in placed.iter().zip(stacks) {
+        let mut presence = if lane.state == LaneState::Active { Presence::Active } else { Presence::Waiting };
+        for frame in stack?.iter() {
+            if frame.location.has_source() {
+                let line = found.entry(Location { function: None, ..frame.location.clone() }).or_default();
+                let lanes = line.entry(presence).or_default();
+                // Recursion passes a line many times.
+                if lanes.last() != Some(&lane.index) {
+                    lanes.push(lane.index);
+                }
+            }
+            presence = Presence::Calling(bare_name(frame.location.function_name()).to_owned());
+        }
+    }
+    let masked = all.len() - placed.len();
+    let line = |(location, groups): (Location, BTreeMap<Presence, Vec<u32>>)| {
+        let clause = |(presence, lanes): (&Presence, &Vec<u32>)| match presence {
+            Presence::Waiting => format!("{} waiting", lane_set::describe(lanes)),
+            Presence::Calling(callee) => format!("{} in {callee}", lane_set::describe(lanes)),
+            Presence::Active if masked > 0 => format!("{} ({masked} inactive)", lane_set::describe(lanes)),
+            Presence::Active => lane_set::describe(lanes),
+        };
+        let text = groups.iter().map(clause).collect::<Vec<_>>().join("; ");
+        let mut lanes: Vec<_> = groups.into_values().flatten().collect();
+        lanes.sort_unstable();
+        lanes.dedup();
+        Line { location, lanes, text }
+    };
+    Ok(found.into_iter().map(line).collect())
+}

@@ -1,0 +1,225 @@
+//! A variable or an address range as a field of numbers.
+
+use super::heat::{self, Scale};
+use super::{brief, element};
+use crate::model::expression::{may_have_effects, operand};
+use crate::model::number::Scalar;
+use crate::model::{Address, NumberFormat, Place, Radix, Shape, Space, WaveKey, type_name};
+use crate::target::{Call, Stop};
+use crate::view::local_memory::segment_size;
+use crate::view::{read_numbers, watch};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+const PAGE: usize = 16_384;
+/// For memory whose end is unknown.
+const DEFAULT_COUNT: usize = 256;
+const SEGMENT: Address = Address { space: Space::Local, offset: 0 };
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Wanted {
+    /// A variable, a pointer or an address. By default the first variable in local memory.
+    source: Option<String>,
+    r#type: Option<String>,
+    count: Option<usize>,
+    page: usize,
+}
+
+#[derive(Serialize)]
+pub struct Picture {
+    /// Who sees it: a workgroup, or one lane.
+    title: String,
+    choices: Vec<Choice>,
+    /// Absent if there is nothing to show, and `problem` says why.
+    field: Option<Field>,
+    problem: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Choice {
+    source: String,
+    detail: String,
+}
+
+#[derive(Serialize)]
+struct Field {
+    source: String,
+    address: String,
+    r#type: String,
+    element_size: usize,
+    /// An array's own lengths, if it is read as its own type.
+    shape: Vec<usize>,
+    count: usize,
+    page: usize,
+    pages: usize,
+    /// The index of the first value.
+    first: usize,
+    values: Vec<String>,
+    briefs: Vec<String>,
+    heats: Vec<Option<f64>>,
+    /// Positions in `values`.
+    non_finite: Vec<usize>,
+    outliers: Vec<usize>,
+    /// How many of this page follow `values`, and could not be read.
+    unreadable: usize,
+    least: Option<String>,
+    greatest: Option<String>,
+    remark: Option<String>,
+}
+
+/// What a source means.
+struct Region {
+    address: Address,
+    bytes: Option<u64>,
+    scalar: Option<Scalar>,
+    shape: Vec<usize>,
+    is_typed: bool,
+}
+
+pub async fn picture(stop: &Stop, call: Call, wanted: &Wanted) -> Result<Picture> {
+    let words = stop.debugger.words();
+    let (mut title, choices) = match call.thread.wave() {
+        Some(key) => {
+            let group = stop.wave(key).await?.group.map_or("(?,?,?)".into(), |group| group.to_string());
+            (format!("{} {group}", words.group), choices(stop, key, call.lane).await?)
+        }
+        None => ("host".into(), Vec::new()),
+    };
+    let field = match wanted.source.as_ref().or(choices.first().map(|first| &first.source)) {
+        Some(source) => field(stop, call, source.trim(), wanted).await,
+        None => Err(error!(
+            "There is no {} here. Enter an array, a pointer or an address.",
+            words.local_memory.to_lowercase()
+        )),
+    };
+    // Each lane has pointers and private memory of its own.
+    let is_listed = |source: &String| choices.iter().any(|choice| choice.source == *source);
+    if let (Some(key), false) = (call.thread.wave(), wanted.source.iter().all(is_listed)) {
+        title = format!("{} lane {}", stop.name(&stop.wave(key).await?), call.lane);
+    }
+    match field {
+        Err(gone @ (Error::Gone(_) | Error::Cancelled)) => Err(gone),
+        field => Ok(Picture { title, choices, problem: field.as_ref().err().map(Error::to_string), field: field.ok() }),
+    }
+}
+
+async fn choices(stop: &Stop, key: WaveKey, lane: u32) -> Result<Vec<Choice>> {
+    let variables = stop.local_variables(key, lane, true).await?;
+    let mut trusted: Vec<_> = variables.iter().filter(|local| local.doubt.is_none()).collect();
+    trusted.sort_by_key(|local| !matches!(local.variable.shape, Shape::Array(_)));
+    let named = trusted.iter().map(|local| Choice {
+        source: local.variable.name.clone(),
+        detail: format!("{} at {}", type_name::plain(&local.variable.type_name), local.address),
+    });
+    let size = segment_size(stop, key).await?.filter(|size| *size > 0);
+    let raw = size.map(|size| Choice { source: SEGMENT.to_string(), detail: format!("the raw segment, {size} bytes") });
+    Ok(named.chain(raw).collect())
+}
+
+async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
+    if let Some(address) = Address::parse(source) {
+        return Ok(Region { address, bytes: None, scalar: None, shape: Vec::new(), is_typed: false });
+    }
+    if source.split_once('#').is_some_and(|(space, _)| space.chars().all(char::is_alphabetic)) {
+        fail!("`{source}` is not `SPACE#OFFSET`. Spaces: local, private, global.");
+    }
+    if may_have_effects(source) {
+        fail!("`{source}` would change the program or call a function");
+    }
+    let (origin, expression) = watch::resolve(stop, call, source, Radix::Natural).await?;
+    let variable = stop.debugger.describe(Some(origin.place), &expression).await?;
+    let address = watch::address_of(stop, origin, &variable).await?;
+    let declared = match variable.shape {
+        Shape::Pointer => type_name::element(&variable.type_name).unwrap_or_default(),
+        _ => variable.type_name.clone(),
+    };
+    let is_pointer = variable.shape == Shape::Pointer;
+    let mut shape = match variable.shape {
+        Shape::Record => lengths_behind_typedef(stop, origin.place, &expression).await.unwrap_or_default(),
+        _ => type_name::array_lengths(&declared),
+    };
+    let first = operand(&expression) + &"[0]".repeat(shape.len() + usize::from(is_pointer));
+    let scalar = element::scalar(stop, origin.place, &first, &declared).await;
+    let size = async |of: &str| stop.debugger.read_number(origin.place, &format!("sizeof({of})")).await.ok();
+    let bytes = if is_pointer { None } else { size(&expression).await.filter(|bytes| *bytes > 0) };
+    // The components of a vector are its last index.
+    let components = size(&first).await.zip(scalar).map_or(1, |(size, scalar)| size as usize / scalar.size());
+    if is_pointer {
+        shape.insert(0, 0);
+    }
+    shape.extend((components > 1).then_some(components));
+    Ok(Region { address, bytes, scalar, shape, is_typed: true })
+}
+
+/// Such an array is printed as braces with no names in them. A class must not be indexed, as that is a call.
+async fn lengths_behind_typedef(stop: &Stop, place: Place, expression: &str) -> Option<Vec<usize>> {
+    let text = stop.debugger.read(place, expression, Radix::Natural).await.ok().filter(|text| !text.contains(" = "))?;
+    let (mut lengths, mut part) = (Vec::new(), operand(expression));
+    for _ in text.chars().take_while(|letter| *letter == '{') {
+        let length = stop.debugger.read_number(place, &format!("sizeof({part}) / sizeof({part}[0])")).await.ok()?;
+        lengths.push(length as usize);
+        part.push_str("[0]");
+    }
+    Some(lengths)
+}
+
+async fn field(stop: &Stop, call: Call, source: &str, wanted: &Wanted) -> Result<Field> {
+    let region = region(stop, call, source).await?;
+    let chosen = wanted.r#type.as_deref().map(element::named).transpose()?.map(|format| format.scalar);
+    let format = NumberFormat { scalar: chosen.or(region.scalar).unwrap_or(Scalar::Hex(4)), count: 1 };
+    let room = match (region.bytes, call.thread.wave()) {
+        (None, Some(key)) if region.address.space == Space::Local => {
+            segment_size(stop, key).await?.map(|end| end.saturating_sub(region.address.offset))
+        }
+        (bytes, _) => bytes,
+    };
+    let fitting = room.map(|bytes| bytes as usize / format.size());
+    let count = wanted.count.or(fitting).unwrap_or(DEFAULT_COUNT);
+    if count == 0 {
+        fail!("There is no whole {format} at {source}");
+    }
+    let pages = count.div_ceil(PAGE);
+    let page = wanted.page.min(pages - 1);
+    let (first, length) = (page * PAGE, PAGE.min(count - page * PAGE));
+    let offset = first.checked_mul(format.size()).and_then(|bytes| i64::try_from(bytes).ok());
+    let start = offset.and_then(|bytes| region.address.plus(bytes)).ok_or_else(|| error!("No memory is that far"))?;
+    let values = match read_numbers(stop, stop.place_or_caller(call).await?, start, format, length).await {
+        Err(Error::Refused(why)) if !why.contains(&start.to_string()) => fail!("{start}: {why}"),
+        values => values?,
+    };
+
+    let numbers: Vec<_> = values.iter().map(|text| heat::number(text).unwrap_or(f64::NAN)).collect();
+    let scale = Scale::over_most(&numbers);
+    let positions = |test: &dyn Fn(f64) -> bool| (0..numbers.len()).filter(|&at| test(numbers[at])).collect();
+    let text_of = |end: f64| Some(values[numbers.iter().position(|own| *own == end)?].clone());
+    let remark = match region.bytes.and(fitting) {
+        Some(fitting) if count > fitting => Some(format!("{source} ends after {fitting} values.")),
+        _ if region.is_typed && chosen.or(region.scalar).is_none() => Some("Not a type of number: choose one.".into()),
+        None if room.is_none() && wanted.count.is_none() => Some("The length is unknown: set the count.".into()),
+        None if region.is_typed && wanted.count.is_none() => {
+            Some("The length is unknown: shown to the segment's end.".into())
+        }
+        _ => None,
+    };
+    Ok(Field {
+        source: source.to_owned(),
+        address: region.address.to_string(),
+        r#type: format.to_string(),
+        element_size: format.size(),
+        shape: if region.scalar == Some(format.scalar) { region.shape } else { Vec::new() },
+        count,
+        page,
+        pages,
+        first,
+        briefs: values.iter().map(|text| brief::shorten(text)).collect(),
+        heats: numbers.iter().map(|own| scale?.heat(*own)).collect(),
+        non_finite: positions(&|own| !own.is_finite()),
+        outliers: positions(&|own| own.is_finite() && scale.is_some_and(|scale| !scale.holds(own))),
+        unreadable: length - values.len(),
+        least: scale.and_then(|scale| text_of(scale.least)),
+        greatest: scale.and_then(|scale| text_of(scale.greatest)),
+        remark,
+        values,
+    })
+}
