@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Packs the VS Code extension with an adapter in it. Needs npx.
+# Packs the VS Code extension with an adapter in it. It installs Node.js in the user's cache.
 #
-#   package-extension.sh ADAPTER OUTPUT.vsix
+#   package-extension.sh ADAPTER OUTPUT.vsix [NOTICES]
+#
+# NOTICES is a file with the licences of what the adapter is linked with.
 set -euo pipefail
 
 adapter=$1 output=$(realpath -m "$2") root=$(realpath "$(dirname "$0")/..")
@@ -13,8 +15,15 @@ esac
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-cp -r "$root/vscode-extension/." "$root"/LICENSE-* "$stage"
 install -D "$adapter" "$stage/bin/gpusan-dap"
-cd "$stage"
-npx --yes @vscode/vsce@3 package --allow-missing-repository --skip-license --no-dependencies \
-    --target "$platform" --out "$output"
+cp -r "$root"/vscode-extension/{package.json,README.md,media,syntaxes} "$root"/LICENSE-* "$stage"
+"$root/scripts/extension.sh" exec node build.mjs "$stage/dist"
+{
+    echo "gpusan-dap is under the MIT or the Apache-2.0 licence, as you choose: see LICENSE-MIT and LICENSE-APACHE."
+    printf '\nIt holds jsonc-parser, under this licence:\n\n'
+    cat "$root/vscode-extension/node_modules/jsonc-parser/LICENSE.md"
+    [[ -z ${3:-} ]] || { echo; cat "$3"; }
+} >"$stage/LICENSE.txt"
+mkdir -p "$(dirname "$output")"
+"$root/scripts/extension.sh" exec env --chdir "$stage" \
+    vsce package --allow-missing-repository --no-dependencies --target "$platform" --out "$output"

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Installs what the tests and the demo need into the user's cache. Needs no root.
 #
-#   tools.sh        everything that the tests need
-#   tools.sh demo   cuda-gdb alone, unless there is one on PATH
+#   tools.sh          everything that the Rust tests need
+#   tools.sh demo     cuda-gdb alone, unless there is one on PATH
+#   tools.sh node     Node.js, which builds the VS Code extension
+#   tools.sh vscode   what the extension's tests need
 #
 # GPUSAN_TOOLS changes the folder, and GPUSAN_CONDA_CHANNEL names a mirror of conda-forge.
 set -euo pipefail
@@ -91,6 +93,10 @@ provide_cuda_gdb() {
     provide cuda install_packages cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm
 }
 
+provide_node() {
+    provide node install_packages nodejs=22
+}
+
 [[ $tools == /* ]] || die "$tools is not an absolute path"
 mkdir -p "$tools"
 if have flock; then
@@ -117,7 +123,16 @@ case ${1:-tests} in
         provide terminal-editors install_packages nvim=0.12 helix=25.07 tmux
         provide openmpi install_packages openmpi=5
         ;;
+    node)
+        provide_node
+        ;;
+    vscode)
+        provide_node
+        provide_cuda_gdb
+        provide gdb-18 install_packages gdb=18.1
+        provide code-server install_packages code-server=4.114
+        ;;
     *)
-        die "usage: $0 [demo]"
+        die "usage: $0 [demo|node|vscode]"
         ;;
 esac

@@ -1,0 +1,105 @@
+// The wave and lane in focus: in the status bar, and the commands that change them.
+
+import * as vscode from "vscode";
+import { command } from "./errors.ts";
+import type { Focus, Reply } from "./protocol.ts";
+import { Stop, type Stops } from "./stops.ts";
+
+type Choice = vscode.QuickPickItem & { line: string };
+
+export class FocusBar implements vscode.Disposable {
+  private shown: { stop: Stop; focus: Focus } | undefined;
+  private readonly item = vscode.window.createStatusBarItem("gpusan.focus", vscode.StatusBarAlignment.Left, 20);
+  private readonly read = new vscode.EventEmitter<{ stop: Stop } & Reply<"focus">>();
+  private readonly listeners: vscode.Disposable;
+  readonly onRead = this.read.event;
+
+  constructor(stops: Stops) {
+    this.item.name = "GPU Focus";
+    this.item.command = "gpusan.changeFocus";
+    this.listeners = vscode.Disposable.from(
+      this.item,
+      stops.onChange(() => void this.update(stops)),
+      command("changeFocus", () => this.choose()),
+      command("nextLane", () => this.move(1)),
+      command("previousLane", () => this.move(-1)),
+    );
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private async update(stops: Stops): Promise<void> {
+    const stop = stops.current;
+    this.shown = undefined;
+    if (!(stop instanceof Stop)) {
+      this.item.hide();
+      return;
+    }
+    // The panels say why there is no answer.
+    const reply: Reply<"focus"> = await stop.ask("focus", {}).catch(() => ({}));
+    if (stop !== stops.current) {
+      return;
+    }
+    const { focus } = reply;
+    if (focus) {
+      const lane = focus.lanes.find((lane) => lane.index === focus.lane);
+      const text = `${focus.wave} lane ${focus.lane}${lane?.state === "inactive" ? " (inactive)" : ""}`;
+      this.shown = { stop, focus };
+      this.item.text = `$(circuit-board) ${text}`;
+      this.item.tooltip = `${lane?.item ? `Item ${lane.item}. ` : ""}Click to change the focus.`;
+      this.item.accessibilityInformation = { label: `GPU focus: ${text}`, role: "button" };
+      this.item.show();
+    } else {
+      this.item.hide();
+    }
+    this.read.fire({ stop, ...reply });
+  }
+
+  private inWave(): { stop: Stop; focus: Focus } {
+    if (!this.shown) {
+      throw new Error("No wave is in focus. Stop in a kernel, or select a wave in Call Stack.");
+    }
+    return this.shown;
+  }
+
+  private async move(by: number): Promise<void> {
+    const { stop, focus } = this.inWave();
+    const at = focus.lanes.findIndex((lane) => lane.index === focus.lane);
+    await stop.command(`lane ${focus.lanes.at((at + by) % focus.lanes.length)?.index ?? focus.lane}`);
+  }
+
+  private async choose(): Promise<void> {
+    const { stop, focus } = this.inWave();
+    const word = focus.wave.split(" ")[0] ?? "wave";
+    const lanes = focus.lanes.map(({ index, state, item }) => ({
+      line: `lane ${index}`,
+      label: `lane ${index}`,
+      description: [item && `item ${item}`, state, index === focus.lane && "focused"].filter(Boolean).join(", "),
+    }));
+    const picker = vscode.window.createQuickPick<Choice>();
+    picker.title = `Focus: ${focus.wave} lane ${focus.lane}`;
+    picker.placeholder = `A lane, or “item 161”, or “${word} (2,0,0)/1”`;
+    picker.items = lanes;
+    picker.activeItems = lanes.filter((choice) => choice.line === `lane ${focus.lane}`);
+    picker.onDidChangeValue((typed) => {
+      const line = typed.trim().replace(/^(?=[(#])/, `${word} `);
+      const isCommand = /^(?!lane\b)[a-z-]+ +[(#\d]/.test(line);
+      picker.items = isCommand ? [{ line, label: line, description: "go there", alwaysShow: true }] : lanes;
+    });
+    const chosen = await new Promise<Choice | undefined>((resolve) => {
+      picker.onDidAccept(() => {
+        resolve(picker.selectedItems[0]);
+      });
+      picker.onDidHide(() => {
+        resolve(undefined);
+      });
+      picker.show();
+    });
+    picker.dispose();
+    if (chosen) {
+      await stop.command(chosen.line);
+    }
+  }
+}

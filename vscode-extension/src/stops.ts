@@ -1,0 +1,111 @@
+// The frame that everything is drawn for.
+
+import * as vscode from "vscode";
+import { Conversation, type Message } from "./conversation.ts";
+import { DEBUG_TYPE, type Query, type Reply, type Requests } from "./protocol.ts";
+
+/** A stop comes as a burst of messages. */
+const SETTLE_MS = 40;
+
+/** Since VS Code 1.90. Remote-SSH to a cluster with an old glibc needs 1.85. */
+interface StackItems {
+  activeStackItem?: { session: vscode.DebugSession; frameId?: number };
+  onDidChangeActiveStackItem?: vscode.Event<unknown>;
+}
+
+/** One frame at one moment. A new one takes its place whenever a value may have changed. */
+export class Stop {
+  readonly session: vscode.DebugSession;
+  private readonly frameId: number;
+
+  constructor(session: vscode.DebugSession, frameId: number) {
+    this.session = session;
+    this.frameId = frameId;
+  }
+
+  async ask<Name extends keyof Requests>(name: Name, query: Query<Name>): Promise<Reply<Name>> {
+    return (await this.session.customRequest(`gpusan/${name}`, { ...query, frameId: this.frameId })) as Reply<Name>;
+  }
+
+  /** Runs a console command. The adapter makes the editor redraw. */
+  async command(line: string): Promise<void> {
+    await this.session.customRequest("evaluate", { expression: `:${line}`, context: "repl", frameId: this.frameId });
+  }
+
+  /** The adapter resumes every thread, whichever is named. */
+  async resume(): Promise<void> {
+    await this.session.customRequest("continue", { threadId: 1 });
+  }
+}
+
+export class Stops implements vscode.Disposable {
+  current: Stop | "running" | "none" = "none";
+  private key = "none";
+  private timer: NodeJS.Timeout | undefined;
+  private readonly conversations = new Map<string, Conversation>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly heard = new vscode.EventEmitter<{ session: vscode.DebugSession; message: Message }>();
+  private readonly listeners: vscode.Disposable;
+  readonly onChange = this.changed.event;
+  readonly onMessage = this.heard.event;
+
+  constructor() {
+    const update = () => {
+      this.update();
+    };
+    const stackItems = (vscode.debug as StackItems).onDidChangeActiveStackItem?.(update);
+    this.listeners = vscode.Disposable.from(
+      vscode.debug.registerDebugAdapterTrackerFactory(DEBUG_TYPE, {
+        createDebugAdapterTracker: (session) => this.track(session),
+      }),
+      vscode.debug.onDidChangeActiveDebugSession(update),
+      vscode.debug.onDidTerminateDebugSession((session) => {
+        this.conversations.delete(session.id);
+        update();
+      }),
+      ...(stackItems ? [stackItems] : []),
+    );
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+  }
+
+  private track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
+    const conversation = new Conversation();
+    this.conversations.set(session.id, conversation);
+    const hear = (message: Message) => {
+      conversation.hear(message);
+      this.update();
+      this.heard.fire({ session, message });
+    };
+    return { onWillReceiveMessage: hear, onDidSendMessage: hear };
+  }
+
+  private update(): void {
+    const session = vscode.debug.activeDebugSession;
+    const conversation = session && this.conversations.get(session.id);
+    const item = (vscode.debug as StackItems).activeStackItem;
+    const frame = conversation?.frame(item?.session.id === session?.id ? item?.frameId : undefined);
+    const state = conversation ? "running" : "none";
+    const key = session && frame !== undefined ? [session.id, frame, conversation?.version].join() : state;
+    if (key === this.key) {
+      return;
+    }
+    this.key = key;
+    clearTimeout(this.timer);
+    if (session && frame !== undefined) {
+      this.timer = setTimeout(() => {
+        this.become(new Stop(session, frame));
+      }, SETTLE_MS);
+    } else {
+      this.become(state);
+    }
+  }
+
+  private become(current: Stops["current"]): void {
+    this.current = current;
+    this.changed.fire();
+  }
+}

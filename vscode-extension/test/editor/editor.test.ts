@@ -1,0 +1,20 @@
+// The packaged extension in a real VS Code. All suites share one server, and each has a window of its own.
+
+import { after, before, describe } from "node:test";
+import { dumpSuite } from "./dump.ts";
+import { hostSuite } from "./host.ts";
+import { chromium, NO_CHROMIUM } from "./machine.ts";
+import { reportSuite } from "./report.ts";
+import { Server } from "./server.ts";
+import { standInSuite } from "./standIn.ts";
+
+const skip = chromium() === undefined && !process.env.CI ? NO_CHROMIUM : false;
+
+describe("VS Code", { skip }, () => {
+  const server = new Server();
+  before(() => server.start());
+  after(() => server.stop());
+  for (const suite of [dumpSuite, standInSuite, hostSuite, reportSuite]) {
+    suite(server);
+  }
+});

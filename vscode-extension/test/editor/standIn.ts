@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { built, ROOT } from "./machine.ts";
+import { becomes, range, shows, suite } from "./suite.ts";
+import { laneCells } from "./window.ts";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+export const standInSuite = suite(
+  "a live kernel, on the stand-in for ROCgdb",
+  (workspace) => {
+    const tile = readFileSync(join(ROOT, "tests/kernels/tile.cu"), "utf8");
+    const kernel = tile
+      .replace("int tid = threadIdx.x;", `$& char note[] = "${MARKUP}";`)
+      .replace("tile[tid] = in[gid];", 'tile[tid] = tid == 40 ? __builtin_nanf("") : in[gid];');
+    workspace
+      .write("<b>tile.hip", kernel)
+      .run(built("hipcc-stand-in"), join(workspace.path, "<b>tile.hip"), "-o", "tile")
+      .launchJson({
+        name: "tile",
+        program: "tile",
+        args: ["1"],
+        miDebuggerPath: built("rocgdb-stand-in"),
+        logFile: "dap.trace",
+      });
+  },
+  (scenario) => {
+    scenario("a breakpoint in a .hip file stops a wave of 64 lanes", async (window) => {
+      await window.toggleBreakpoint("<b>tile.hip", "if (tid % 2 == 1)");
+      await window.debug("tile");
+      await window.focusIs("lane 0");
+      await shows(
+        laneCells(await window.panel("lanes"), "gid"),
+        range(64, (lane) => lane),
+      );
+      await becomes(() => window.sourceMarks(), ["● lanes 0-63"]);
+    });
+
+    scenario("a branch dims the lanes that it masks, and a step shows what changed", async (window) => {
+      const lanes = await window.panel("lanes");
+      await window.step(22);
+      await becomes(() => window.sourceMarks(), ["● lanes 0, 2, … 62 (32 inactive)"]);
+      await shows(
+        laneCells(lanes, "gid").and(lanes.locator(".inactive")),
+        range(32, (at) => 2 * at + 1),
+      );
+      await becomes(() => lanes.locator("td.changed").count(), 31);
+      await laneCells(lanes, "sum").nth(1).hover();
+      await shows(lanes.locator(".detail"), ["sum = 187.5 · was 62.5 · may be stale · lane 1, item (1,0,0), inactive"]);
+    });
+
+    scenario("a NaN in local memory is marked and found", async (window) => {
+      const memory = await window.showPanel("memory");
+      await shows(memory.locator("td.non-finite"), ["NaN"]);
+      await memory.getByRole("button", { name: "1 NaN" }).click();
+      await shows(memory.locator(".detail"), ["tile[40] = NaN · local#0xa0"]);
+    });
+
+    scenario("markup in a string or a file's name stays text, under a strict policy", async (window) => {
+      const lanes = await window.showPanel("lanes");
+      await lanes.getByText(MARKUP).waitFor();
+      assert.equal(await lanes.locator("img").count(), 0);
+      const map = await window.showPanel("dispatch");
+      await shows(map.locator(".legend .name"), ["<b>tile.hip:22"]);
+      const hasRun = await map.evaluate(() => {
+        const script = document.createElement("script");
+        script.textContent = "document.title = 'ran'";
+        document.body.append(script);
+        return document.title === "ran";
+      });
+      assert.equal(hasRun, false);
+    });
+
+    scenario("a step asks only for the panel that is visible", async (window, workspace) => {
+      const trace = () => readFileSync(join(workspace.path, "dap.trace"), "utf8");
+      const lanes = await window.showPanel("lanes");
+      const start = trace().length;
+      const asked = () =>
+        [
+          ...new Set(
+            trace()
+              .slice(start)
+              .match(/gpusan\/\w+/g),
+          ),
+        ].sort();
+      await window.step(23);
+      await shows(laneCells(lanes, "sum").first(), [-63]);
+      await becomes(asked, ["gpusan/focus", "gpusan/lanes", "gpusan/lines"]);
+      await window.command("Debug Console: Focus on Debug Console View");
+      const hidden = trace().length;
+      await window.step(24);
+      await becomes(() => window.sourceMarks(), ["● lanes 0-63"]);
+      assert.doesNotMatch(trace().slice(hidden), /gpusan\/(lanes|memory|dispatch)/);
+      await window.stopDebugging();
+    });
+  },
+);

@@ -1,0 +1,182 @@
+// A VS Code window, worked as a user would.
+
+import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
+import type { Frame, Locator, Page } from "playwright-core";
+import type { PanelName } from "../../src/protocol.ts";
+
+/** For a slow machine that is busy with other work too. */
+const PATIENCE_MS = Number(process.env.GPUSAN_PATIENCE_MS ?? 90_000);
+const TABS = { lanes: "Lanes", memory: "Local Memory", dispatch: "Dispatch" };
+
+/** Repeats a check until it passes. */
+export async function eventually<Value>(check: () => Promise<Value> | Value): Promise<Value> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) {
+        throw error;
+      }
+      await setTimeout(100);
+    }
+  }
+}
+
+function exactly(text: string): string {
+  return text.replace(/[^\w\s]/g, "\\$&");
+}
+
+/** A row of the Lanes panel. */
+export function laneCells(panel: Frame, name: string): Locator {
+  const head = panel.locator(".name", { hasText: new RegExp(`^${exactly(name)}$`) });
+  return panel.locator("tr", { has: head }).locator("td");
+}
+
+export class Window {
+  readonly page: Page;
+
+  constructor(page: Page) {
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE_MS);
+  }
+
+  async load(address: string): Promise<void> {
+    await this.page.goto(address);
+    await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+  }
+
+  async close(): Promise<void> {
+    await this.page.close();
+  }
+
+  /** Types once the panel shows the present stop and has the keyboard, which it must have kept by itself. */
+  async pressIn(panel: Frame, selector: string, ...keys: string[]): Promise<void> {
+    await eventually(async () => {
+      // VS Code takes it more than once as it shows a stop.
+      for (let look = 0; look < 15; look += 1) {
+        const target = `[data-state=current] ${selector}:focus`;
+        const hasKeyboard = await panel.evaluate((own) => document.hasFocus() && !!document.querySelector(own), target);
+        assert.ok(hasKeyboard, "The panel has lost the keyboard");
+        await setTimeout(100);
+      }
+    });
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+    }
+  }
+
+  async step(toLine: number): Promise<void> {
+    await this.page.locator(".debug-toolbar .codicon-debug-step-over").click();
+    await this.stoppedAt(toLine);
+  }
+
+  async see(selector: string, text: string | RegExp = ""): Promise<Locator> {
+    const found = this.page.locator(selector, { hasText: text }).filter({ visible: true }).first();
+    await found.waitFor();
+    return found;
+  }
+
+  /** Chooses from the list that is open. */
+  async pick(text: string | RegExp): Promise<void> {
+    await (await this.see(".quick-input-list .monaco-list-row", text)).click();
+  }
+
+  /** The palette lists an extension's commands only once it has been read, and a stop can close it. */
+  private async palette(typed: string, row: string): Promise<void> {
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(typed, { timeout: 5000 });
+      await this.page.locator(".quick-input-list .monaco-list-row", { hasText: row }).first().click({ timeout: 5000 });
+    });
+  }
+
+  async command(title: string): Promise<void> {
+    await this.palette(`>${title}`, title);
+  }
+
+  async debug(configuration: string): Promise<void> {
+    await this.palette(`debug ${configuration}`, configuration);
+  }
+
+  async stopDebugging(): Promise<void> {
+    await this.page.locator(".debug-toolbar .codicon-debug-stop, .debug-toolbar .codicon-debug-disconnect").click();
+    await this.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  }
+
+  async file(name: string): Promise<Locator> {
+    if (!(await this.page.locator(".explorer-folders-view").isVisible())) {
+      await this.command("View: Show Explorer");
+    }
+    return this.see(".explorer-folders-view .monaco-list-row", new RegExp(`^${exactly(name)}$`));
+  }
+
+  async openFile(name: string): Promise<void> {
+    await (await this.file(name)).click();
+    await this.see(".tab.active", name);
+    await this.see(".view-line");
+  }
+
+  /** A menu ignores the mouse for a moment after it opens. */
+  async menu(target: Locator, entry: string): Promise<void> {
+    const item = this.page.getByRole("menuitem", { name: entry });
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await target.click({ button: "right" });
+      await item.hover({ timeout: 3000 });
+    });
+    await this.page.keyboard.press("Enter");
+  }
+
+  async toggleBreakpoint(file: string, code: string): Promise<void> {
+    await this.openFile(file);
+    await (await this.see(".view-line", code)).click();
+    await this.page.keyboard.press("F9");
+  }
+
+  /** Waits for the yellow line. */
+  async stoppedAt(line: number): Promise<void> {
+    await this.see(".debug-top-stack-frame-line");
+    await this.see(".statusbar-item", new RegExp(`Ln ${line},`));
+  }
+
+  async focusIs(text: string): Promise<Locator> {
+    return this.see('.statusbar-item[id$="gpusan.focus"]', new RegExp(`${exactly(text)}$`));
+  }
+
+  async showPanel(name: PanelName): Promise<Frame> {
+    await this.command(`Focus on ${TABS[name]} View`);
+    return this.panel(name);
+  }
+
+  /** Once it shows the present stop, or says why it cannot. */
+  async panel(name: PanelName): Promise<Frame> {
+    return eventually(async () => {
+      for (const frame of this.page.frames()) {
+        if ((await frame.locator(`[data-panel=${name}]:is([data-state=current], [data-state=notice])`).count()) > 0) {
+          return frame;
+        }
+      }
+      throw new Error(`The ${name} panel is not shown`);
+    });
+  }
+
+  /** What is written after the source's lines, from the top. */
+  async sourceMarks(): Promise<string[]> {
+    const marks = await this.page
+      .locator(".view-line [class*=TextEditorDecorationType]")
+      .evaluateAll((all) =>
+        all
+          .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+          .map((mark) => getComputedStyle(mark, "::after").content),
+      );
+    return marks.filter((text) => text !== "none").map((text) => text.slice(1, -1).replace(/\s/g, " ").trim());
+  }
+
+  async useTheme(name: string): Promise<void> {
+    await this.command("Preferences: Color Theme");
+    await (await this.see(".quick-input-box input[placeholder*=Theme]")).fill(name);
+    await this.pick(name);
+  }
+}
