@@ -155,7 +155,7 @@ export interface Report {
 
 /** The requests about a stop: what each takes besides `frameId`, and what it answers. */
 export interface Requests {
-  focus: [object, { focus?: Focus; finding?: StopFinding }];
+  focus: [object, { focus?: Focus; finding?: StopFinding; rank?: number }];
   lines: [object, { lines: LineOfLanes[] }];
   lanes: [LanesQuery, LanesPicture];
   memory: [MemoryQuery, MemoryPicture];

@@ -58,7 +58,7 @@ function marks(cell: LaneCell): string {
     "non-finite": cell.kind === "nonFinite",
     missing: isMissing,
     changed: cell.was !== undefined,
-    inactive: cell.mayBeStale,
+    
   });
 }
 
@@ -78,7 +78,8 @@ function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLE
       { className: marks(cell), title: describe(row, column) },
       element("span", {}, cell.brief),
     );
-    made.classList.toggle("focused", focus.lanes[column]?.index === focus.lane);
+    made.classList.toggle("inactive", focus.lanes[column]?.state === "inactive");
+made.classList.toggle("focused", focus.lanes[column]?.index === focus.lane);
     made.style.backgroundColor = cell.heat === undefined ? "" : heatColour(cell.heat, isDark());
     return made;
   };
@@ -89,7 +90,7 @@ function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLE
       { colSpan: focus.lanes.length, className: classes({ shared: true, error: row.isError }) },
       element(
         "span",
-        { className: first ? marks({ ...first, mayBeStale: false }) : "", title: first?.text ?? row.summary },
+        { className: first ? marks(first) : "", title: first?.text ?? row.summary },
         first?.text ?? row.summary,
         first && element("i", {}, first.was === undefined ? "in every lane" : `in every lane, was ${first.was}`),
       ),
