@@ -10,9 +10,10 @@ fn a_dump_shows_its_lanes_and_registers_and_moves_the_focus() {
     let helix = Helix::open(&workspace, "halt.cu");
     helix.command(":debug-start dump halt.nvcore", "at halt.cu:8 in warp (2,0,0)/1 lane 1");
     helix.is_on_line(8);
-    helix.lists(&["gid: int = 161 (160 + lane"]);
+    helix.lists(&["gid: int = 161 (160 + lane", "▸ Registers", "R26: i32 = 161 (160 + lane)"]);
     helix.evaluate("$R26", "161 (160 + lane)");
     helix.evaluate("lanes gid", "| lane 1: 161 | 3: 163 | 5: 165");
+    helix.lists(&["▸ Reply", "31: 191", "▸ Locals"]);
     helix.evaluate("lanes", "lanes 0, 2, … 30: divergent at halt.cu:24 | 1: active at halt.cu:8, focused");
     helix.evaluate("waves", "halt.cu:25: 7 warps");
 
@@ -22,8 +23,10 @@ fn a_dump_shows_its_lanes_and_registers_and_moves_the_focus() {
     helix.evaluate("wave (0,0,0)/1", "(console): warp (0,0,0)/1 lane 0");
     helix.is_on_line(25);
     helix.evaluate("gid", "32 (32 + lane)");
-    helix.evaluate("find gid == 163", "(console): warp (2,0,0)/1 lane 3, item (163,0,0)");
+    helix.evaluate("find gid == 163", "warp (2,0,0)/1 lane 3, item (163,0,0)");
     helix.is_on_line(8);
+    helix.evaluate("find all gid % 100 == 33", "[Space G v] 3 of 256 lanes match");
+    helix.lists(&["▸ Reply", "(233,0,0)", "gid: int = 33 (32 + lane)"]);
 }
 
 #[test]
@@ -67,6 +70,7 @@ fn a_report_opens_from_the_log_itself() {
     helix.is_on_line(9);
     helix.lists(&["tool = compute-sanitizer", "thread = (37,0,0)"]);
     helix.evaluate("block", "(2,0,0)");
+    helix.evaluate("gid", "Error: A log holds no values");
 }
 
 #[test]
@@ -74,10 +78,11 @@ fn a_kernel_on_the_stand_in_stops_in_a_work_item_and_changes_lane_and_wave() {
     let workspace = Workspace::with_kernel();
     let helix = Helix::open(&workspace, tools::repo_root().join("tests/kernels/tile.cu").canonicalize().unwrap());
     helix.toggle_breakpoint(18);
-    helix.command(":debug-start program tile", "stopped because of breakpoint");
+    helix.command(":debug-start program tile", "stopped because of breakpoint in wave (0,0,0)/0");
     helix.is_on_line(18);
-    helix.lists(&["tid: int = 0 (lane)"]);
-    helix.evaluate("registers", "v0 = 0 (lane)");
+    helix.lists(&["tid: int = 0 (lane)", "▸ Registers", "v0: i32 = 0 (lane)"]);
+    helix.evaluate("registers", "[Space G v] v0 = 0 (lane)");
+    helix.lists(&["▸ Reply", "exec"]);
     helix.menu("b");
 
     helix.evaluate("break tile.cu:23 item 200", "Breakpoint at");

@@ -129,6 +129,9 @@ impl Session {
         body["threadId"] = self.handles.borrow_mut().thread_id(index, stop.focus()).into();
         if !self.editor.get().is_helix {
             body["allThreadsStopped"] = true.into();
+        } else if body["reason"] == "breakpoint" && body["description"].is_null() {
+            // Helix names a thread only by its id.
+            body["description"] = console::describe_focus(stop).await.map(|focus| format!("in {focus}")).into();
         }
         body
     }

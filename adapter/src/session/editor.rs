@@ -1,11 +1,10 @@
 //! What the editor can do, and its quirks.
 
+mod helix;
 mod one_line;
 
-use super::Answer;
-use crate::Result;
-use crate::wire::Request;
-use serde_json::{Value, json};
+pub use helix::Screen as HelixScreen;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Editor {
@@ -27,24 +26,6 @@ impl Editor {
             counts_lines_from_zero: initialize["linesStartAt1"] == false,
             counts_columns_from_zero: initialize["columnsStartAt1"] == false,
         }
-    }
-
-    /// Makes the answer to an `evaluate` fit to read in Helix's status line.
-    pub fn readable(self, request: &Request, answer: Result<Answer>) -> Result<Answer> {
-        if !self.is_helix || request.command != "evaluate" || request.raw_arguments["context"].is_string() {
-            return answer;
-        }
-        // Helix shows a failure as a dump of its JSON.
-        let mut answer =
-            answer.unwrap_or_else(|cause| json!({"result": format!("Error: {cause}"), "variablesReference": 0}).into());
-        let question = request.raw_arguments["expression"].as_str().unwrap_or_default();
-        let reply = one_line::shorten(question, answer.body["result"].as_str().unwrap_or_default());
-        // The stop that redraws the screen also writes over the reply.
-        if !reply.is_empty() && answer.events.iter().any(|(name, _)| *name == "stopped") {
-            answer.events.push(("output", json!({"category": "console", "output": format!("{reply}\n")})));
-        }
-        answer.body["result"] = reply.into();
-        Ok(answer)
     }
 
     pub fn line_out(self, line: u32) -> i64 {

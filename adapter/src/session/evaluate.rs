@@ -30,10 +30,6 @@ fn is_hover(request: &Request) -> bool {
 
 impl Session {
     pub(super) async fn evaluate(&self, request: &Request) -> Result<Answer> {
-        self.editor.get().readable(request, self.evaluate_in_full(request).await)
-    }
-
-    async fn evaluate_in_full(&self, request: &Request) -> Result<Answer> {
         let arguments: EvaluateArguments = request.arguments()?;
         if is_from_console(request) {
             let frame = arguments.frame_id.map(|id| self.handles.borrow().frame(id)).transpose();

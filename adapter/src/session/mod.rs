@@ -40,6 +40,7 @@ use tokio_util::sync::CancellationToken;
 struct Session {
     peer: Rc<Peer>,
     editor: Cell<Editor>,
+    helix: editor::HelixScreen,
     /// Held by whoever changes something, until the editor has been answered. It is given in the order asked.
     turn: Mutex<()>,
     targets: RefCell<Vec<Rc<Launched>>>,
@@ -87,6 +88,7 @@ pub async fn serve() -> ExitCode {
     let session = Rc::new(Session {
         peer,
         editor: Cell::default(),
+        helix: Default::default(),
         turn: Mutex::default(),
         targets: RefCell::default(),
         job: RefCell::default(),
@@ -143,6 +145,8 @@ impl Session {
             order == Order::Read || matches!(request.command.as_str(), "launch" | "attach") || cancelled.is_cancelled();
         let work = self.with_progress(&request, can_be_dropped.then_some(&cancelled), Box::pin(self.handle(&request)));
         let result = AssertUnwindSafe(work).catch_unwind().await;
+        let result =
+            result.map(|answer| if self.editor.get().is_helix { self.helix.fit(&request, answer) } else { answer });
         self.open_requests.borrow_mut().remove(&request.seq);
         match result.unwrap_or_else(|_| {
             Err(error!("gpusan-dap has a bug in `{}`. Please report it, with a `logFile`.", request.command))

@@ -38,8 +38,7 @@ impl Session {
         if !line.contains([' ', ':']) && self.evaluate(&changed(request, json!({"context": "watch"}))).await.is_ok() {
             return self.evaluate(request).await;
         }
-        let answer = Box::pin(self.rank_command(&running.ranks, request, line, command)).await;
-        self.editor.get().readable(request, answer)
+        Box::pin(self.rank_command(&running.ranks, request, line, command)).await
     }
 
     async fn rank_command(
