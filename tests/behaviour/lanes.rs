@@ -69,6 +69,7 @@ fn the_lanes_scope_places_every_lane(rig: Rig) {
 fn a_register_expands_to_lanes(rig: Rig) {
     let mut editor = rig.fault("halt");
     let top = editor.top();
+    editor.locals();
     let groups = editor.scope(&top, "Registers");
     assert_eq!(groups.names(), ["Vector", "Scalar", "Status"]);
     let vectors = editor.children(groups.named("Vector"));
@@ -77,6 +78,7 @@ fn a_register_expands_to_lanes(rig: Rig) {
     let tid =
         vectors.iter().find(|register| register.value.starts_with(formula)).expect("a register holds threadIdx.x");
     assert_eq!(owns(&editor.children(tid)), numbers(first_thread..first_thread + rig.width()));
+    assert_eq!(std::collections::BTreeSet::from_iter(vectors.names()).len(), vectors.len(), "each is listed once");
     assert!(vectors.len() < 100, "registers that the kernel does not have are not listed");
 
     assert_eq!(value(&mut editor, &format!("${},x", tid.name)), "0x21");

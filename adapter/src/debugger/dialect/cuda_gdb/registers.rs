@@ -8,7 +8,7 @@ use crate::model::address::parse_unsigned;
 use crate::model::register::split_name;
 use crate::model::{Lane, Place, Register, RegisterClass, RegisterValue, Wave};
 use futures_util::future::try_join_all;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub async fn read(debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
     let names = debugger.at(wave.place(), Command::new("-data-list-register-names")).await?.fields;
@@ -32,9 +32,12 @@ pub async fn read(debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Ve
     // Registers that the kernel was not given read as zeros.
     let allocated = debugger.read_number(wave.place(), "$cuda_num_registers_allocated").await.unwrap_or(u64::MAX);
     let exists = |name: &&&str| !matches!(split_name(name), Some(("R", number)) if u64::from(number) >= allocated);
+    // A scratch slot takes the name of the register that it last stood for.
+    let mut seen = HashSet::new();
     Ok(values
         .iter()
         .filter_map(|(&number, by_lane)| register(names.get(number).filter(exists)?, by_lane, wave.known_lane))
+        .filter(|register| seen.insert(register.name.clone()))
         .collect())
 }
 
