@@ -183,6 +183,51 @@ fn an_inactive_lane_is_searched_in_a_call_that_it_has_entered_and_is_marked() {
 }
 
 #[test]
+fn intels_inactive_lanes_are_counted_and_not_searched() {
+    let mut editor = Rig::Intel(&[]).fault("halt");
+    assert_eq!(items(&mut editor, "gid == 70 || blockIdx.x == 3 && threadIdx.x == 1"), [70, 193]);
+    let reply = editor.console("find gid == 162");
+    for part in ["No match", "could not be evaluated in 23 lanes", "the lane is inactive"] {
+        assert_has(&reply, part);
+    }
+}
+
+/// Every operator, on every kind of operand.
+fn random_condition(seed: &mut u64, depth: u32) -> String {
+    let mut pick = |choices: &'static str| {
+        *seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let choices: Vec<_> = choices.split(' ').collect();
+        choices[(*seed >> 33) as usize % choices.len()]
+    };
+    if depth == 0 {
+        return pick("tid ratio wide letter phase colour.x v.x h threadIdx.x 0 3 -7 2u 5L 0x80000000 0.1f 2.5 1e30f")
+            .into();
+    }
+    let (prefix, operator) =
+        (pick("+ + - ! ~ (int) (unsigned) (float) (short) fabs"), pick("+ - * / % << >> & | ^ < <= > >= == != && ||"));
+    format!(
+        "{prefix}(({}) {operator} ({}))",
+        random_condition(seed, depth - 1),
+        random_condition(seed, (depth - 1) / 2)
+    )
+}
+
+#[test]
+fn both_ways_agree_on_random_arithmetic() {
+    let (mut editor, mut seed) = (Rig::Dump.fault("numbers"), 1);
+    let cases = std::env::var("PROPTEST_CASES").map_or(1024, |cases| cases.parse::<u32>().unwrap()) / 32;
+    for _ in 0..cases {
+        let condition = format!("{} < {}", random_condition(&mut seed, 2), random_condition(&mut seed, 1));
+        let [fast, slow] = [condition.clone(), lane_by_lane(&condition)].map(|way| outcome(&mut editor, &way));
+        // Unlike C, gdb will not add or negate truth values.
+        if !slow.contains("Invalid operation on booleans") {
+            // A lane with two faults may be given either as its reason, and those are the indented lines.
+            assert_eq!(fast.split("\n  ").next(), slow.split("\n  ").next(), "{condition}: {slow}");
+        }
+    }
+}
+
+#[test]
 fn helix_is_moved_to_the_match() {
     let mut editor = Rig::Dump.launch_in(Kind::Helix, "halt", json!({}));
     editor.go();

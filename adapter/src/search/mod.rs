@@ -34,6 +34,9 @@ const WAVES_PER_TURN: usize = 128;
 /// Whether the condition holds in a lane, or why that cannot be told.
 type Verdict = Result<bool, String>;
 
+/// A dispatch, and a path in it.
+type CohortKey = (Option<u64>, Vec<u64>);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
     /// Up to the first wave that has a match.
@@ -49,7 +52,7 @@ struct Search<'a> {
     condition: &'a str,
     may_cut_short: bool,
     cohorts: Cohorts,
-    plans: Memo<(Option<u64>, Vec<u64>), Result<Rc<Plan>, String>>,
+    plans: Memo<CohortKey, Result<Rc<Plan>, String>>,
 }
 
 /// The lanes of one cohort with their verdicts.

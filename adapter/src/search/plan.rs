@@ -42,14 +42,6 @@ impl Lanes<'_> {
     fn position(&self, lane: &Lane) -> Position {
         Position::of(self.wave, self.dispatch, lane)
     }
-
-    /// The condition in words that the debugger knows.
-    fn spell(&self, debugger: &Debugger, condition: &str, lane: &Lane) -> String {
-        match debugger.gpu().is_ok_and(|gpu| gpu.knows_coordinates()) {
-            true => condition.to_owned(),
-            false => self.position(lane).fill_in(condition).into_owned(),
-        }
-    }
 }
 
 impl Plan {
@@ -61,6 +53,9 @@ impl Plan {
         may_cut_short: bool,
     ) -> Result<Result<Self, String>> {
         let (debugger, lane) = (&*stop.debugger, &sample.lanes[0]);
+        if let Some(why) = debugger.gpu()?.refuses_lane(sample.place(lane, 0)) {
+            return Ok(Err(why.into()));
+        }
         let in_sample = sample.position(lane).fill_in(condition);
         let mut candidates = match Candidates::of(debugger, sample.place(lane, 0), &in_sample).await {
             Err(Error::Refused(why)) => return Ok(Err(why)),
@@ -140,7 +135,7 @@ impl Plan {
     }
 
     pub async fn ask(&self, debugger: &Debugger, lanes: Lanes<'_>, lane: &Lane) -> Result<Verdict> {
-        debugger.holds(lanes.place(lane, self.level), &lanes.spell(debugger, &self.condition, lane)).await
+        debugger.holds(lanes.place(lane, self.level), &lanes.position(lane).fill_in(&self.condition)).await
     }
 }
 

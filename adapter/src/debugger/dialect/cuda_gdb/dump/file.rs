@@ -93,7 +93,7 @@ impl DumpFile {
             };
             match kind {
                 DEVICES | MULTIPROCESSORS | BLOCKS | WARPS => {
-                    drop(tables.insert(index, Table { span: span()?, owner }))
+                    tables.insert(index, Table { span: span()?, owner });
                 }
                 LANES => lane_tables.push((index, Table { span: span()?, owner })),
                 REGISTERS | PRIVATE_MEMORY | CALLS => {
