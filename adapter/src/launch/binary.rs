@@ -85,7 +85,12 @@ impl Dump {
         let gpu = KNOWN.into_iter().find(|kind| kind.dump_machine == Some(header.e_machine(endian)));
         let has_segment_past_end =
             segments.iter().any(|segment| segment.p_offset(endian).saturating_add(segment.p_filesz(endian)) > size);
-        if has_segment_past_end || (gpu.is_some() && header.section_headers(endian, data).is_err()) {
+        // They are not read: a full GPU's take 50 MB.
+        let has_all_sections = header.shnum(endian, data).is_ok_and(|count| {
+            let length = (count as u64).saturating_mul(header.e_shentsize(endian).into());
+            header.e_shoff(endian).saturating_add(length) <= size
+        });
+        if has_segment_past_end || (gpu.is_some() && !has_all_sections) {
             return Err(cut_short());
         }
         let notes = segments.iter().filter_map(|segment| segment.notes(endian, data).ok()?);
