@@ -84,7 +84,7 @@ enum Order {
 }
 
 pub async fn serve() -> ExitCode {
-    let (peer, mut requests) = wire::connect(tokio::io::stdin(), tokio::io::stdout());
+    let (peer, mut requests) = wire::connect(wire::stdio::input(), wire::stdio::output());
     let session = Rc::new(Session {
         peer,
         editor: Cell::default(),

@@ -87,6 +87,8 @@ impl Target {
 
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
     pub(super) async fn publish(&self, stop: Stop, record: Option<&StopRecord>) {
+        let stop = Rc::new(stop);
+        stop.read_ahead();
         // The editor asks for the stack first anyway, so this round trip costs nothing.
         if let Ok(lane) = stop.focused_lane(stop.halt.thread).await {
             let _ = stop.stack(stop.halt.thread, lane).await;
@@ -104,7 +106,6 @@ impl Target {
         }
         self.user_wants_pause.set(false);
         self.interceptor.take();
-        let stop = Rc::new(stop);
         self.enter(State::Stopped(stop.clone()));
         self.notify(Notification::Stopped(stop));
     }

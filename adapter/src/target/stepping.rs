@@ -30,7 +30,7 @@ impl Target {
         let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
         let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.stepper().runs_alone;
         let start = match runs_alone || self.has_silent_breakpoints() {
-            true => Some((stack[0].location.clone(), self.debugger.depth(from).await?.saturating_sub(hidden as usize))),
+            true => Some((stack[0].location.clone(), stop.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
         };
         let mut wave = None;

@@ -3,6 +3,7 @@
 mod framing;
 mod keys;
 mod peer;
+pub mod stdio;
 
 pub use framing::{Framing, encode};
 pub use peer::{Peer, Request, connect};

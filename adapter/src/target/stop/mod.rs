@@ -183,6 +183,14 @@ impl Stop {
         self.locals.get(place, read).await
     }
 
+    /// After a step of a host thread, has the debugger list the locals while the editor is still taking in the stop.
+    pub(super) fn read_ahead(self: &Rc<Self>) {
+        if let (ThreadKey::Host(_), Cause::Step) = (self.halt.thread, &self.halt.cause) {
+            let stop = self.clone();
+            tokio::task::spawn_local(async move { stop.locals(stop.halt.place()).await });
+        }
+    }
+
     /// Why an expression cannot be believed in a lane, though the debugger would give it a value.
     pub async fn objection(&self, place: Place, expression: &str) -> Result<Option<String>> {
         if self.innermost_callee(place).await?.is_none() {

@@ -27,6 +27,11 @@ pub struct Stack {
     innermost: Option<String>,
 }
 
+fn known_depth(thread: ThreadKey, stack: &[Frame]) -> Option<usize> {
+    let depth = stack.last()?.level? + 1;
+    (thread.wave().is_some() || depth < HOST_FRAMES_KEPT).then_some(depth as usize)
+}
+
 impl Stop {
     /// Never empty.
     pub async fn stack(&self, thread: ThreadKey, lane: u32) -> Result<Rc<[Frame]>> {
@@ -74,7 +79,7 @@ impl Stop {
         let lane = self.focused_lane(thread).await?;
         let stack = self.stack(thread, lane).await?;
         let hidden = stack[0].level.unwrap_or(0) as usize;
-        let is_whole = thread.wave().is_some() || hidden + stack.len() < HOST_FRAMES_KEPT as usize;
+        let is_whole = known_depth(thread, &stack).is_some();
         let frames = if is_whole || wanted.end <= stack.len() {
             stack.iter().take(wanted.end).skip(wanted.start).cloned().collect()
         } else {
@@ -87,6 +92,14 @@ impl Stop {
         };
         let calls = (wanted.start..).map(|index| Call { thread, lane, index });
         Ok((calls.zip(frames).collect(), is_whole.then_some(stack.len())))
+    }
+
+    /// How many frames the debugger counts in a lane.
+    pub async fn depth(&self, place: Place) -> Result<usize> {
+        match known_depth(place.thread, &self.stack(place.thread, place.lane).await?) {
+            Some(depth) => Ok(depth),
+            None => self.debugger.depth(place).await,
+        }
     }
 
     pub async fn top_call(&self, thread: ThreadKey) -> Result<Call> {
