@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include "device.h"
 
-constexpr int max_waves = 512, max_lanes = 64, vector_registers = 24, scalar_registers = 16;
+constexpr int max_waves = MAX_WAVES, max_lanes = 64, vector_registers = 24, scalar_registers = 16;
 constexpr uint64_t stack_size = 0x11000, lds_capacity = 0x10000;
 
 // The part of a wave that expressions read.

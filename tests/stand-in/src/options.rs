@@ -1,6 +1,6 @@
 //! The environment variables that choose which release of a debugger, and which GPU, to stand in for.
 
-use crate::gpu::memory::MAX_WAVES;
+use crate::gpu::memory::USUAL_WAVE_SLOTS;
 use std::ffi::OsString;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,12 +50,12 @@ impl Options {
             personality,
             gdb: get("GDB").unwrap_or_else(|| "gdb".into()),
             wave_size,
-            resident_waves: (number("RESIDENT_WAVES").unwrap_or(resident) as usize).min(MAX_WAVES),
+            resident_waves: number("RESIDENT_WAVES").unwrap_or(resident) as usize,
             hip_built_ins: !is_intel && !flag("NO_HIP_BUILT_INS"),
             sliding_breakpoints: flag("SLIDING_BREAKPOINTS"),
             unknown_coordinates: flag("UNKNOWN_COORDINATES"),
             lds_at_zero: flag("LDS_AT_ZERO"),
-            hardware_threads: number("HARDWARE_THREADS").unwrap_or(0).max(MAX_WAVES as u32),
+            hardware_threads: number("HARDWARE_THREADS").unwrap_or(0).max(USUAL_WAVE_SLOTS as u32),
             before_2025: flag("BEFORE_2025"),
             empty_masks: flag("EMPTY_MASKS"),
             missing: get("MISSING"),

@@ -4,6 +4,8 @@ mod lds;
 mod points;
 mod source;
 
+use crate::gpu::memory::USUAL_WAVE_SLOTS;
+use crate::options::{Options, Personality};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -74,7 +76,8 @@ fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
     let source = source.canonicalize()?;
     let text = fs::read_to_string(&source)?;
     let name = source.file_stem().unwrap_or_default().to_string_lossy();
-    let runtime = cached(out_dir, "runtime", (RUNTIME, RECIPE), build_runtime)?;
+    let slots = Options::from_environment(Personality::RocGdb).resident_waves.max(USUAL_WAVE_SLOTS);
+    let runtime = cached(out_dir, "runtime", (RUNTIME, RECIPE, slots), |folder| build_runtime(folder, slots))?;
     let folder = cached(out_dir, &name, (&source, &text, &runtime, asan), |folder| {
         fs::write(folder.join("kernel.cpp"), format!("#line 1 {source:?}\n{}", source::rewrite(&text)))?;
         run(gxx(folder)
@@ -97,11 +100,13 @@ fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
 }
 
 /// Without debug info, so that a trap's frame has no source.
-fn build_runtime(folder: &Path) -> io::Result<()> {
+fn build_runtime(folder: &Path, wave_slots: usize) -> io::Result<()> {
     for (name, text) in RUNTIME {
         fs::write(folder.join(name), text)?;
     }
-    run(gxx(folder).args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp", "asan.cpp"]))
+    run(gxx(folder)
+        .args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp", "asan.cpp"])
+        .arg(format!("-DMAX_WAVES={wave_slots}")))
 }
 
 /// Fills a private folder and renames it into place, so that nobody sees half of a build.

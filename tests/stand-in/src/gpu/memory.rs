@@ -1,7 +1,9 @@
 //! Where the runtime keeps LDS, private memory and registers, and what ROCgdb would call those addresses.
 
+/// A program has room for this many waves, unless it is built for more.
+pub const USUAL_WAVE_SLOTS: usize = 512;
+
 // These mirror `runtime/lanes.h`.
-pub const MAX_WAVES: usize = 512;
 pub const LDS_CAPACITY: u64 = 0x10000;
 pub const VECTOR_REGISTERS: u64 = 24;
 pub const SCALAR_REGISTERS: u64 = 16;

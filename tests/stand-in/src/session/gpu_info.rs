@@ -5,7 +5,7 @@ use crate::Result;
 use crate::command::Command;
 use crate::expression::commas;
 use crate::gpu::Dispatch;
-use crate::gpu::memory::{MAX_WAVES, PRIVATE_SIZE};
+use crate::gpu::memory::{PRIVATE_SIZE, USUAL_WAVE_SLOTS};
 use crate::records::{Edit, fields};
 use mi_parser::Fields;
 
@@ -43,7 +43,7 @@ impl Session {
             .with("architecture", self.options.architecture())
             .with("name", "Stand-in GPU")
             .with("cores", 1)
-            .with("threads", MAX_WAVES)
+            .with("threads", USUAL_WAVE_SLOTS)
             .with("location", "0000:00:00.0")
     }
 
