@@ -1,0 +1,57 @@
+//! `make bench`: the adapter beside bare MI and beside its peers, in one run. `docs/performance.md` has the method.
+//!
+//! Arguments choose parts: `host`, `dump`, `waves` and `gpu`. The default is the first three.
+
+mod adapter;
+mod dump;
+mod floor;
+mod gpu;
+mod host;
+mod report;
+mod waves;
+
+use gpusan_dap_tests::tools;
+use std::path::{Path, PathBuf};
+
+/// A program, and the line in it that is marked for a breakpoint.
+pub struct Subject {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    pub source: PathBuf,
+    pub line: usize,
+}
+
+impl Subject {
+    fn new(source: &str, build: impl FnOnce(&Path) -> PathBuf, arguments: &[usize]) -> Self {
+        let source = tools::repo_root().join(source);
+        let text = std::fs::read_to_string(&source).expect("the source is there");
+        let line = 1 + text.lines().position(|line| line.ends_with("// the breakpoint")).expect("a line is marked");
+        Self { program: build(&source), arguments: arguments.iter().map(usize::to_string).collect(), source, line }
+    }
+}
+
+/// Builds a kernel with a compiler that is called as nvcc and hipcc are.
+fn build_kernel(mut compiler: std::process::Command, source: &Path, name: &str, flags: &[&str]) -> PathBuf {
+    std::fs::create_dir_all(tools::artifacts_dir()).expect("the artifacts folder is writable");
+    let program = tools::artifacts_dir().join(name);
+    let status = compiler.arg(source).arg("-o").arg(&program).args(flags).status();
+    assert!(status.expect("the compiler is there").success());
+    program
+}
+
+fn main() {
+    let mut parts: Vec<_> = std::env::args().skip(1).collect();
+    if parts.is_empty() {
+        parts = ["host", "dump", "waves"].map(String::from).into();
+    }
+    println!("| work | gpusan-dap | beside | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
+    for part in parts {
+        match part.as_str() {
+            "host" => host::measure(),
+            "dump" => dump::measure(),
+            "waves" => waves::measure(),
+            "gpu" => gpu::measure(),
+            other => panic!("there is no part `{other}`: there are host, dump, waves and gpu"),
+        }
+    }
+}
