@@ -1,9 +1,10 @@
-.PHONY: fuzz test demo test-gpu lint tools reference extension
+.PHONY: test demo test-gpu bench bench-gpu fuzz lint tools reference screenshot extension dist
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
 	cargo build --workspace
 	cargo test --workspace
+	scripts/extension.sh test
 
 # Opens a bundled GPU core dump and prints what an editor would show. Needs no GPU.
 demo:
@@ -14,7 +15,17 @@ demo:
 # Live tests, one at a time because a stopped kernel holds the whole GPU.
 test-gpu: tools
 	cargo build --workspace
-	cargo test -p gpusan-dap-tests --test behaviour -- --ignored gpu --test-threads 1
+	cargo test -p gpusan-dap-tests --test behaviour --test editors -- --ignored gpu --test-threads 1
+
+# The table of docs/performance.md. Run it on an idle machine.
+bench:
+	scripts/tools.sh bench
+	cargo build --release --workspace
+	target/release/bench $(PARTS)
+
+# The row that needs an NVIDIA GPU with room for 8,000 warps.
+bench-gpu:
+	$(MAKE) bench PARTS=gpu
 
 FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 
@@ -26,8 +37,9 @@ fuzz:
 lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- --deny warnings
+	scripts/extension.sh lint
 
-# Debuggers and the protocol's schema, installed in the user's cache.
+# Debuggers, editors and the protocol's schema, installed in the user's cache.
 tools:
 	scripts/tools.sh
 
@@ -35,7 +47,16 @@ tools:
 reference:
 	GPUSAN_UPDATE_REFERENCE=1 cargo test -p gpusan-dap --lib launch::reference
 
-# The VS Code extension, with the adapter in it. Needs npx.
+# Takes the pictures in docs/images, in a real VS Code. Needs Chromium.
+screenshot:
+	cargo build --workspace
+	scripts/extension.sh screenshot
+
+# The VS Code extension for this machine, with the adapter in it.
 extension:
 	cargo build --release -p gpusan-dap
 	scripts/package-extension.sh target/release/gpusan-dap target/gpusan-dap.vsix
+
+# A static binary with shell completions, and the extension that holds it, in target/dist.
+dist:
+	scripts/dist.sh

@@ -5,6 +5,7 @@
 #   tools.sh demo     cuda-gdb alone, unless there is one on PATH
 #   tools.sh node     Node.js, which builds the VS Code extension
 #   tools.sh vscode   what the extension's tests need
+#   tools.sh bench    the debuggers and the other adapters that the benchmark runs
 #
 # GPUSAN_TOOLS changes the folder, and GPUSAN_CONDA_CHANNEL names a mirror of conda-forge.
 set -euo pipefail
@@ -89,6 +90,10 @@ install_gdb_without_python() {
     fi
 }
 
+install_node_package() {
+    PATH=$tools/node/bin:$PATH npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2" >&2
+}
+
 provide_cuda_gdb() {
     provide cuda install_packages cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm
 }
@@ -132,7 +137,14 @@ case ${1:-tests} in
         provide gdb-18 install_packages gdb=18.1
         provide code-server install_packages code-server=4.114
         ;;
+    bench)
+        provide_node
+        provide_cuda_gdb
+        provide gdb-18 install_packages gdb=18.1
+        provide lldb install_packages lldb=21
+        provide cdt install_node_package cdt-gdb-adapter@1.7.0
+        ;;
     *)
-        die "usage: $0 [demo|node|vscode]"
+        die "usage: $0 [demo|node|vscode|bench]"
         ;;
 esac

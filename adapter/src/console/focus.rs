@@ -2,7 +2,7 @@
 
 use super::grammar::{Qualifiers, WaveName};
 use crate::Result;
-use crate::model::{Dim3, LaneState, ThreadKey, Wave, WaveKey};
+use crate::model::{Dim3, LaneState, Place, ThreadKey, Wave, WaveKey};
 use crate::target::{Call, Stop};
 
 pub async fn go_to(stop: &Stop, wave: &Wave, lane: Option<u32>) -> Result<String> {
@@ -15,11 +15,12 @@ pub async fn describe(stop: &Stop, key: WaveKey) -> Result<String> {
     let (lanes, dispatch) = (stop.lanes(key).await?, stop.dispatch(key).await?);
     let lane = lanes.iter().find(|lane| lane.index == top.lane);
     let item = || Some(format!(", item {}", dispatch?.global_id(wave.group?, lane?.local_id?)));
-    let warning = if lane.is_some_and(|lane| lane.state == LaneState::Inactive) {
-        ". It is inactive: the line is the wave's, and its values may be stale"
-    } else {
-        ""
-    };
+    let mut warning = String::new();
+    if lane.is_some_and(|lane| lane.state == LaneState::Inactive) {
+        let is_refused = stop.debugger.gpu()?.refuses_lane(Place::innermost(top.thread, top.lane)).is_some();
+        let (word, values) = (stop.debugger.words().wave, if is_refused { "cannot be read" } else { "may be stale" });
+        warning = format!(". It is inactive: the line is the {word}'s, and its values {values}");
+    }
     Ok(format!(
         "{} lane {}{}, at {}{warning}",
         stop.name(&wave),
@@ -44,7 +45,7 @@ async fn choose<T: Clone>(stop: &Stop, call: Call, found: &[(Wave, T)], what: St
         ([only], _) | (_, Some(only)) => Ok(only.clone()),
         ([], _) if stop.census().await?.iter().any(|wave| wave.group.is_none()) => {
             fail!(
-                "{what} was not found, and some waves' coordinates are unknown. Use `wave #N`, or start the program with HSA_ENABLE_DEBUG=1."
+                "{what} was not found, and some waves' coordinates are unknown. Use `wave #N`, or on AMD start the program with HSA_ENABLE_DEBUG=1."
             )
         }
         ([], _) => fail!(

@@ -23,7 +23,7 @@ pub async fn rows(stop: &Stop, key: WaveKey, call: Call) -> Result<Vec<Row>> {
         let state = match lane.state {
             LaneState::Active => format!("active at {location}"),
             LaneState::Divergent => format!("divergent at {location}"),
-            LaneState::Inactive => format!("inactive while the wave is at {location}"),
+            LaneState::Inactive => format!("inactive while the {} is at {location}", stop.debugger.words().wave),
         };
         let parts: Vec<_> =
             ids.into_iter().flatten().chain([state]).chain((lane.index == focus).then(|| "focused".into())).collect();

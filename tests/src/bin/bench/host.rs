@@ -41,7 +41,7 @@ impl Contender {
 
     /// Returns when the first locals have been read.
     fn start(&self, subject: &Subject) -> Session {
-        let gdb = tools::gdb_18();
+        let (gdb, node) = (tools::gdb_18(), installed("node/bin/node").unwrap_or("node".into()));
         let command = |program: &PathBuf, arguments: &[&str]| {
             let mut command = Command::new(program);
             command.args(arguments);
@@ -52,7 +52,7 @@ impl Contender {
             Self::Own => (own_command(), json!({"miDebuggerPath": gdb})),
             Self::Gdb => (command(&gdb, &["-q", "-nx", "-i", "dap"]), json!({})),
             Self::Lldb(program) => (command(program, &[]), json!({})),
-            Self::Cdt(script) => (command(&"node".into(), &[script.to_str().unwrap()]), json!({"gdb": gdb})),
+            Self::Cdt(script) => (command(&node, &[script.to_str().unwrap()]), json!({"gdb": gdb})),
         };
         let mut adapter = Adapter::launch(command, configuration, Some(subject));
         assert!(adapter.redraw() >= LOCALS);
@@ -60,9 +60,12 @@ impl Contender {
     }
 }
 
+fn installed(path: &str) -> Option<PathBuf> {
+    Some(tools::tools_dir()?.join(path)).filter(|path| path.is_file())
+}
+
 fn contenders() -> Vec<Contender> {
     let named = |variable| std::env::var_os(variable).map(PathBuf::from);
-    let installed = |path: &str| Some(tools::tools_dir()?.join(path)).filter(|path| path.is_file());
     let lldb = named("GPUSAN_LLDB_DAP").or(installed("lldb/bin/lldb-dap")).map(Contender::Lldb);
     let cdt = named("GPUSAN_CDT").or(installed("cdt/node_modules/cdt-gdb-adapter/dist/debugAdapter.js"));
     for (is_there, name) in [(lldb.is_some(), "lldb-dap"), (cdt.is_some(), "cdt-gdb-adapter")] {
