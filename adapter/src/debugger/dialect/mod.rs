@@ -227,11 +227,6 @@ pub trait Gpu {
     /// A breakpoint condition for the filter, if the debugger is known to understand a [`Coordinate`] by now.
     fn filter_condition(&self, filter: Filter) -> Option<String>;
 
-    /// Whether a breakpoint's condition can name `threadIdx` and its kin by now.
-    fn knows_coordinates(&self) -> bool {
-        self.filter_condition(Filter::Group(Default::default())).is_some()
-    }
-
     /// A breakpoint condition that holds in these waves, which are of one workgroup.
     fn wave_condition(&self, waves: &[Wave]) -> Option<String>;
 
