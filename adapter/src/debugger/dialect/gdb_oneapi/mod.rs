@@ -232,10 +232,6 @@ impl Gpu for GdbOneApi {
         Some(format!("!{ON_HOST} && {}", coordinate_condition(self, filter)))
     }
 
-    fn knows_coordinates(&self) -> bool {
-        false
-    }
-
     /// The thread alone would also stop the work-groups that use it later.
     fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
         let terms = waves.iter().map(|wave| Some(format!("$_gthread == {}", ThreadKey::Wave(wave.key).number()?)));
