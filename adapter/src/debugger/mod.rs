@@ -29,7 +29,7 @@ use crate::mi::{Command, Connection, Reply};
 use crate::model::{Place, Vocabulary};
 use crate::runtime_sources::Catalog;
 use crate::{Error, Result};
-use dialect::{Dialect, Gpu};
+use dialect::{Aim, Dialect, Gpu};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -114,14 +114,35 @@ impl Debugger {
 
     /// Runs commands at a place, as one batch. They fail together if the debugger could not go there.
     async fn all_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
-        let aim = place.map(|place| self.dialect.aim(place)).transpose()?.unwrap_or_default();
+        let mut aim = self.aim(place)?;
+        if let (Some(shortcut), Some(first)) = (aim.shortcut.take(), aim.prelude.first_mut()) {
+            *first = shortcut.command;
+            let (prelude, replies) = self.send_aimed(aim, commands.clone()).await;
+            if prelude.iter().all(Result::is_ok) && prelude[0].as_ref().is_ok_and(shortcut.has_arrived) {
+                return Ok(replies);
+            }
+            aim = self.aim(place)?;
+        }
+        self.all_aimed(aim, commands).await
+    }
+
+    fn aim(&self, place: Option<Place>) -> Result<Aim> {
+        place.map_or(Ok(Aim::default()), |place| self.dialect.aim(place))
+    }
+
+    async fn all_aimed(&self, aim: Aim, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        let (prelude, replies) = self.send_aimed(aim, commands).await;
+        prelude.into_iter().try_for_each(|reply| reply.map(drop)).map(|()| replies)
+    }
+
+    /// The replies to the prelude, and those to the commands.
+    async fn send_aimed(&self, aim: Aim, commands: Vec<Command>) -> (Vec<Result<Reply>>, Vec<Result<Reply>>) {
         let prelude = self.mi.send_all(aim.prelude);
         let in_context = |command| {
             aim.context.iter().fold(command, |command: Command, &(option, number)| command.context(option, number))
         };
         let replies = self.mi.send_all(commands.into_iter().map(in_context));
-        prelude.await.into_iter().try_for_each(|reply| reply.map(drop))?;
-        Ok(replies.await)
+        (prelude.await, replies.await)
     }
 
     async fn at(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {
@@ -131,7 +152,7 @@ impl Debugger {
     /// Like [`all_at`](Self::all_at), for commands that must not run at all in the wrong place.
     async fn change_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
         self.all_at(place, Vec::new()).await?;
-        self.all_at(place, commands).await
+        self.all_aimed(self.aim(place)?, commands).await
     }
 
     /// For a command that may call a function. If that faults or is interrupted, gdb goes back to where it was,

@@ -59,7 +59,10 @@ struct State {
 impl State {
     /// The state in which `command` is looked up.
     fn enter(&mut self, command: &str) -> Self {
-        if command.starts_with("-cuda-focus-switch") || command.starts_with("-thread-select") {
+        if command.starts_with("-cuda-focus-switch lane") {
+            let warp = self.thread.split(",lane=").next().unwrap_or_default();
+            (self.thread, self.frame) = (format!("{warp} {command}"), String::new());
+        } else if command.starts_with("-cuda-focus-switch") || command.starts_with("-thread-select") {
             (self.thread, self.frame) = (command.into(), String::new());
         } else if command.starts_with("-stack-select-frame") {
             self.frame = command.into();
@@ -68,6 +71,10 @@ impl State {
     }
 
     fn leave(&mut self, answer: &[String]) {
+        // There are several ways to ask for one lane.
+        if let Some(focus) = answer.iter().find_map(|line| line.strip_prefix("^done,CudaFocus=")?.split('}').next()) {
+            self.thread = focus.into();
+        }
         if answer.iter().any(|line| line.starts_with("^running")) {
             *self = Self { resumes: self.resumes + 1, ..Self::default() };
         }

@@ -39,11 +39,18 @@ pub struct Aim {
     pub prelude: Vec<Command>,
     /// Options for every command.
     pub context: Vec<(&'static str, u32)>,
+    pub shortcut: Option<Shortcut>,
+}
+
+/// A cheaper first command for the prelude. It counts on where the debugger's focus is, and so it can miss.
+pub struct Shortcut {
+    pub command: Command,
+    pub has_arrived: Box<dyn Fn(&Reply) -> bool>,
 }
 
 impl Aim {
     fn thread(number: u32, level: u32) -> Self {
-        Self { prelude: Vec::new(), context: vec![("--thread", number), ("--frame", level)] }
+        Self { context: vec![("--thread", number), ("--frame", level)], ..Self::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Stop;
 use crate::Result;
 use crate::model::frame::{same_call, show_fault};
-use crate::model::{Cause, Frame, LaneState, Place, ThreadKey};
+use crate::model::{Cause, Frame, Lane, LaneState, Place, ThreadKey};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -25,6 +25,8 @@ pub struct Stack {
     frames: Rc<[Frame]>,
     /// The function that is really running, though its frame may not be shown.
     innermost: Option<String>,
+    /// Inlining aside, the innermost function was called by another.
+    has_callers: bool,
 }
 
 fn known_depth(thread: ThreadKey, stack: &[Frame]) -> Option<usize> {
@@ -56,22 +58,27 @@ impl Stop {
         };
         let lanes = self.lanes(key).await?;
         let own = lanes.iter().find(|own| own.index == lane).ok_or_else(|| error!("Lane {lane} has exited"))?;
-        // Lanes with no pc of their own share the wave's stack.
-        let owner = if own.pc.is_some() { lane } else { lanes[0].index };
         let is_at_stop = thread == self.halt.thread && own.state != LaneState::Divergent;
-        self.stacks
-            .get((thread, owner), self.read_stack(Place::innermost(thread, owner), LANE_FRAMES_KEPT, is_at_stop))
-            .await
+        let of_lane = |lane| {
+            self.stacks
+                .get((thread, lane), self.read_stack(Place::innermost(thread, lane), LANE_FRAMES_KEPT, is_at_stop))
+        };
+        // Lanes with no pc of their own share the wave's stack, and so do lanes at one pc in the kernel itself.
+        let is_alike = |other: &&Lane| own.pc.is_none() || (other.pc, other.state) == (own.pc, own.state);
+        let stopped = lanes.iter().filter(|other| own.pc.is_some() && other.index == self.halt.lane);
+        let first = of_lane(stopped.chain(lanes.iter()).find(is_alike).unwrap_or(own).index).await?;
+        if own.pc.is_none() || !first.has_callers { Ok(first) } else { of_lane(lane).await }
     }
 
     async fn read_stack(&self, place: Place, depth: u32, is_at_stop: bool) -> Result<Stack> {
         let frames = self.debugger.frames(place, 0..depth).await?;
         let innermost = frames.first().ok_or_else(|| error!("The debugger gives no stack"))?.location.function.clone();
+        let has_callers = frames.iter().any(|frame| frame.pc != frames[0].pc);
         let frames = match &self.halt.cause {
             Cause::Fault(fault) if is_at_stop => show_fault(frames, fault),
             _ => frames,
         };
-        Ok(Stack { frames: frames.into(), innermost })
+        Ok(Stack { frames: frames.into(), innermost, has_callers })
     }
 
     /// A part of the focused lane's stack, and the whole stack's depth if that is known.

@@ -7,7 +7,7 @@ mod memory;
 mod registers;
 mod warps;
 
-use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
+use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Shortcut, Solo, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -44,6 +44,8 @@ struct CudaGdb {
     /// By cuda-gdb's kernel number, which is not reused.
     kernels: RefCell<BTreeMap<u64, Dispatch>>,
     is_dump: Cell<bool>,
+    /// Where the focus probably is.
+    last_aim: Cell<Option<ThreadKey>>,
     /// Indexed by the first search.
     dump: tokio::sync::OnceCell<Option<dump::Dump>>,
 }
@@ -54,10 +56,13 @@ impl Dialect for CudaGdb {
     }
 
     fn aim(&self, place: Place) -> Result<Aim> {
+        let is_near = self.last_aim.replace(Some(place.thread)) == Some(place.thread);
+        let mut shortcut = None;
         let switch = match place.thread {
             ThreadKey::Wave(WaveKey::Positioned { dispatch, group, index }) => {
                 let rank = u64::from(index * WARP_SIZE + place.lane);
                 let thread = Dim3::unflatten(rank, self.known_kernel(dispatch)?.group_size);
+                shortcut = is_near.then(|| within_warp(place.lane, dispatch, group, thread));
                 Command::new(&format!("-cuda-focus-switch kernel {dispatch} block {group} thread {thread}"))
             }
             // `--thread` alone leaves the GPU in focus for commands that resume.
@@ -66,7 +71,11 @@ impl Dialect for CudaGdb {
             }
         };
         // `--frame` needs `--thread`, which means the host.
-        Ok(Aim { prelude: vec![switch, Command::new("-stack-select-frame").arg(place.level)], context: Vec::new() })
+        Ok(Aim {
+            prelude: vec![switch, Command::new("-stack-select-frame").arg(place.level)],
+            context: Vec::new(),
+            shortcut,
+        })
     }
 
     fn setup(&self, options: &Options) -> Vec<Command> {
@@ -103,6 +112,7 @@ impl Gpu for CudaGdb {
     }
 
     async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>> {
+        self.last_aim.take();
         let Some(focus) = record.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, record.fields("frame")).await? else {
             return Ok(None);
@@ -115,6 +125,7 @@ impl Gpu for CudaGdb {
     }
 
     async fn focus_after(&self, debugger: &Debugger, _before: Place, _reply: &Reply) -> Result<Option<(Wave, u32)>> {
+        self.last_aim.take();
         let reply = debugger.mi.send(Command::new("-cuda-focus-query kernel block thread")).await.unwrap_or_default();
         let Some(focus) = reply.fields.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, None).await? else { return Ok(None) };
@@ -228,6 +239,18 @@ impl Gpu for CudaGdb {
         // A step moves only the focused warp, and its block as far as a barrier needs.
         Solo { hold: None, resume: Command::new("-exec-next"), release: None, can_block: false }
     }
+}
+
+/// Naming the block makes cuda-gdb search all warps, which on a full GPU takes five times as long.
+fn within_warp(lane: u32, kernel: u64, block: Dim3, thread: Dim3) -> Shortcut {
+    let has_arrived = move |reply: &Reply| {
+        reply.fields.fields("CudaFocus").is_some_and(|focus| {
+            let position = |name| Dim3::parse(focus.str(name)?, 0);
+            (focus.parse("kernel"), position("blockIdx"), position("threadIdx"))
+                == (Some(kernel), Some(block), Some(thread))
+        })
+    };
+    Shortcut { command: Command::new("-cuda-focus-switch lane").arg(lane), has_arrived: Box::new(has_arrived) }
 }
 
 /// The rows of a `-cuda-info-…` reply, which is one table.
