@@ -144,7 +144,7 @@ fn the_faulted_wave_is_marked_and_any_wave_can_be_named(rig: Rig) {
 }
 
 fn changes_are_those_since_the_last_stop(rig: Rig) {
-    let mut editor = rig.tile_at(22, 128);
+    let mut editor = rig.tile_at(19, 128);
     let changed = |editor: &mut Editor| {
         let cells = ask(editor, "lanes", json!({"watches": ["sum"]}))["rows"][0]["cells"].clone();
         (list(&cells).iter().filter(|cell| cell["was"].is_string()).count(), cells[0]["was"].clone())

@@ -129,7 +129,7 @@ fn the_wave_that_missed_a_barrier_comes_first(rig: Rig) {
         json!([1, "hang", [[1, false, true], [others, true, false]]])
     );
     let (stack, late) = (&report["stacks"][0], format!("{} (2,0,0)/{others}", rig.word()));
-    assert_has(text(&report["summary"]), &format!("but {late}"));
+    assert_has(text(&report["summary"]), &format!("barrier.cu:11, but {late}"));
     assert_has(text(&stack["thread"]), &late);
     assert_eq!(stack["frames"][0]["line"], 10);
     assert_eq!(local(stack, "gid")["summary"], format!("{} + lane", 768 - rig.width()));

@@ -99,10 +99,12 @@ async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barri
     let workgroup = |wave: &Wave| Some((wave.gpu, wave.dispatch, wave.group?));
     let (mut groups, mut waiting) = (Vec::new(), HashSet::new());
     for (index, line) in lines.into_iter().rev().enumerate() {
-        let place = place(&line[0].location, sources);
-        let at_barrier = finds_barriers
-            && index < MAX_LINES_EXAMINED
-            && barrier::waits_at(stop, line[0], place.source.as_deref()).await;
+        let here = place(&line[0].location, sources);
+        let barrier = match finds_barriers && index < MAX_LINES_EXAMINED {
+            true => barrier::waits_at(stop, line[0], here.source.as_deref()).await,
+            false => None,
+        };
+        let (at_barrier, place) = (barrier.is_some(), barrier.map_or(here, |barrier| place(&barrier, sources)));
         waiting.extend(line.iter().filter(|_| at_barrier).filter_map(|wave| workgroup(wave)));
         groups.insert(0, (Group { place, count: line.len(), examples: Vec::new(), at_barrier, awaited: false }, line));
     }
