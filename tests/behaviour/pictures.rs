@@ -9,10 +9,13 @@ at_faults!(
     outliers_and_nans_are_marked,
     a_bad_watch_spoils_only_its_row,
     registers_are_rows_too,
-    local_memory_is_read_as_its_own_type_or_another,
+    local_memory_has_its_values,
+    small_floats_read_as_numbers_and_nans_are_listed,
     memory_that_cannot_be_read_has_no_numbers,
     the_faulted_wave_is_marked_and_any_wave_can_be_named,
 );
+
+on_intel!(the_faulted_wave_is_marked_and_any_wave_can_be_named, local_memory_has_its_values);
 
 mod live {
     use super::*;
@@ -90,7 +93,7 @@ fn registers_are_rows_too(rig: Rig) {
     assert_has(editor.try_request("gpusan/lanes", json!({"registers": "f33"})).unwrap_err(), "`f33` is not a type");
 }
 
-fn local_memory_is_read_as_its_own_type_or_another(rig: Rig) {
+fn local_memory_has_its_values(rig: Rig) {
     let mut editor = rig.fault("halt");
     // From the innermost frame, which does not declare it.
     let picture = editor.request("gpusan/memory", json!({}));
@@ -101,7 +104,9 @@ fn local_memory_is_read_as_its_own_type_or_another(rig: Rig) {
     assert_eq!((&field["heats"][0], &field["heats"][63]), (&json!(0.0), &json!(1.0)));
     let raw = ask(&mut editor, "memory", json!({"source": field["address"], "type": "bf16", "count": 4}));
     assert_eq!(raw["field"]["values"], json!(["0", "128", "0", "129"]));
+}
 
+fn small_floats_read_as_numbers_and_nans_are_listed(rig: Rig) {
     let mut editor = rig.fault("numbers");
     for (source, kind, third) in [("halves", "f16", "1"), ("counters", "i32", "20"), ("dynamic", "f32", "2.5")] {
         let field = &ask(&mut editor, "memory", json!({"source": source}))["field"];
@@ -192,12 +197,29 @@ fn diverged_lanes_are_on_their_own_lines_and_have_only_their_own_calls() {
 }
 
 #[test]
+fn a_register_that_holds_a_variable_is_listed_once() {
+    let mut editor = Rig::Dump.fault("halt");
+    let picture = editor.request("gpusan/lanes", json!({"locals": true, "registers": "i32"}));
+    assert_eq!(positions(&picture["rows"], "name", "R16").len(), 1);
+}
+
+#[test]
 fn masked_lanes_are_on_no_line_and_have_no_colour() {
     let mut editor = Rig::StandIn(&[]).tile_at(20, 129);
     assert_eq!(lines(&mut editor), ["20: lanes 1, 3, … 63 (32 inactive)"]);
     let cells = &ask(&mut editor, "lanes", json!({"watches": ["sum"]}))["rows"][0]["cells"];
     assert_eq!(positions(cells, "mayBeStale", true), Vec::from_iter((0..64).step_by(2)));
     assert_eq!(positions(cells, "heat", Value::Null), positions(cells, "mayBeStale", true));
+}
+
+#[test]
+fn masked_lanes_that_cannot_be_read_have_no_numbers() {
+    let mut editor = Rig::Intel(&[]).tile_at(20, 129);
+    assert_eq!(lines(&mut editor), ["20: lanes 1, 3, … 15 (8 inactive)"]);
+    let picture = ask(&mut editor, "lanes", json!({"locals": true}));
+    let cells = &named(&picture, "gid")["cells"];
+    assert_eq!(positions(cells, "kind", "unreadable"), Vec::from_iter((0..16).step_by(2)));
+    assert_eq!(cells[15]["text"], "143");
 }
 
 #[test]

@@ -44,8 +44,10 @@ impl Session {
                 if self.sanitizing.browser.borrow().is_some() {
                     fail!("This is a sanitizer's log, which holds no values.");
                 }
-                let (_, stop, call) = self.selected(request.raw_arguments["frameId"].as_i64()).await?;
-                during(&stop, Box::pin(self.picture_of(&stop, call, request))).await.map(Answer::from)
+                let (index, stop, call) = self.selected(request.raw_arguments["frameId"].as_i64()).await?;
+                let mut picture = during(&stop, Box::pin(self.picture_of(&stop, call, request))).await?;
+                picture["rank"] = self.rank_of(index).into();
+                Ok(picture.into())
             }
             other => fail!("The request `{other}` is not supported"),
         }

@@ -19,6 +19,9 @@ pub fn shared_beginning(texts: &[&str]) -> usize {
 pub fn shorten(text: &str) -> String {
     // A char's number says as much as its glyph.
     let text = text.split_once(" '").map(|(code, _)| code).filter(|code| code.parse::<i32>().is_ok()).unwrap_or(text);
+    // The symbol nearest to an address says little about it.
+    let is_named = |(address, rest): &(&str, &str)| address.contains("0x") && rest.ends_with('>');
+    let text = text.split_once(" <").filter(is_named).map_or(text, |(address, _)| address);
     match text.parse::<f64>() {
         _ if text.trim_start_matches('-').starts_with("nan(") => "NaN".into(),
         Ok(_) if text.len() > ROOM && text.contains('.') => {
@@ -28,7 +31,10 @@ pub fn shorten(text: &str) -> String {
             let end = wanted.max(digits.find('.').unwrap_or(0) + 2);
             if end + 1 < digits.len() { format!("{}…{exponent}", &digits[..end]) } else { text.into() }
         }
-        // Part of an integer would read as a smaller one.
+        Ok(_) if text.len() > ROOM + 1 && text.parse::<i128>().is_ok() => {
+            let (first, rest) = text.split_at(1 + usize::from(text.starts_with('-')));
+            format!("{first}.{}…e{}", &rest[..1], rest.len())
+        }
         Ok(_) => text.into(),
         Err(_) if text.contains("0x") && !text.contains(' ') => text.into(),
         Err(_) => text.char_indices().nth(LONGEST).map_or(text.into(), |(end, _)| format!("{}…", &text[..end])),
@@ -48,7 +54,9 @@ mod tests {
             ("1.17549435e-38", "1.1…e-38"),
             ("10 '\\n'", "10"),
             ("-nan(0x400000)", "NaN"),
-            ("18446744073709551615", "18446744073709551615"),
+            ("18446744073709551615", "1.8…e19"),
+            ("-1126236160", "-1.1…e9"),
+            ("0x40 <spin(int*)+64>", "0x40"),
             ("0x4006 \"größer als\"", "0x4006 \"grö…"),
         ];
         for (text, expected) in cases {

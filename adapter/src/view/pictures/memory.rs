@@ -135,12 +135,16 @@ async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
         _ => variable.type_name.clone(),
     };
     let is_pointer = variable.shape == Shape::Pointer;
-    let mut shape = match variable.shape {
-        Shape::Record => lengths_behind_typedef(stop, origin.place, &expression).await.unwrap_or_default(),
-        _ => type_name::array_lengths(&declared),
-    };
-    let first = operand(&expression) + &"[0]".repeat(shape.len() + usize::from(is_pointer));
-    let scalar = element::scalar(stop, origin.place, &first, &declared).await;
+    let mut shape = type_name::array_lengths(&declared);
+    let mut first = operand(&expression) + &"[0]".repeat(shape.len() + usize::from(is_pointer));
+    let mut scalar = element::scalar(stop, origin.place, &first, &declared).await;
+    if scalar.is_none()
+        && let Some(lengths) = lengths_behind_typedef(stop, origin.place, &first).await
+    {
+        first.push_str(&"[0]".repeat(lengths.len()));
+        shape.extend(lengths);
+        scalar = element::scalar(stop, origin.place, &first, &declared).await;
+    }
     let size = async |of: &str| stop.debugger.read_number(origin.place, &format!("sizeof({of})")).await.ok();
     let bytes = if is_pointer { None } else { size(&expression).await.filter(|bytes| *bytes > 0) };
     // The components of a vector are its last index.
