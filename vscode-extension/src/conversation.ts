@@ -6,7 +6,7 @@ export interface Message {
   event?: string;
   success?: boolean;
   arguments?: { frameId?: number };
-  body?: { stackFrames?: { id: number }[]; category?: string; output?: string; reason?: string; description?: string };
+  body?: { stackFrames?: { id: number }[]; category?: string; output?: string; reason?: string };
 }
 
 const RESUMING = ["continue", "next", "stepIn", "stepOut", "goto"];

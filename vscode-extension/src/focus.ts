@@ -46,7 +46,7 @@ export class FocusBar implements vscode.Disposable {
     if (focus) {
       const lane = focus.lanes.find((lane) => lane.index === focus.lane);
       const rank = reply.rank === undefined ? "" : ` rank ${reply.rank}`;
-const text = `${focus.wave}${rank} lane ${focus.lane}${lane?.state === "inactive" ? " (inactive)" : ""}`;
+      const text = `${focus.wave}${rank} lane ${focus.lane}${lane?.state === "inactive" ? " (inactive)" : ""}`;
       this.shown = { stop, focus };
       this.item.text = `$(circuit-board) ${text}`;
       this.item.tooltip = `${lane?.item ? `Item ${lane.item}. ` : ""}Click to change the focus.`;

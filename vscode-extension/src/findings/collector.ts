@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { askOnce } from "../adapter.ts";
 import type { FocusBar } from "../focus.ts";
 import { folderPath } from "../launch/provider.ts";
-import { DEBUG_TYPE, type Finding, type Report, type StopFinding } from "../protocol.ts";
+import type { Finding, Report, StopFinding } from "../protocol.ts";
 import type { Stops } from "../stops.ts";
 import { findingsAt } from "./match.ts";
 import type { Origin, Problems } from "./problems.ts";
@@ -41,7 +41,7 @@ export class Collector implements vscode.Disposable {
           run.output += body.output ?? "";
           run.output = run.output.length > 2 * MAX_OUTPUT ? run.output.slice(-MAX_OUTPUT) : run.output;
           run.isUnread = true;
-        } else if (event === "process" || (event === "stopped" && body?.reason === "exception")) {
+        } else if (event === "stopped" && body?.reason === "exception") {
           this.update(session);
         }
       }),
@@ -78,7 +78,7 @@ export class Collector implements vscode.Disposable {
     if (session.configuration.sanitizerReport) {
       // The launch says what is wrong with the log.
       this.readLog(session.workspaceFolder, session.configuration).catch(() => undefined);
-    } else if (session.type === DEBUG_TYPE) {
+    } else {
       const run = { output: "", isUnread: false, printed: [], stops: [], reading: Promise.resolve() };
       this.runs.set(session.id, run);
       this.publish(session, run);

@@ -13,6 +13,8 @@ let query: LanesQuery = { watches: [], locals: true };
 let picture: LanesPicture | undefined;
 /** Counts cells along the rows. */
 let cursor = 0;
+/** Rows that the user has just asked for are scrolled to. */
+let isAsking = false;
 
 const title = element("span", { className: "title" });
 const watch = element("input", { placeholder: "Add an expression", ariaLabel: "Add an expression", spellcheck: false });
@@ -24,7 +26,7 @@ toolbar.append(title, watch, labelled("Locals", locals), labelled("Registers", r
 content.append(element("div", { className: "scroller" }, table));
 
 function ask(change: Partial<LanesQuery>): void {
-  query = { ...query, ...change };
+  [query, isAsking] = [{ ...query, ...change }, true];
   send<"lanes">({ kind: "query", query });
 }
 
@@ -58,7 +60,6 @@ function marks(cell: LaneCell): string {
     "non-finite": cell.kind === "nonFinite",
     missing: isMissing,
     changed: cell.was !== undefined,
-    
   });
 }
 
@@ -79,7 +80,7 @@ function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLE
       element("span", {}, cell.brief),
     );
     made.classList.toggle("inactive", focus.lanes[column]?.state === "inactive");
-made.classList.toggle("focused", focus.lanes[column]?.index === focus.lane);
+    made.classList.toggle("focused", focus.lanes[column]?.index === focus.lane);
     made.style.backgroundColor = cell.heat === undefined ? "" : heatColour(cell.heat, isDark());
     return made;
   };
@@ -251,10 +252,17 @@ run<"lanes">({
     const [width, row] = [next.focus.lanes.length, Math.floor(cursor / (before?.lanes.length ?? 1))];
     const hasMoved = before?.lane !== next.focus.lane || before.wave !== next.focus.wave;
     const column = hasMoved ? next.focus.lanes.findIndex((lane) => lane.index === next.focus.lane) : place().column;
-    picture = next;
+    const added = next.rows.findIndex(
+      (own) => !picture?.rows.some((old) => old.section === own.section && old.whole === own.whole),
+    );
+    const wasAsked = isAsking && added >= 0;
+    [picture, isAsking] = [next, false];
     cursor = Math.max(Math.min(row, next.rows.length - 1), 0) * width + Math.min(Math.max(column, 0), width - 1);
     draw();
     showCursor();
+    if (wasAsked) {
+      table.tBodies[0]?.rows[added]?.querySelector("th")?.scrollIntoView({ block: "center", inline: "nearest" });
+    }
     if (hasMoved) {
       table.querySelector("th.focused")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     }

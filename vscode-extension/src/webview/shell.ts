@@ -9,7 +9,7 @@ interface Preferences {
   columns?: number | undefined;
 }
 
-const [SETTLE_MS, LONGEST_HOLD_MS] = [2000, 15_000];
+const [RETRY_MS, SETTLE_MS, LONGEST_HOLD_MS] = [200, 2000, 15_000];
 
 const host = acquireVsCodeApi<Preferences>();
 
@@ -82,11 +82,14 @@ export function run<Name extends PanelName>(painter: Painter<Name>): void {
     }
   };
   window.addEventListener("focus", takeKeyboard);
-  window.addEventListener("blur", () => {
-    if (keyboard.isHeld) {
+  const reclaim = () => {
+    if (keyboard.isHeld && !document.hasFocus()) {
       send({ kind: "keyboard" });
     }
-  });
+  };
+  window.addEventListener("blur", reclaim);
+  // The editor can take it again while it is on its way here, and then there is no second `blur`.
+  window.setInterval(reclaim, RETRY_MS);
   const onKey = ({ key }: KeyboardEvent) => key.startsWith("Arrow") || (keyboard.isHeld = false);
   window.addEventListener("keydown", onKey, { capture: true });
   document.documentElement.addEventListener("mouseleave", releaseKeyboard);

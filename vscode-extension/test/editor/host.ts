@@ -38,7 +38,7 @@ int main(void) {
 async function stopsInSquare(window: Window): Promise<void> {
   await window.stoppedAt(8);
   await window.command("View: Show Run and Debug");
-  await window.see(".debug-variables .monaco-list-row", /area =\s*0/);
+  await window.variable(/area =\s*0/);
 }
 
 export const hostSuite = suite(
@@ -61,7 +61,7 @@ export const hostSuite = suite(
     scenario("a host thread has no lanes, and its arrays have heat maps", async (window) => {
       await (await window.showPanel("lanes")).getByText("This is a host thread").waitFor();
       await (await window.see(".debug-call-stack .monaco-list-row", /^main/)).click();
-      await window.menu(await window.see(".debug-variables .monaco-list-row", /three =/), "Show as Heat Map");
+      await window.menu(await window.variable(/three =/), "Show as Heat Map");
       await shows((await window.panel("memory")).locator("td.cell"), [7, 8, 9]);
       await window.stopDebugging();
     });
@@ -87,8 +87,7 @@ export const hostSuite = suite(
       await window.page.keyboard.type("two words\n");
       await stopsInSquare(window);
       await (await window.see(".debug-call-stack .monaco-list-row", /^main/)).click();
-      await (await window.see(".debug-variables .monaco-list-row", /argv =/)).waitFor();
-      await window.see(".debug-variables .monaco-list-row", /argc =\s*2/);
+      await window.variable(/argc =\s*2/);
       await window.stopDebugging();
       await window.debug("by CMake");
       await stopsInSquare(window);
@@ -115,7 +114,6 @@ export const hostSuite = suite(
     scenario("C++, CUDA, OpenCL and Fortran take breakpoints", async (window) => {
       for (const name of ["a.cpp", "a.cu", "a.cl", "a.f90", "a.f"]) {
         await window.toggleBreakpoint(name, "code");
-        await window.see(".glyph-margin-widgets .codicon-debug-breakpoint");
       }
     });
 
@@ -127,11 +125,11 @@ export const hostSuite = suite(
         .replace(/\$\{\d:(.*?)\}/g, "$1")
         .replaceAll("\\\\$", "$");
       workspace.launchJson(...(JSON.parse(filled) as object[]), { name: "wrong", maxWaves: [] });
-      await window.command("Debug: Open 'launch.json'");
+      await window.goToFile("launch.json");
       await window.command("View: Focus Problems");
-      await shows(window.page.locator(".markers-panel .marker-message-line"), [
-        "Incorrect type. Expected one of integer, string.",
-      ]);
+      const problems = window.page.locator(".markers-panel .marker-message-line");
+      const messages = async () => (await problems.allTextContents()).map((text) => text.split("[Ln")[0]);
+      await becomes(messages, ["Incorrect type. Expected one of integer, string."]);
     });
   },
 );

@@ -45,6 +45,8 @@ export class Window {
   async load(address: string): Promise<void> {
     await this.page.goto(address);
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+    // A command that does nothing here. Once it can be run, the extension has been read.
+    await this.command("GPU: Clear Sanitizer Findings");
   }
 
   async close(): Promise<void> {
@@ -86,6 +88,9 @@ export class Window {
   /** The palette lists an extension's commands only once it has been read, and a stop can close it. */
   private async palette(typed: string, row: string): Promise<void> {
     await eventually(async () => {
+      if (await this.page.locator(".quick-input-widget").isVisible()) {
+        await this.page.keyboard.press("Escape");
+      }
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(typed, { timeout: 5000 });
       await this.page.locator(".quick-input-list .monaco-list-row", { hasText: row }).first().click({ timeout: 5000 });
@@ -94,6 +99,10 @@ export class Window {
 
   async command(title: string): Promise<void> {
     await this.palette(`>${title}`, title);
+  }
+
+  async goToFile(name: string): Promise<void> {
+    await this.palette(name, name);
   }
 
   async debug(configuration: string): Promise<void> {
@@ -133,12 +142,26 @@ export class Window {
     await this.openFile(file);
     await (await this.see(".view-line", code)).click();
     await this.page.keyboard.press("F9");
+    await this.see(".glyph-margin-widgets .codicon-debug-breakpoint");
   }
 
   /** Waits for the yellow line. */
   async stoppedAt(line: number): Promise<void> {
     await this.see(".debug-top-stack-frame-line");
     await this.see(".statusbar-item", new RegExp(`Ln ${line},`));
+  }
+
+  /** A row of Variables. Locals is folded if the view was opened after the stop. */
+  async variable(text: RegExp): Promise<Locator> {
+    const rows = this.page.locator(".debug-variables .monaco-list-row");
+    const [row, folded] = [rows.filter({ hasText: text }), rows.and(this.page.locator("[aria-expanded=false]"))];
+    await eventually(async () => {
+      for (const scope of await folded.filter({ hasText: /^Locals$/ }).all()) {
+        await scope.click({ timeout: 3000 });
+      }
+      await row.first().waitFor({ timeout: 2000 });
+    });
+    return row.first();
   }
 
   async focusIs(text: string): Promise<Locator> {
@@ -174,9 +197,15 @@ export class Window {
     return marks.filter((text) => text !== "none").map((text) => text.slice(1, -1).replace(/\s/g, " ").trim());
   }
 
+  /** A window that is still starting can put its first theme back. */
   async useTheme(name: string): Promise<void> {
-    await this.command("Preferences: Color Theme");
-    await (await this.see(".quick-input-box input[placeholder*=Theme]")).fill(name);
-    await this.pick(name);
+    const file = name.replace("Dark High Contrast", "hc black").toLowerCase().replace(" ", "_");
+    await eventually(async () => {
+      await this.command("Preferences: Color Theme");
+      await (await this.see(".quick-input-box input[placeholder*=Theme]")).fill(name);
+      await this.pick(new RegExp(`^${name}`));
+      await this.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+      await this.page.locator(`.monaco-workbench[class*=${file}]`).waitFor({ timeout: 10_000 });
+    });
   }
 }
