@@ -107,7 +107,7 @@ fn a_fault_names_its_lane(rig: Rig) {
     let (status, report) = live(rig, &[], "bugs", &["wild"]);
     assert_eq!(json!([status, report["outcome"], report["fault"]["line"]]), json!([1, "fault", 14]));
     assert_has(text(&report["fault"]["thread"]), &rig.wave_of(165));
-    assert_has(text(&report["summary"]), &format!("Suspect: lane {}, where to = 0x40", rig.lane_of(165)));
+    assert_has(text(&report["summary"]), &format!("Suspect: lane {}, where to = 0x40.", rig.lane_of(165)));
     assert_has(text(&local(&report["stacks"][0], "to")["summary"]), &format!("lane {}: 0x40", rig.lane_of(165)));
 }
 

@@ -2,7 +2,7 @@
 
 use super::Effect;
 use crate::Result;
-use crate::model::{Lane, LaneState, Place, Radix, ThreadKey, Wave, gpu_types, lane_set};
+use crate::model::{Lane, LaneState, Place, Radix, ThreadKey, Wave, gpu_types, lane_set, printed};
 use crate::search::{self, Extent, Found, Progress, Tally};
 use crate::target::Stop;
 use futures_util::future::join_all;
@@ -82,7 +82,7 @@ async fn describe(stop: &Stop, wave: &Wave, (lane, level): &(Lane, u32), terms: 
     let value = async |term: &String| {
         let text = debugger.read(place, term, Radix::Natural).await.ok().filter(|text| text != term)?;
         let type_name = if text.starts_with('{') { debugger.declared_type(place, term).await? } else { String::new() };
-        Some(format!("{term} = {}", gpu_types::show(&type_name, &text)))
+        Some(format!("{term} = {}", gpu_types::show(&type_name, &printed::without_false_symbols(text))))
     };
     let values: Vec<_> = join_all(terms.iter().take(TERMS_SHOWN).map(value)).await.into_iter().flatten().collect();
     [

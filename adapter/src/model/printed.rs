@@ -1,5 +1,10 @@
 //! Takes apart values in the form that debuggers print them: `{key = 1, at = {0 <repeats 4 times>}}`.
 
+use regex::Regex;
+use std::sync::LazyLock;
+
+static FALSE_SYMBOL: LazyLock<Regex> = regex!(r"\b(0x[0-9a-f]{1,4}) <[^=]*?\)(?: const)?\+\d+>");
+
 /// Bounds the work on one value, whatever repeat counts and nesting it claims.
 const MAX_ITEMS: usize = 1024;
 const MAX_NESTING: usize = 16;
@@ -15,6 +20,11 @@ pub struct Item<'a> {
 pub fn without_reference(text: &str) -> &str {
     let uncast = if text.starts_with('(') { text.find(") @").map_or(text, |at| &text[at + 2..]) } else { text };
     uncast.strip_prefix('@').and_then(|rest| rest.split_once(": ")).map_or(text, |(_, value)| value)
+}
+
+/// cuda-gdb keeps kernels that are not loaded at address 0, and so names a small wild pointer `0x40 <kernel()+64>`.
+pub fn without_false_symbols(text: String) -> String {
+    if text.contains('+') { FALSE_SYMBOL.replace_all(&text, "$1").into_owned() } else { text }
 }
 
 /// Whether the text stands in for a value: `<optimized out>`, `<error: …>`.

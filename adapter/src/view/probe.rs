@@ -74,6 +74,7 @@ impl Probe {
             let bits = u128::from_str_radix(digits, 16).map_err(|_| text.trim_matches(['<', '>']).to_owned())?;
             return Ok(format.show(&bits.to_le_bytes()[..size]));
         }
+        let text = printed::without_false_symbols(text);
         let text = if self.radix == Radix::Hex {
             printed::without_reference(&text).to_owned()
         } else {
