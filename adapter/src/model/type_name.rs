@@ -8,7 +8,7 @@ static ARRAY: LazyLock<Regex> = regex!(r"^(.*?) ?(\(&&?\))?((?:\[\d*\])+)$");
 
 /// Without address-space qualifiers such as `@shared`.
 pub fn plain(type_name: &str) -> String {
-    SPACES.replace_all(type_name, "").trim().to_owned()
+    if type_name.contains('@') { SPACES.replace_all(type_name, "").trim().into() } else { type_name.trim().into() }
 }
 
 /// The lengths of an array or a reference to one, outermost first. Empty for other types.

@@ -3,7 +3,7 @@
 use super::{Motion, Notification, State, Stop, Target};
 use crate::Result;
 use crate::debugger::StopRecord;
-use crate::model::{Cause, Halt, census};
+use crate::model::{Cause, Halt, ThreadKey, census};
 use std::rc::Rc;
 
 impl Target {
@@ -88,9 +88,10 @@ impl Target {
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
     pub(super) async fn publish(&self, stop: Stop, record: Option<&StopRecord>) {
         let stop = Rc::new(stop);
-        stop.read_ahead();
-        // The editor asks for the stack first anyway, so this round trip costs nothing.
-        if let Ok(lane) = stop.focused_lane(stop.halt.thread).await {
+        if let (ThreadKey::Host(_), Cause::Step) = (stop.halt.thread, &stop.halt.cause) {
+            stop.read_ahead();
+        } else if let Ok(lane) = stop.focused_lane(stop.halt.thread).await {
+            // The editor asks for the stack first anyway, and this round trip shows if the program has gone on.
             let _ = stop.stack(stop.halt.thread, lane).await;
         }
         if record.is_some_and(|record| !self.debugger.is_current(record)) || self.has_ended() {

@@ -9,8 +9,11 @@ const MAX_HEADER: usize = 4096;
 const LENGTH_HEADER: &[u8] = b"content-length:";
 
 pub fn encode(message: &Value) -> Vec<u8> {
-    let body = message.to_string();
-    format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes()
+    frame(&message.to_string())
+}
+
+pub(super) fn frame(text: &str) -> Vec<u8> {
+    format!("Content-Length: {}\r\n\r\n{text}", text.len()).into_bytes()
 }
 
 /// A message, or what was wrong with one. After bad input it finds the next header and goes on.

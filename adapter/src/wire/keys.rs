@@ -1,6 +1,8 @@
 //! Repairs for the `dap` crate's types, some of which use snake_case keys and all of which write nulls.
 
-use serde_json::{Map, Value};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+use std::borrow::Cow;
 
 /// Their contents are not the protocol's.
 const FREE_FORM: [&str; 3] = ["adapterData", "env", "data"];
@@ -33,34 +35,40 @@ pub fn repair_incoming(arguments: &mut Value) {
     }
 }
 
-/// Makes a body that was built from the crate's types fit the protocol.
-pub fn repair_outgoing(body: Value) -> Value {
-    match body {
-        Value::Array(items) => items.into_iter().map(repair_outgoing).collect(),
-        Value::Object(fields) => {
-            let fields = fields.into_iter().map(|(key, value)| (camel_case(key), value));
-            let repair = |(key, value): (String, Value)| match key.as_str() {
-                "dataId" => Some((key, value)),
-                _ if value.is_null() => None,
-                free if FREE_FORM.contains(&free) => Some((key, value)),
-                "presentationHint" if value == "deEmphasize" => Some((key, "deemphasize".into())),
-                _ => Some((key, repair_outgoing(value))),
-            };
-            Value::Object(fields.filter_map(repair).collect::<Map<_, _>>())
+/// Writes a body that was built from the crate's types so that it fits the protocol.
+pub struct Repaired<'a>(pub &'a Value);
+
+impl Serialize for Repaired<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let fields = match self.0 {
+            Value::Array(items) => return out.collect_seq(items.iter().map(Repaired)),
+            Value::Object(fields) => fields,
+            other => return other.serialize(out),
+        };
+        let mut out = out.serialize_map(None)?;
+        for (key, value) in fields {
+            let key = camel_case(key);
+            match &*key {
+                "dataId" => out.serialize_entry(&key, value)?,
+                _ if value.is_null() => {}
+                free if FREE_FORM.contains(&free) => out.serialize_entry(&key, value)?,
+                "presentationHint" if value == "deEmphasize" => out.serialize_entry(&key, "deemphasize")?,
+                _ => out.serialize_entry(&key, &Repaired(value))?,
+            }
         }
-        other => other,
+        out.end()
     }
 }
 
-fn camel_case(key: String) -> String {
+fn camel_case(key: &str) -> Cow<'_, str> {
     if !key.contains('_') {
-        return key;
+        return key.into();
     }
     let mut words = key.split('_');
     let first = words.next().unwrap_or("").to_owned();
-    words.fold(first, |key, word| {
+    Cow::Owned(words.fold(first, |key, word| {
         key + &word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
-    })
+    }))
 }
 
 #[cfg(test)]
@@ -85,6 +93,6 @@ mod tests {
     #[test]
     fn keys_go_out_in_camel_case_and_without_nulls() {
         let body = json!({"list": [{"end_line": 2, "message": null}], "dataId": null, "env": {"MY_NAME": null}});
-        assert_eq!(repair_outgoing(body), json!({"list": [{"endLine": 2}], "dataId": null, "env": {"MY_NAME": null}}));
+        assert_eq!(json!(Repaired(&body)), json!({"list": [{"endLine": 2}], "dataId": null, "env": {"MY_NAME": null}}));
     }
 }

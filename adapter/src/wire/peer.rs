@@ -1,7 +1,7 @@
 //! Envelopes: requests in, responses and events out.
 
 use super::framing::{self, Framing, Malformed};
-use super::keys::{repair_incoming, repair_outgoing};
+use super::keys::{Repaired, repair_incoming};
 use crate::Result;
 use futures_util::StreamExt;
 use regex::Regex;
@@ -32,6 +32,14 @@ impl Request {
         repair_incoming(&mut arguments);
         serde_json::from_value(arguments).map_err(|cause| error!("Bad arguments for `{}`: {cause}", self.command))
     }
+}
+
+#[derive(serde::Serialize)]
+struct Message<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<Repaired<'a>>,
+    #[serde(flatten)]
+    envelope: &'a Value,
 }
 
 enum Outgoing {
@@ -102,11 +110,11 @@ impl Peer {
     fn send(&self, mut message: Value, body: Value) {
         self.last_seq.set(self.last_seq.get() + 1);
         message["seq"] = self.last_seq.get().into();
-        if !body.is_null() {
-            message["body"] = repair_outgoing(body);
-        }
-        tracing::info!(target: "dap", "<- {message}");
-        let _ = self.queue.send(Outgoing::Bytes(framing::encode(&message)));
+        let whole = Message { body: (!body.is_null()).then_some(Repaired(&body)), envelope: &message };
+        // Only keys that are no strings could make it fail.
+        let text = serde_json::to_string(&whole).unwrap_or_default();
+        tracing::info!(target: "dap", "<- {text}");
+        let _ = self.queue.send(Outgoing::Bytes(framing::frame(&text)));
     }
 
     fn receive(&self, message: Value) -> Result<Option<Request>, Malformed> {

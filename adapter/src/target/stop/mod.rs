@@ -183,12 +183,10 @@ impl Stop {
         self.locals.get(place, read).await
     }
 
-    /// After a step of a host thread, has the debugger list the locals while the editor is still taking in the stop.
+    /// Has the debugger list the stack and the locals while the editor is still taking in the stop.
     pub(super) fn read_ahead(self: &Rc<Self>) {
-        if let (ThreadKey::Host(_), Cause::Step) = (self.halt.thread, &self.halt.cause) {
-            let stop = self.clone();
-            tokio::task::spawn_local(async move { stop.locals(stop.halt.place()).await });
-        }
+        let (stop, place) = (self.clone(), self.halt.place());
+        tokio::task::spawn_local(async move { tokio::join!(stop.stack(place.thread, place.lane), stop.locals(place)) });
     }
 
     /// Why an expression cannot be believed in a lane, though the debugger would give it a value.
