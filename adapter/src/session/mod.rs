@@ -55,6 +55,7 @@ struct Session {
     has_shown_a_stop: Cell<bool>,
     sanitizing: sanitizers::Sanitizing,
     open_requests: RefCell<HashMap<i64, CancellationToken>>,
+    histories: RefCell<pictures::Histories>,
     ongoing: progress::Ongoing,
     finished: CancellationToken,
 }
@@ -101,6 +102,7 @@ pub async fn serve() -> ExitCode {
         has_shown_a_stop: Cell::default(),
         sanitizing: Default::default(),
         open_requests: RefCell::default(),
+        histories: RefCell::default(),
         ongoing: progress::Ongoing::default(),
         finished: CancellationToken::new(),
     });

@@ -9,17 +9,10 @@ use crate::model::{
 };
 use crate::target::Stop;
 use async_trait::async_trait;
-use std::collections::HashSet;
 use std::ops::Range;
 
 const CLASSES: [(RegisterClass, &str); 3] =
     [(RegisterClass::Vector, "Vector"), (RegisterClass::Scalar, "Scalar"), (RegisterClass::Status, "Status")];
-
-/// Each name once: after reading a variable, cuda-gdb gives a scratch slot the name of its register.
-pub async fn listed(stop: &Stop, wave: WaveKey) -> Result<Vec<Register>> {
-    let (all, mut seen) = (stop.registers(wave).await?, HashSet::new());
-    Ok(all.iter().filter(|register| seen.insert(&register.name)).cloned().collect())
-}
 
 pub async fn rows(context: Context<'_>, wave: WaveKey) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
@@ -28,7 +21,7 @@ pub async fn rows(context: Context<'_>, wave: WaveKey) -> Result<Vec<Row>> {
         if context.is_flat {
             rows.extend(group.rows(context, 0..0).await?);
         } else {
-            let count = listed(context.stop, wave).await?.iter().filter(|register| register.class == class).count();
+            let count = context.stop.registers(wave).await?.iter().filter(|register| register.class == class).count();
             rows.push(Row::new(name, format!("{count} registers")).expanding_to(group));
         }
     }
@@ -44,7 +37,8 @@ struct Group {
 impl Node for Group {
     async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
-        for register in listed(context.stop, self.wave).await?.iter().filter(|register| register.class == self.class) {
+        for register in context.stop.registers(self.wave).await?.iter().filter(|register| register.class == self.class)
+        {
             rows.push(Viewed::new(self.wave, register, None, context.radix).row(context.stop).await?);
         }
         Ok(rows)

@@ -16,15 +16,13 @@ use std::rc::{Rc, Weak};
 
 pub(super) const PREFIX: &str = "gpusan";
 
-type Histories = Vec<(Weak<Debugger>, Rc<RefCell<History>>)>;
+/// One for each debugger, so that a restart begins anew.
+#[derive(Default)]
+pub(super) struct Histories(Vec<(Weak<Debugger>, Rc<RefCell<History>>)>);
 
-thread_local! {
-    /// One for each debugger, so that a restart begins anew. A process serves one session, on one thread.
-    static HISTORIES: RefCell<Histories> = RefCell::default();
-}
-
-fn history(stop: &Rc<Stop>) -> Rc<RefCell<History>> {
-    HISTORIES.with_borrow_mut(|all| {
+impl Histories {
+    fn at(&mut self, stop: &Rc<Stop>) -> Rc<RefCell<History>> {
+        let all = &mut self.0;
         all.retain(|(debugger, _)| debugger.strong_count() > 0);
         let at = all.iter().position(|(debugger, _)| debugger.as_ptr() == Rc::as_ptr(&stop.debugger));
         let at = at.unwrap_or_else(|| {
@@ -33,7 +31,7 @@ fn history(stop: &Rc<Stop>) -> Rc<RefCell<History>> {
         });
         all[at].1.borrow_mut().arrive_at(stop);
         all[at].1.clone()
-    })
+    }
 }
 
 impl Session {
@@ -54,7 +52,7 @@ impl Session {
     }
 
     async fn picture_of(&self, stop: &Rc<Stop>, selected: Call, request: &Request) -> Result<Value> {
-        let history = history(stop);
+        let history = self.histories.borrow_mut().at(stop);
         let call = match stop.in_focus(selected).await {
             Ok(call) => call,
             Err(_) => stop.top_call(selected.thread).await?,

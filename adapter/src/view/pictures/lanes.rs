@@ -7,7 +7,7 @@ use super::history::{History, Key};
 use crate::model::expression::may_have_effects;
 use crate::model::{Radix, WaveKey, printed};
 use crate::target::{Call, Stop};
-use crate::view::registers::{self, Viewed};
+use crate::view::registers::Viewed;
 use crate::view::spread::{Cell, Entry, Spread};
 use crate::view::values::Origin;
 use crate::view::{Context, Row, scopes, watch};
@@ -126,9 +126,9 @@ async fn read(stop: &Stop, wave: WaveKey, call: Call, wanted: &Wanted) -> Result
     }
     if let Some(name) = &wanted.registers {
         let format = super::element::named(name)?;
-        match registers::listed(stop, wave).await {
+        match stop.registers(wave).await {
             Ok(registers) => {
-                for register in &registers {
+                for register in registers.iter() {
                     let row = Viewed::new(wave, register, Some(format), Radix::Natural).row(stop).await;
                     rows.push((Section::Registers, register.name.clone(), row));
                 }
