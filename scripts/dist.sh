@@ -67,5 +67,6 @@ version=$("$binary" --version | cut -d' ' -f2)
 name=gpusan-dap-$version-${triple%%-*}-linux
 rm -rf "$dist"
 pack "$name"
-[[ $what == tarball ]] || scripts/package-extension.sh "$binary" "$dist/$name.vsix"
+notices=$dist/$name/share/doc/gpusan-dap/THIRD-PARTY-LICENSES
+[[ $what == tarball ]] || scripts/package-extension.sh "$binary" "$dist/$name.vsix" "$notices"
 (cd "$dist" && sha256sum "$name".* | tee SHA256SUMS)
