@@ -150,7 +150,8 @@ impl Drop for Adapter {
         if !std::thread::panicking() {
             self.send("disconnect", json!({"terminateDebuggee": true}));
         }
-        let deadline = Instant::now() + Duration::from_secs(3);
+        drop(self.process.stdin.take());
+        let deadline = Instant::now() + Duration::from_secs(2);
         while Instant::now() < deadline && self.process.try_wait().is_ok_and(|status| status.is_none()) {
             std::thread::sleep(Duration::from_millis(10));
         }

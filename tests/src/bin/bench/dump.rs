@@ -31,10 +31,14 @@ fn open_bare(dump: &Path) -> Floor {
 /// The times until the match, and until the end: one pipeline, and two commands a lane.
 fn lane_by_lane(floor: &mut Floor) -> [Duration; 2] {
     let (start, mut found) = (Instant::now(), None);
-    for blocks in Vec::from_iter(0..BLOCKS).chunks(4) {
+    for blocks in Vec::from_iter(0..BLOCKS).chunks(2) {
         let lanes = blocks.iter().flat_map(|block| (0..BLOCK_SIZE).map(move |thread| (block, thread)));
         let ask = |(block, thread)| {
-            let switch = format!("-cuda-focus-switch block ({block},0,0) thread ({thread},0,0)");
+            // Within a warp there is a much cheaper way.
+            let switch = match thread % 32 {
+                0 => format!("-cuda-focus-switch block ({block},0,0) thread ({thread},0,0)"),
+                lane => format!("-cuda-focus-switch lane {lane}"),
+            };
             [switch, format!("-data-evaluate-expression gid=={MATCH}")]
         };
         if floor.ask(&Vec::from_iter(lanes.flat_map(ask))).iter().any(|reply| reply.contains("value=\"true\"")) {

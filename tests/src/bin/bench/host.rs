@@ -106,25 +106,32 @@ fn step(contenders: &[Contender], threads: usize, rounds: usize) -> (Vec<Duratio
     (interleaved(&mut sessions, rounds, |session| (0..STEPS_PER_TURN).map(|_| one(session)).collect()), sessions)
 }
 
-pub fn measure() {
-    let mut contenders = contenders();
+pub fn one_thread() {
+    let contenders = contenders();
     compare("step, 1 host thread", &contenders, &step(&contenders, 1, 100).0, 1.5, true);
-    let (medians, sessions) = step(&contenders, 500, 15);
+}
+
+pub fn many_threads() {
+    let contenders = contenders();
+    let (medians, sessions) = step(&contenders, 500, 10);
     compare("step, 500 host threads", &contenders, &medians, 1.1, false);
     let peaks = contenders.iter().zip(sessions).filter_map(|(contender, session)| match (contender, session) {
         (Contender::Own | Contender::Cdt(_), Session::Adapter(adapter)) => Some(adapter.peak_memory()),
         _ => None,
     });
     let peaks: Vec<_> = peaks.collect();
-    let subject = subject(1);
-    let start = |contender: &mut Contender| {
-        let (began, _session) = (Instant::now(), contender.start(&subject));
-        vec![began.elapsed()]
-    };
-    let medians = interleaved(&mut contenders, 15, start);
-    compare("start to first locals", &contenders, &medians, 1.15, false);
     report::memory("peak memory, 500 host threads", peaks[0], "budget", 20.0, Target::AtMost(1.0));
     if let Some(&cdt) = peaks.get(1) {
         report::memory("peak memory, 500 host threads", peaks[0], "cdt-gdb-adapter", cdt, Target::None);
     }
+}
+
+pub fn start() {
+    let (mut contenders, subject) = (contenders(), subject(1));
+    let start = |contender: &mut Contender| {
+        let (began, _session) = (Instant::now(), contender.start(&subject));
+        vec![began.elapsed()]
+    };
+    let medians = interleaved(&mut contenders, 11, start);
+    compare("start to first locals", &contenders, &medians, 1.15, false);
 }

@@ -1,6 +1,6 @@
 //! `make bench`: the adapter beside bare MI and beside its peers, in one run. `docs/performance.md` has the method.
 //!
-//! Arguments choose parts: `host`, `dump`, `waves` and `gpu`. The default is the first three.
+//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `waves` and `gpu`. The default is all but the last.
 
 mod adapter;
 mod dump;
@@ -42,16 +42,18 @@ fn build_kernel(mut compiler: std::process::Command, source: &Path, name: &str, 
 fn main() {
     let mut parts: Vec<_> = std::env::args().skip(1).collect();
     if parts.is_empty() {
-        parts = ["host", "dump", "waves"].map(String::from).into();
+        parts = ["step", "threads", "start", "dump", "waves"].map(String::from).into();
     }
     println!("| work | gpusan-dap | beside | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
     for part in parts {
         match part.as_str() {
-            "host" => host::measure(),
+            "step" => host::one_thread(),
+            "threads" => host::many_threads(),
+            "start" => host::start(),
             "dump" => dump::measure(),
             "waves" => waves::measure(),
             "gpu" => gpu::measure(),
-            other => panic!("there is no part `{other}`: there are host, dump, waves and gpu"),
+            other => panic!("there is no part `{other}`: there are step, threads, start, dump, waves and gpu"),
         }
     }
 }
