@@ -1,6 +1,7 @@
 //! Large and broken values, machine code, and the rest of what a native adapter answers.
 
 use crate::rig::*;
+use gpusan_dap_tests::editor::Kind;
 use gpusan_dap_tests::{Editor, Row, Rows, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -287,6 +288,30 @@ fn a_slow_read_shows_progress_and_can_be_cancelled() {
     assert_eq!(editor.try_result(read), Err("cancelled".into()));
     editor.event_where("progressEnd", |body| body["progressId"] == busy.to_string().as_str());
     assert_eq!(value(&mut editor, "sum"), "115");
+}
+
+#[test]
+fn a_step_cancels_the_reads_before_it_and_does_not_wait_for_their_lanes() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut editor = Rig::StandIn(&[]).launch_in(Kind::VsCode, "tile", json!({"logFile": log.path()}));
+    editor.break_if(kernel_source("tile"), 18, "item 0");
+    editor.go();
+    editor.stopped();
+    let top = editor.top();
+    let locals = json!({"variablesReference": editor.scopes(&top).named("Locals").reference});
+    let signal = |editor: &Editor, name| {
+        let kill = format!("kill -{name} {}", editor.pid());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    };
+    // So that the requests arrive together.
+    signal(&editor, "STOP");
+    let reads = [(); 3].map(|()| editor.send("variables", locals.clone()));
+    let thread = json!({"threadId": editor.thread});
+    editor.send("next", thread);
+    signal(&editor, "CONT");
+    editor.stopped();
+    assert_eq!(reads.map(|read| editor.try_result(read)), [(); 3].map(|()| Err("cancelled".into())));
+    assert!(std::fs::read_to_string(log.path()).unwrap().matches("-stack-list-variables").count() <= 1);
 }
 
 #[test]

@@ -237,6 +237,10 @@ impl Session {
 
 /// Gives up on a read as soon as the program leaves the stop that it is about.
 async fn during<T>(stop: &Stop, read: impl Future<Output = Result<T>>) -> Result<T> {
-    let result = stop.over.run_until_cancelled(read).await;
-    result.filter(|_| !stop.over.is_cancelled()).unwrap_or(Err(Error::Cancelled))
+    tokio::select! {
+        // A read that is polled once more can send the debugger its next commands.
+        biased;
+        () = stop.over.cancelled() => Err(Error::Cancelled),
+        result = read => if stop.over.is_cancelled() { Err(Error::Cancelled) } else { result },
+    }
 }
