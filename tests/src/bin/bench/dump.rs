@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 const BLOCKS: usize = 3168;
+const SAMPLED_BLOCKS: usize = 64;
 const BLOCK_SIZE: usize = 64;
 const MATCH: usize = 202_000;
 const OPENINGS: usize = 5;
@@ -28,10 +29,11 @@ fn open_bare(dump: &Path) -> Floor {
     floor
 }
 
-/// The times until the match, and until the end: one pipeline, and two commands a lane.
-fn lane_by_lane(floor: &mut Floor) -> [Duration; 2] {
-    let (start, mut found) = (Instant::now(), None);
-    for blocks in Vec::from_iter(0..BLOCKS).chunks(2) {
+/// The time that one lane takes, with two commands a lane in one pipeline. cuda-gdb slows down as it goes on, so the
+/// first blocks show it at its best.
+fn lane_by_lane(floor: &mut Floor) -> Duration {
+    let start = Instant::now();
+    for blocks in Vec::from_iter(0..SAMPLED_BLOCKS).chunks(2) {
         let lanes = blocks.iter().flat_map(|block| (0..BLOCK_SIZE).map(move |thread| (block, thread)));
         let ask = |(block, thread)| {
             // Within a warp there is a much cheaper way.
@@ -41,11 +43,10 @@ fn lane_by_lane(floor: &mut Floor) -> [Duration; 2] {
             };
             [switch, format!("-data-evaluate-expression gid=={MATCH}")]
         };
-        if floor.ask(&Vec::from_iter(lanes.flat_map(ask))).iter().any(|reply| reply.contains("value=\"true\"")) {
-            found = Some(start.elapsed());
-        }
+        let replies = floor.ask(&Vec::from_iter(lanes.flat_map(ask)));
+        assert!(replies.iter().step_by(2).all(|switch| switch.starts_with("^done")));
     }
-    [found.expect("one lane matches"), start.elapsed()]
+    start.elapsed() / (SAMPLED_BLOCKS * BLOCK_SIZE) as u32
 }
 
 /// Each move is to a lane that has not been seen, in a wave that has not or in the same one.
@@ -98,10 +99,17 @@ pub fn measure() {
             [&in_large, &in_small].map(|runs| median(runs.iter().flat_map(|run| run[kind].clone()).collect()));
         report::times(&format!("`halt-6336`: change {name} and redraw"), large, "`halt-8`", small, Target::AtMost(1.5));
     }
-    let slow = lane_by_lane(&mut open_bare(&large));
+    let per_lane = lane_by_lane(&mut open_bare(&large));
+    let slow = [MATCH, BLOCKS * BLOCK_SIZE].map(|lanes| per_lane * lanes as u32);
     for (kind, name) in ["`find gid == 202000`", "`find` with no match"].into_iter().enumerate() {
         let own = median(searches.iter().map(|run| run[kind]).collect());
-        report::times(&format!("`halt-6336`: {name}"), own, "lane by lane", slow[kind], Target::AtMost(0.02));
+        report::times(
+            &format!("`halt-6336`: {name}"),
+            own,
+            "lane by lane, scaled up",
+            slow[kind],
+            Target::AtMost(0.02),
+        );
     }
     report::memory("`halt-6336`: peak memory, searches included", peak, "budget", 64.0, Target::AtMost(1.0));
 }

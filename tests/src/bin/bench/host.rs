@@ -108,7 +108,12 @@ fn step(contenders: &[Contender], threads: usize, rounds: usize) -> (Vec<Duratio
 
 pub fn one_thread() {
     let contenders = contenders();
-    compare("step, 1 host thread", &contenders, &step(&contenders, 1, 100).0, 1.5, true);
+    let (medians, mut sessions) = step(&contenders, 1, 100);
+    compare("step, 1 host thread", &contenders, &medians, 1.5, true);
+    if let Session::Adapter(own) = &mut sessions[0] {
+        let redraws = report::median((0..1000).map(|_| own.time(|own| _ = own.redraw())).collect());
+        report::times("a step's four reads, with no MI command", redraws, "a step's floor", medians[1], Target::None);
+    }
 }
 
 pub fn many_threads() {
