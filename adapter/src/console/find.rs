@@ -2,7 +2,7 @@
 
 use super::Effect;
 use crate::Result;
-use crate::model::{Lane, LaneState, Place, Radix, ThreadKey, Wave, gpu_types, lane_set, printed};
+use crate::model::{Lane, LaneState, Place, Radix, ThreadKey, Wave, counted, gpu_types, lane_set, printed};
 use crate::search::{self, Extent, Found, Progress, Tally};
 use crate::target::Stop;
 use futures_util::future::join_all;
@@ -50,10 +50,6 @@ pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progres
 fn name(stop: &Stop, wave: &Wave, lanes: &str) -> String {
     let coordinates = wave.coordinates();
     stop.name(wave).replacen(&coordinates, format!("{coordinates} {lanes}").trim_end(), 1)
-}
-
-fn counted(count: usize, word: &str) -> String {
-    format!("{count} {word}{}", if count == 1 { "" } else { "s" })
 }
 
 async fn listing(stop: &Stop, tally: &Tally, terms: &[String]) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use super::context;
 use crate::Result;
-use crate::model::{Address, NumberFormat, census};
+use crate::model::{Address, NumberFormat, census, counted};
 use crate::target::{Call, Stop};
 use crate::view::{self, Row, ScopeKind};
 
@@ -34,8 +34,7 @@ pub async fn registers(stop: &Stop, call: Call) -> Result<String> {
 pub async fn waves(stop: &Stop) -> Result<String> {
     stop.debugger.gpu()?;
     let (waves, word) = (stop.census().await?, stop.debugger.words().wave);
-    let counted = |count: usize| format!("{count} {word}{}", if count == 1 { "" } else { "s" });
-    let mut text = format!("{} resident", counted(waves.len()));
+    let mut text = format!("{} resident", counted(waves.len(), word));
     for line in census::by_line(&waves) {
         let names: Vec<_> = line
             .iter()
@@ -43,7 +42,7 @@ pub async fn waves(stop: &Stop) -> Result<String> {
             .map(|wave| stop.name(wave).replacen(&format!("{word} "), "", 1))
             .collect();
         let more = if line.len() > names.len() { ", …" } else { "" };
-        text.push_str(&format!("\n{}: {} ({}{more})", line[0].location, counted(line.len()), names.join(", ")));
+        text.push_str(&format!("\n{}: {} ({}{more})", line[0].location, counted(line.len(), word), names.join(", ")));
     }
     Ok(text)
 }

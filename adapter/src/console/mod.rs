@@ -11,7 +11,7 @@ pub mod ranks;
 use crate::Result;
 use crate::launch::Sources;
 use crate::model::expression::may_have_effects;
-use crate::model::{Radix, ThreadKey, WaveKey, type_name};
+use crate::model::{Radix, ThreadKey, WaveKey, counted, type_name};
 use crate::search::Progress;
 use crate::target::{Call, Condition, Stop, Target};
 use crate::view::{self, Context, Row};
@@ -152,10 +152,7 @@ impl Console<'_> {
                 };
                 let count = self.target.advance(stop.place_or_caller(call).await?, file, line, reach).await?;
                 let word = if call.thread.wave().is_some() { stop.debugger.words().wave } else { "thread" };
-                text(
-                    format!("Running {count} {word}{} to line {line}.", if count == 1 { "" } else { "s" }),
-                    Effect::Resumed,
-                )
+                text(format!("Running {} to line {line}.", counted(count, word)), Effect::Resumed)
             }
             Command::Leave => {
                 self.target.leave().await?;

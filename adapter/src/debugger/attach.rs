@@ -4,6 +4,7 @@ use super::program::file_word;
 use super::{Debugger, shell_word};
 use crate::Result;
 use crate::mi::{Command, Pace};
+use mi_parser::Fields;
 use std::path::Path;
 use std::time::Duration;
 
@@ -47,8 +48,11 @@ impl Debugger {
     }
 
     pub async fn has_process(&self) -> Result<bool> {
-        let groups = self.mi.send(Command::new("-list-thread-groups")).await?.fields;
-        Ok(groups.rows("groups").any(|group| group.str("pid").is_some()))
+        Ok(self.inferiors().await?.iter().any(|inferior| inferior.str("pid").is_some()))
+    }
+
+    pub(super) async fn inferiors(&self) -> Result<Vec<Fields>> {
+        Ok(self.mi.send(Command::new("-list-thread-groups")).await?.fields.rows("groups").cloned().collect())
     }
 
     pub async fn detach(&self) -> Result<()> {

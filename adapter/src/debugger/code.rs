@@ -104,8 +104,8 @@ impl Debugger {
     }
 
     pub async fn modules(&self) -> Result<Vec<Module>> {
-        let groups = self.mi.send(Command::new("-list-thread-groups")).await?.fields;
-        let programs = groups.rows("groups").filter_map(|group| group.str("executable"));
+        let inferiors = self.inferiors().await?;
+        let programs = inferiors.iter().filter_map(|inferior| inferior.str("executable"));
         let programs = programs.map(|path| Module { path: path.into(), addresses: None, has_symbols: true });
         let libraries = self.mi.send(Command::new("-file-list-shared-libraries")).await.unwrap_or_default().fields;
         let library = |row: &Fields| {

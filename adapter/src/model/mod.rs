@@ -26,3 +26,8 @@ pub use number::NumberFormat;
 pub use register::{Register, RegisterClass, RegisterValue};
 pub use variable::{Radix, Reading, Shape, Variable};
 pub use wave::{Dim3, Dispatch, Filter, HostThread, Lane, LaneState, Place, ThreadKey, Vocabulary, Wave, WaveKey};
+
+/// `1 lane`, `2 lanes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+/// Up to eight bytes, least significant first.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     Signed(usize),
@@ -63,7 +68,7 @@ impl Scalar {
     }
 
     fn show(self, bytes: &[u8]) -> String {
-        let bits = bytes.iter().rev().fold(0u64, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = little_endian(bytes);
         match self {
             Self::Signed(size) => ((bits << (64 - 8 * size)).cast_signed() >> (64 - 8 * size)).to_string(),
             Self::Unsigned(_) => bits.to_string(),

@@ -140,6 +140,11 @@ impl Wave {
         Place::innermost(ThreadKey::Wave(self.key), self.known_lane)
     }
 
+    /// Sorts waves by dispatch, and then as the grid counts them, x fastest.
+    pub fn grid_order(&self) -> impl Ord + use<> {
+        (self.gpu, self.dispatch, self.group.map(|Dim3([x, y, z])| [z, y, x]), self.index, self.key)
+    }
+
     pub fn shares_group_with(&self, other: &Self) -> bool {
         let position = |wave: &Self| (wave.gpu, wave.dispatch, wave.group);
         self.key == other.key || (self.group.is_some() && position(self) == position(other))

@@ -17,7 +17,7 @@ pub use tally::{Found, Tally};
 
 use crate::debugger::dialect::bulk::Cohort;
 use crate::model::expression::may_have_effects;
-use crate::model::{Dim3, Lane, Wave};
+use crate::model::{Lane, Wave};
 use crate::target::{Memo, Stop};
 use crate::{Error, Result};
 use cohorts::Cohorts;
@@ -71,7 +71,7 @@ pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progres
     }
     let census = stop.census().await?;
     let mut waves: Vec<_> = census.iter().collect();
-    waves.sort_by_key(|wave| (wave.gpu, wave.dispatch, wave.group.map(|Dim3([x, y, z])| [z, y, x]), wave.index));
+    waves.sort_by_key(|wave| wave.grid_order());
     for may_cut_short in [true, false] {
         let search = Search { stop, condition, may_cut_short, cohorts: Cohorts::default(), plans: Memo::default() };
         if let Some(tally) = Box::pin(search.through(&waves, extent, progress)).await? {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 
 /// Helix sends no context.
-fn is_from_console(request: &Request) -> bool {
+pub fn is_from_console(request: &Request) -> bool {
     matches!(request.raw_arguments["context"].as_str(), None | Some("repl"))
 }
 

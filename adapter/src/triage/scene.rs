@@ -2,10 +2,9 @@
 
 use super::barrier;
 use super::report::{self, Group, Local, Place, Report, Stack};
-use super::text::counted;
 use crate::Result;
 use crate::launch::{Sources, is_programs_own};
-use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, census, lane_set};
+use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, census, counted, lane_set};
 use crate::target::{Call, Stop};
 use crate::view::{self, Context, ScopeKind};
 use futures_util::future::join_all;

@@ -1,6 +1,7 @@
 //! The report, for a job's log.
 
 use super::report::{Frame, Group, Report, Stack};
+use crate::model::counted;
 use gpusan_reports::render::printable;
 
 const MAX_GROUPS: usize = 12;
@@ -20,10 +21,6 @@ pub fn render(report: &Report) -> String {
     // Every line passes through here, so nothing from the program reaches a terminal raw.
     let print = |lines: &Vec<String>| lines.iter().map(|line| printable(line) + "\n").collect::<String>();
     sections.iter().filter(|lines| !lines.is_empty()).map(print).collect::<Vec<_>>().join("\n")
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn total(groups: &[Group]) -> usize {

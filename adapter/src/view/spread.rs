@@ -3,7 +3,7 @@
 use super::probe::{self, Probe};
 use crate::Result;
 use crate::model::summary::{self, Sample, Summary};
-use crate::model::{Lane, LaneState, Place, Reading, lane_set, printed};
+use crate::model::{Lane, LaneState, Place, Reading, counted, lane_set, printed};
 use crate::target::{Call, Stop};
 use futures_util::future::try_join_all;
 
@@ -131,8 +131,7 @@ impl Spread {
         let counts = [NOT_IN_CALL, NOT_IN_SCOPE]
             .map(|why| (why, lanes_where(&|entry| matches!(entry.cell, Cell::Absent(own) if own == why)).len()));
         for (what, count) in counts.into_iter().chain([("inactive", lanes_where(&Entry::may_be_stale).len())]) {
-            clauses
-                .extend((count > 0).then(|| format!("{count} {} {what}", if count == 1 { "lane" } else { "lanes" })));
+            clauses.extend((count > 0).then(|| format!("{} {what}", counted(count, "lane"))));
         }
         clauses.join("; ")
     }

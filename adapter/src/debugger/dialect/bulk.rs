@@ -1,6 +1,7 @@
 //! Reading a variable in all the lanes of a wave at once.
 
 use crate::debugger::Debugger;
+use crate::model::number::little_endian;
 use crate::model::{Lane, Place, Wave};
 use async_trait::async_trait;
 use regex::Regex;
@@ -90,5 +91,5 @@ pub trait Bulk {
 
 /// Up to four bytes, least significant first.
 pub(super) fn word(bytes: &[u8]) -> u32 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))
+    little_endian(bytes) as u32
 }

@@ -2,6 +2,7 @@
 
 use super::{amd_bundle, nvidia_fatbin};
 use crate::doctor::Vendor;
+use crate::model::number::little_endian;
 use object::elf::{EM_AMDGPU, EM_CUDA};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ReadCache, ReadRef, SectionKind};
@@ -135,8 +136,7 @@ fn describes_variables(abbreviations: &[u8]) -> bool {
 
 /// A little-endian number of `size` bytes.
 pub fn number(bytes: &[u8], at: usize, size: usize) -> Option<usize> {
-    let field = bytes.get(at..)?.get(..size)?;
-    usize::try_from(field.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte))).ok()
+    usize::try_from(little_endian(bytes.get(at..)?.get(..size)?)).ok()
 }
 
 pub fn unzstd(packed: &[u8]) -> Option<Vec<u8>> {

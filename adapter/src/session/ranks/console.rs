@@ -4,6 +4,7 @@ use super::Ranks;
 use crate::console::ranks::{self, RankLine};
 use crate::launch::{is_programs_own, mpi::describe_ranks};
 use crate::model::{Cause, frame};
+use crate::session::evaluate::is_from_console;
 use crate::session::handles::TargetIndex;
 use crate::session::{Answer, Session};
 use crate::wire::Request;
@@ -30,9 +31,8 @@ fn changed(request: &Request, changes: Value) -> Request {
 
 impl Session {
     pub(in crate::session) async fn evaluate_in_job(&self, request: &Request) -> Result<Answer> {
-        let is_console = matches!(request.raw_arguments["context"].as_str(), None | Some("repl"));
         let line = request.raw_arguments["expression"].as_str().unwrap_or_default().trim();
-        let (Some(running), Some(command), true) = (self.job(), ranks::parse(line), is_console) else {
+        let (Some(running), Some(command), true) = (self.job(), ranks::parse(line), is_from_console(request)) else {
             return self.evaluate(request).await;
         };
         if !line.contains([' ', ':']) && self.evaluate(&changed(request, json!({"context": "watch"}))).await.is_ok() {

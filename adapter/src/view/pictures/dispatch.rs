@@ -81,7 +81,7 @@ pub async fn picture(stop: &Stop, focus: ThreadKey) -> Result<Picture> {
     }
     let (mut grids, are_several) = (Vec::new(), dispatches.len() > 1);
     for mut waves in dispatches.into_values() {
-        waves.sort_by_key(|wave| (wave.group.map(|Dim3([x, y, z])| [z, y, x]), wave.index, wave.key));
+        waves.sort_by_key(|wave| wave.grid_order());
         let groups: Vec<_> = waves.chunk_by(|a, b| a.shares_group_with(b)).collect();
         let size = stop.dispatch(waves[0].key).await?.map(|dispatch| dispatch.grid);
         let total = size.map(|size| size.0.into_iter().fold(1, u64::saturating_mul));

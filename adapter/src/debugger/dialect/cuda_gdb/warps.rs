@@ -86,7 +86,7 @@ impl CudaGdb {
         }
         let gpus: BTreeSet<_> = self.kernels.borrow().values().map(|kernel| kernel.gpu).collect();
         let mut waves = self.list(debugger, gpus.iter().map(|gpu| format!("device {gpu}"))).await?;
-        waves.sort_by_key(|wave| (wave.dispatch, wave.group.map(|Dim3([x, y, z])| [z, y, x]), wave.index));
+        waves.sort_by_key(Wave::grid_order);
         Ok(waves)
     }
 

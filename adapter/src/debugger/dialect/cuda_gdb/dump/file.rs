@@ -3,6 +3,7 @@
 //! The dump is an ELF file of tables. A section belongs to the row `sh_info` of the table `sh_link`.
 
 use crate::model::Dim3;
+use crate::model::number::little_endian;
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, SectionHeader64};
 use std::collections::HashMap;
@@ -71,7 +72,7 @@ pub struct DumpFile {
 }
 
 fn number(row: &[u8], at: usize, size: usize) -> Option<u64> {
-    Some(row.get(at..at + size)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    row.get(at..at + size).map(little_endian)
 }
 
 fn position(row: &[u8], at: usize) -> Option<Dim3> {
