@@ -1,5 +1,6 @@
 //! Waves, lanes, frames and values, the same for every vendor. Knows neither DAP nor MI.
 
+pub mod access;
 pub mod address;
 pub mod census;
 pub mod code;
@@ -18,6 +19,7 @@ pub mod variable;
 pub mod view_suffix;
 pub mod wave;
 
+pub use access::Access;
 pub use address::{Address, Space};
 pub use code::{Instruction, Module};
 pub use frame::{Frame, Location};

@@ -126,11 +126,14 @@ fn a_log_replays_to_the_guilty_iteration() {
     let (mut editor, _log) = replay("address", "global");
     assert_has(finding_at(&mut editor, 31), "offset 16 from `table`");
     assert_eq!(editor.locals().named("n").value, "4");
+
+    let (mut editor, _log) = replay("thread", "race");
+    assert_has(finding_at(&mut editor, 25), "`*(int *)cell` is at offset 0");
 }
 
 #[test]
 fn other_logs_replay_to_their_line_and_admit_that_it_is_the_first_pass() {
-    for (sanitizer, fault, line) in [("address", "memset", 16), ("undefined", "overflow", 20), ("thread", "race", 25)] {
+    for (sanitizer, fault, line) in [("address", "memset", 16), ("undefined", "overflow", 20)] {
         let (mut editor, _log) = replay(sanitizer, fault);
         assert_has(finding_at(&mut editor, line), "not necessarily the bad one");
     }

@@ -1,9 +1,8 @@
 //! Tells the guilty pass over a line from the others. An address differs from run to run, but its offset in its
 //! allocation does not. The allocation is taken to start at one of the pointers that are in sight.
 
-use super::source::Access;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, Place, Radix, Shape};
+use crate::model::{Access, Address, Place, Radix, Shape};
 use crate::target::{Call, Stop};
 use gpusan_reports::{Access as Direction, Finding, Region};
 

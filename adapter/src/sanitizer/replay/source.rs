@@ -1,5 +1,6 @@
 //! What a line of C or C++ says about the memory that it touches, and whether it is in a loop.
 
+use crate::model::Access;
 use crate::model::expression::may_have_effects;
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
@@ -10,19 +11,6 @@ static LOOP: LazyLock<Regex> = regex!(r"\b(?:for|while|do)\b");
 /// A macro can hide an access, and a second statement can change the first's variables.
 static OBSCURE: LazyLock<Regex> = regex!(r"\b[A-Z][A-Z0-9_]+\s*\(|;[\s}]*[^\s}]");
 static POSTFIX_STEP: LazyLock<Regex> = regex!(r"(\w)(?:\+\+|--)");
-static NAME: LazyLock<Regex> = regex!(r"^[A-Za-z_]\w*(?:::\w+)*");
-static MEMBER: LazyLock<Regex> = regex!(r"^(\.|->)\w+");
-static ASSIGNMENT: LazyLock<Regex> = regex!(r"^(?:\.\w+)*\s*(?:(=)(?:[^=]|$)|(?:[-+*/%&|^]|<<|>>)=|\+\+|--)");
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Access {
-    /// `data[at]`, `*to`, `node->next`. It has no side effects.
-    pub expression: String,
-    /// The pointer or array that it goes through.
-    pub base: String,
-    pub reads: bool,
-    pub writes: bool,
-}
 
 /// A source file without its comments and literals.
 pub struct Code(String);
@@ -59,80 +47,8 @@ impl Code {
     pub fn accesses(&self, line: u32) -> Option<Vec<Access>> {
         let code = self.line(line).filter(|code| !LOOP.is_match(code) && !OBSCURE.is_match(code))?;
         // `*to++` uses the value that `to` has now.
-        let code = POSTFIX_STEP.replace_all(code, "$1");
-        let mut found = Vec::new();
-        for (at, letter) in code.char_indices() {
-            let (before, rest) = code.split_at(at);
-            if letter == '*' && is_dereference(before, &rest[1..]) {
-                let length = operand(&rest[1..], &mut Vec::new())?;
-                found.push(access(rest, 1 + length, &rest[1..=length]));
-            } else if !before.ends_with(|last: char| is_word(last) || ".:".contains(last)) && !before.ends_with("->") {
-                let is_group = letter == '(' && !before.ends_with([']', ')']);
-                if is_group || NAME.is_match(rest) {
-                    operand(rest, &mut found)?;
-                }
-            }
-        }
-        found.sort_by_key(|access| access.expression.len());
+        let found = Access::all_in(&POSTFIX_STEP.replace_all(code, "$1"))?;
         found.iter().all(|access| !may_have_effects(&access.expression)).then_some(found)
-    }
-}
-
-fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
-}
-
-/// Tells `*p` from a product and from a declaration.
-fn is_dereference(before: &str, after: &str) -> bool {
-    let previous = before.trim_end();
-    let is_spaced_as_unary = previous.len() < before.len() && !after.starts_with(' ');
-    let follows_value = match previous.chars().last() {
-        Some(')') => !is_spaced_as_unary,
-        Some(last) => {
-            (is_word(last) || "]*".contains(last)) && !previous.ends_with("return") && !previous.ends_with("else")
-        }
-        None => false,
-    };
-    !follows_value && !after.trim_start().starts_with([')', '>'])
-}
-
-/// The length of the name or group that `code` starts with, with its subscripts and members, whose accesses it notes.
-fn operand(code: &str, found: &mut Vec<Access>) -> Option<usize> {
-    let mut end = match NAME.find(code) {
-        Some(name) => name.end(),
-        None if code.starts_with('(') => bracketed(code)?,
-        None => return None,
-    };
-    loop {
-        let (base, rest) = code.split_at(end);
-        let (length, is_access) = match MEMBER.captures(rest) {
-            Some(member) => (member[0].len(), &member[1] == "->"),
-            None if rest.starts_with(['[', '(']) => (bracketed(rest)?, rest.starts_with('[')),
-            None => return Some(end),
-        };
-        end += length;
-        found.extend(is_access.then(|| access(code, end, base)));
-    }
-}
-
-/// `None` if the bracket closes on a later line.
-fn bracketed(code: &str) -> Option<usize> {
-    let mut depth = 0;
-    let closes = |byte: u8| {
-        depth += i32::from(b"([".contains(&byte)) - i32::from(b")]".contains(&byte));
-        depth == 0
-    };
-    Some(code.bytes().position(closes)? + 1)
-}
-
-fn access(code: &str, length: usize, base: &str) -> Access {
-    let (expression, rest) = code.split_at(length);
-    let assignment = ASSIGNMENT.captures(rest);
-    Access {
-        expression: expression.to_owned(),
-        base: base.to_owned(),
-        reads: assignment.as_ref().is_none_or(|operator| operator.get(1).is_none()),
-        writes: assignment.is_some(),
     }
 }
 
@@ -155,7 +71,8 @@ mod tests {
             ["r at[i] via at", "r in[at[i]] via in", "w out[i * 2] via out"]
         );
         assert_eq!(accesses("if (a == b) *to++ += p->n;").unwrap(), ["rw *to via to", "r p->n via p"]);
-        assert_eq!(accesses("int *p = (int *)*(q + 1);").unwrap(), Vec::<String>::new());
+        assert_eq!(accesses("int *p = (int *)*(q + 1);").unwrap(), ["r *(q + 1) via (q + 1)"]);
+        assert_eq!(accesses("*(float4 *)to = (a)*b;").unwrap(), ["w *(float4 *)to via (float4 *)to"]);
         assert_eq!(accesses("return *(q + 1);").unwrap(), ["r *(q + 1) via (q + 1)"]);
     }
 
