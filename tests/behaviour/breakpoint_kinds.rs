@@ -13,17 +13,12 @@ on_every_gdb!(
     exception_filters_stop_at_throw_and_catch,
     a_breakpoint_added_while_running_binds_without_a_stop,
 );
-while_running!(
+and_on_intel!(
+    while_running:
     a_logpoint_gives_a_line_per_wave,
     a_hit_count_counts_waves,
     a_crowded_breakpoint_is_left_in_one_action,
-    break_on_launch_stops_at_the_kernels_entry
-);
-on_intel!(
-    a_logpoint_gives_a_line_per_wave,
-    a_hit_count_counts_waves,
-    a_crowded_breakpoint_is_left_in_one_action,
-    break_on_launch_stops_at_the_kernels_entry
+    break_on_launch_stops_at_the_kernels_entry,
 );
 
 fn set_one(editor: &mut Editor, source: &Path, breakpoint: Value) -> Value {

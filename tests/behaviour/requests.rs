@@ -18,8 +18,7 @@ on_every_gdb!(
     the_console_completes_and_never_waits_for_input,
     modules_sources_and_lines_are_listed,
 );
-at_faults!(kernel_code_is_disassembled_with_its_lines);
-on_intel!(kernel_code_is_disassembled_with_its_lines);
+and_on_intel!(at_faults: kernel_code_is_disassembled_with_its_lines);
 
 fn objects_at(gdb: &Path, line: i64) -> Editor {
     let mut editor = launch_on_host("objects.cpp", gdb, json!({}));
@@ -148,8 +147,7 @@ fn expressions_and_memory_can_be_written(gdb: PathBuf) {
 
 mod on_the_gpu {
     use super::*;
-    while_running!(local_memory_can_be_written_and_an_instruction_stepped);
-    on_intel!(local_memory_can_be_written_and_an_instruction_stepped);
+    and_on_intel!(while_running: local_memory_can_be_written_and_an_instruction_stepped);
 
     fn local_memory_can_be_written_and_an_instruction_stepped(rig: Rig) {
         let mut editor = rig.tile_at(18, 70);

@@ -28,6 +28,14 @@ macro_rules! on_intel {
     };
 }
 
+/// Runs each test on the rigs of the first macro, and on the stand-in for gdb-oneapi.
+macro_rules! and_on_intel {
+    ($rigs:ident: $($test:ident),+ $(,)?) => {
+        $rigs!($($test),+);
+        on_intel!($($test),+);
+    };
+}
+
 /// Runs each test of host code with each gdb.
 macro_rules! on_every_gdb {
     ($($test:ident),+ $(,)?) => {

@@ -5,7 +5,8 @@ use gpusan_dap_tests::editor::Kind;
 use gpusan_dap_tests::{Editor, Rows};
 use serde_json::json;
 
-while_running!(
+and_on_intel!(
+    while_running:
     a_line_breakpoint_binds_when_the_kernel_loads,
     a_function_breakpoint_stops_in_the_kernel,
     a_breakpoint_in_a_device_function_waits_for_its_code,
@@ -18,20 +19,6 @@ while_running!(
     a_spinning_kernel_can_be_paused_and_given_a_breakpoint,
     advance_brings_waves_to_a_line,
     a_debugger_command_that_resumes_moves_the_editor,
-);
-on_intel!(
-    a_line_breakpoint_binds_when_the_kernel_loads,
-    a_function_breakpoint_stops_in_the_kernel,
-    a_breakpoint_in_a_device_function_waits_for_its_code,
-    a_step_follows_the_focused_lane_through_a_branch,
-    a_step_passes_a_barrier_and_keeps_its_wave,
-    a_step_off_the_kernels_end_lands_somewhere,
-    one_lanes_variable_can_be_set,
-    a_work_item_is_found_in_a_large_grid,
-    a_condition_picks_its_lane_or_workgroup,
-    a_spinning_kernel_can_be_paused_and_given_a_breakpoint,
-    advance_brings_waves_to_a_line,
-    a_debugger_command_that_resumes_moves_the_editor
 );
 
 fn at_first_hit(rig: Rig, line: i64) -> Editor {

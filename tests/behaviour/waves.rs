@@ -4,8 +4,7 @@ use crate::rig::*;
 use gpusan_dap_tests::{Rows, tools};
 use serde_json::json;
 
-at_faults!(a_short_list_says_so_and_grows_on_request, two_dispatches_are_told_apart);
-on_intel!(a_short_list_says_so_and_grows_on_request, two_dispatches_are_told_apart);
+and_on_intel!(at_faults: a_short_list_says_so_and_grows_on_request, two_dispatches_are_told_apart);
 
 fn a_short_list_says_so_and_grows_on_request(rig: Rig) {
     let (mut editor, _) = rig.fault_with("halt", json!({"maxWaves": 2}));
