@@ -53,6 +53,12 @@ impl Session {
         if let Some(flags) = wave.and_then(|wave| self.flags_register(expression.strip_prefix('$')?, wave, "N")) {
             return Ok(fields().with("value", flags));
         }
+        if let Some(name) = self.options.variable_in_v0.as_deref()
+            && wave.is_some()
+            && expression.strip_prefix('&') == Some(name)
+        {
+            return Err(format!("Address requested for identifier \"{name}\" which is in register $v0"));
+        }
         let command = Command::new("data-evaluate-expression", quote(self.rewrite(expression, focus)?));
         let mut reply = self.pass(&command, focus)?;
         if let Some(wave) = wave {
