@@ -23,6 +23,9 @@ fn lane_moves_the_focus(rig: Rig) {
     let kernel = kernel_frame(&mut editor);
     assert_has(editor.console(&format!("lane {}", rig.lane_of(166))), "item (166,0,0)");
     editor.event("invalidated");
+    let thread = editor.thread;
+    let fault = editor.request("exceptionInfo", json!({"threadId": thread}));
+    assert_has(fault["description"].as_str().unwrap(), &format!("left the fault, for {}", rig.wave_of(166)));
     assert_eq!(own(&editor.watch(&kernel, "gid")), "166", "a frame follows the focus");
     assert_eq!(editor.top().name, if rig.is_amd() { "scale" } else { "tile_sum" });
     let kernel = kernel_frame(&mut editor);

@@ -5,7 +5,7 @@ use super::{Answer, Session, during};
 use crate::model::frame::base_name;
 use crate::model::{Cause, Frame, ThreadKey};
 use crate::target::Call;
-use crate::{Error, Result, view};
+use crate::{Error, Result, console, view};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
 use dap::types::{PresentationHint, Source, StackFrame, StackFramePresentationhint, Thread};
 use serde_json::json;
@@ -118,6 +118,13 @@ impl Session {
         let stop = self.target(index)?.stop()?;
         self.job().iter().for_each(|running| running.ranks.mark_seen(index, &stop));
         let Cause::Fault(fault) = &stop.halt.cause else { fail!("The program did not stop at a fault") };
-        Ok(json!({"exceptionId": fault.name, "description": view::fault::explain(&stop, fault).await, "breakMode": "always"}).into())
+        let mut description = view::fault::explain(&stop, fault).await;
+        // VS Code draws this under the focused lane's line, which would seem to be the one that faulted.
+        if stop.has_focus_moved().await
+            && let Some(focus) = console::describe_focus(&stop).await
+        {
+            description = format!("The focus has left the fault, for {focus}.\n{description}");
+        }
+        Ok(json!({"exceptionId": fault.name, "description": description, "breakMode": "always"}).into())
     }
 }
