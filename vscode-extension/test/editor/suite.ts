@@ -11,7 +11,7 @@ const FAILURES = join(ROOT, "target/extension-failures");
 
 type Scenario = (name: string, steps: (window: Window, workspace: Workspace) => Promise<void>) => void;
 
-/** Tests that follow each other in one window. After a failure, of which a picture is kept, the rest fail at once. */
+/** Tests that follow each other in one window. After a failure, of which a picture is kept, the rest are skipped. */
 export function suite(name: string, fill: (workspace: Workspace) => unknown, scenarios: (scenario: Scenario) => void) {
   return (server: Server) => {
     describe(name, () => {
@@ -25,7 +25,12 @@ export function suite(name: string, fill: (workspace: Workspace) => unknown, sce
       after(() => window?.close());
       scenarios((title, steps) => {
         test(title, async (context) => {
-          assert.ok(window && workspace && failed === undefined, `Not run, as this failed: ${failed ?? "the start"}`);
+          assert.ok(window && workspace, "The window did not open");
+          if (failed !== undefined) {
+            // As failures, they would push the cause off the end of the log.
+            context.skip(`Not run, as this failed: ${failed}`);
+            return;
+          }
           try {
             await steps(window, workspace);
           } catch (error) {

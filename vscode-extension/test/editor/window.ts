@@ -45,8 +45,8 @@ export class Window {
   async load(address: string): Promise<void> {
     await this.page.goto(address);
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
-    // A command that does nothing here. Once it can be run, the extension has been read.
-    await this.command("GPU: Clear Sanitizer Findings");
+    // With no file open this does nothing. Like F9 and F5, it is off until the extension host has listed its debuggers.
+    await this.command("Debug: Toggle Breakpoint");
   }
 
   async close(): Promise<void> {
