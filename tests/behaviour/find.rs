@@ -17,6 +17,11 @@ at_faults!(
     both_ways_agree_in_callers_and_on_every_type,
 );
 
+mod live {
+    use super::a_bad_address_is_not_taken_for_zero;
+    while_running!(a_bad_address_is_not_taken_for_zero);
+}
+
 /// The reply without what depends on the condition's wording: the values.
 fn outcome(editor: &mut Editor, condition: &str) -> String {
     let reply = editor.try_console(&format!("find all {condition}")).unwrap_or_else(|why| why);
@@ -81,6 +86,16 @@ fn lanes_without_an_answer_are_counted(rig: Rig) {
     assert_has(editor.console("find value < -1e30"), &format!("could not be evaluated in {outside} lanes"));
     let reply = editor.console("find 1000 / (gid % 128) < 0");
     for part in ["No match in 254 lanes", "evaluated in 2 lanes", "(0,0,0)/0 lane 0", "Division by zero"] {
+        assert_has(&reply, part);
+    }
+}
+
+fn a_bad_address_is_not_taken_for_zero(rig: Rig) {
+    let mut editor = rig.fault("halt");
+    // On a live NVIDIA GPU this is in the range that CUDA reserves, and the debugger says 0.
+    let far: i64 = if rig.is_stand_in() { 1 << 40 } else { 1_000_000 };
+    let reply = editor.console(&format!("find all gid < 8 && in[gid % 2 * {far}] == 0"));
+    for part in ["4 of 252 lanes match", "could not be evaluated in 4 lanes", "Cannot access memory"] {
         assert_has(&reply, part);
     }
 }
@@ -167,6 +182,22 @@ fn variables_are_read_once_a_wave_and_not_once_a_lane() {
         let fast = commands_for(&mut editor, &log, &format!("find {condition}"));
         let per_lane = if rig.is_amd() { 1 } else { 3 };
         assert!(lane_by_lane - fast > 128 * per_lane, "{fast} commands against {lane_by_lane}");
+    }
+}
+
+#[test]
+fn a_variable_in_a_vector_register_is_read_once_a_wave() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    for options in [&["IN_V0=tid"][..], &["IN_V0=tid", "WAVE_SIZE=32"]] {
+        let (mut editor, _) = Rig::StandIn(options).fault_with("halt", json!({"logFile": log}));
+        assert_eq!(items(&mut editor, "tid == 63"), [63, 127, 191, 255]);
+        assert_both_ways_agree(&mut editor, &["tid % 9 == 4 && gid > 100"]);
+        let start = std::fs::read_to_string(&log).unwrap().len();
+        let lane_by_lane = commands_for(&mut editor, &log, &format!("find {}", lane_by_lane("tid < 0")));
+        let fast = commands_for(&mut editor, &log, "find tid < 0");
+        assert!(lane_by_lane - fast > 128, "{fast} commands against {lane_by_lane}");
+        assert_has(&std::fs::read_to_string(&log).unwrap()[start..], "output/x $v0");
     }
 }
 

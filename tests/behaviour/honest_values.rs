@@ -4,8 +4,12 @@ use crate::rig::*;
 use gpusan_dap_tests::Rows;
 use serde_json::json;
 
-at_faults!(unreadable_memory_is_not_zeros, a_late_fault_says_so_and_names_a_suspect, a_failed_assert_names_its_lane);
-on_intel!(unreadable_memory_is_not_zeros, a_late_fault_says_so_and_names_a_suspect, a_failed_assert_names_its_lane);
+and_on_intel!(
+    at_faults:
+    unreadable_memory_is_not_zeros,
+    a_late_fault_says_so_and_names_a_suspect,
+    a_failed_assert_names_its_lane,
+);
 
 fn unreadable_memory_is_not_zeros(rig: Rig) {
     let mut editor = rig.fault("halt");
@@ -17,10 +21,11 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
     let far = if rig.is_stand_in() { 1 << 40 } else { 1_000_000 };
     if rig != Rig::Dump {
         assert_eq!(read_memory(&mut editor, &input, 4 * far, 8), (vec![], 8));
-        assert_has(
-            editor.try_watch(&kernel, &format!("in[{far}]")).map_or_else(|why| why, |row| row.value),
-            "Cannot access memory",
-        );
+        for watch in ["in[FAR]", "in[FAR] + 1", "in[(int)in[FAR] + 2]", "in[0] + *(in + FAR) == 0"] {
+            let shown = editor.try_watch(&kernel, &watch.replace("FAR", &far.to_string()));
+            assert_has(shown.map_or_else(|why| why, |row| row.value), "Cannot access memory");
+        }
+        assert_eq!(own(&editor.watch(&kernel, &format!("gid < 0 ? in[{far}] : in[0] + 7"))), "7");
     }
     let zero = if rig.is_intel() { "0 (unreadable in lanes 0, 2-31)" } else { "0" };
     assert_eq!(editor.watch(&kernel, "in[0]").value, zero, "a true zero is kept");
@@ -154,6 +159,7 @@ fn a_host_frame_reads_gpu_memory_truly() {
         ["in[0]", "in[3]", "in,3", "host[1]"].map(|watch| value(&mut editor, watch)),
         ["0", "3", "{0, 1, 2}", "189.5"]
     );
+    assert_eq!(value(&mut editor, "in[0] + in[3] * in[(int)in[2]]"), "6");
     assert_has(editor.console("memory in 3 f32"), ": 0 1 2");
     assert_has(editor.console("memory &blocks 1 i32"), ": 4");
 }

@@ -8,7 +8,9 @@ use crate::{Error, Result};
 impl Debugger {
     /// The inner error is the debugger's reason why the lane has no answer.
     pub async fn holds(&self, place: Place, condition: &str) -> Result<Result<bool, String>> {
-        let answer = self.read_plain(place, format!("({condition}) ? 1 : 0")).await?;
+        let question = format!("({condition}) ? 1 : 0");
+        let told = self.read_plain(place, question.clone()).await?;
+        let answer = self.without_false_zeros(Some(place), &question, told, Radix::Natural).await;
         Ok(answer.and_then(|answer| ["0", "1"].contains(&&*answer).then(|| answer == "1").ok_or(answer)))
     }
 

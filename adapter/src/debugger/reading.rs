@@ -4,7 +4,7 @@ use super::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::expression::reads_through_pointer;
-use crate::model::{Place, Radix, Reading, printed};
+use crate::model::{Place, Radix, Reading};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 
@@ -12,17 +12,26 @@ impl Debugger {
     /// The value of each expression. None may have side effects, as it can be evaluated again.
     pub async fn read_all(&self, place: Option<Place>, expressions: &[String], radix: Radix) -> Result<Vec<Reading>> {
         let readings = self.read_as_told(place, expressions, radix).await?;
-        let checked = async |(expression, reading): (&String, Reading)| match (&reading, self.dialect.gpu().zip(place))
-        {
-            (Ok(text), _) if text.starts_with('@') && !text.contains(": ") => {
-                self.referent(place, expression, radix).await
-            }
-            (Ok(text), Some((gpu, place))) if printed::is_all_zero(text) && reads_through_pointer(expression) => {
-                gpu.correct_zeros(self, place, expression, radix).await.unwrap_or(reading)
-            }
-            _ => reading,
+        let checked = async |(expression, reading): (&String, Reading)| match &reading {
+            Ok(text) if text.starts_with('@') && !text.contains(": ") => self.referent(place, expression, radix).await,
+            _ => self.without_false_zeros(place, expression, reading, radix).await,
         };
         Ok(join_all(expressions.iter().zip(readings).map(checked)).await)
+    }
+
+    pub(super) async fn without_false_zeros(
+        &self,
+        place: Option<Place>,
+        expression: &str,
+        reading: Reading,
+        radix: Radix,
+    ) -> Reading {
+        match (&reading, self.dialect.gpu().zip(place)) {
+            (Ok(told), Some((gpu, place))) if reads_through_pointer(expression) => {
+                gpu.correct_zeros(self, place, expression, told, radix).await.unwrap_or(reading)
+            }
+            _ => reading,
+        }
     }
 
     /// MI prints a reference as an address alone. cuda-gdb cannot take the address of every one.

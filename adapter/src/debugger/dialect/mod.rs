@@ -187,12 +187,13 @@ pub trait Gpu {
 
     async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()>;
 
-    /// What to show instead, if an expression that reads through a pointer gave zeros that are not really there.
+    /// What to show for an expression instead of `told`, if it has read zeros that are not really there.
     async fn correct_zeros(
         &self,
         _debugger: &Debugger,
         _place: Place,
         _expression: &str,
+        _told: &str,
         _radix: Radix,
     ) -> Option<Reading> {
         None

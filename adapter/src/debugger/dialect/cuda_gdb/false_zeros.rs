@@ -5,43 +5,80 @@
 use super::memory;
 use crate::debugger::Debugger;
 use crate::mi::Command;
-use crate::model::{Address, Place, Radix, Reading, type_name};
+use crate::model::{Access, Address, Place, Radix, Reading, printed, type_name};
 use std::ops::Range;
 
 /// Below are offsets in shared and parameter memory, and above are cuda-gdb's tagged addresses.
 const VIRTUAL_ADDRESSES: Range<u64> = 1 << 32..1 << 56;
 const MAX_CHECKED: usize = 4096;
+const ON_DEVICE: &str = "*(@global";
 
-/// What to show in place of an expression's value of all zeros, if that is false.
-pub async fn correct(debugger: &Debugger, place: Place, expression: &str, radix: Radix) -> Option<Reading> {
-    let questions = [format!("&({expression})"), format!("sizeof({expression})")];
+/// Memory that cuda-gdb has given false zeros for.
+struct Misread {
+    /// An access of the same type that gives the true value, or fails as the memory should.
+    truly: String,
+    /// What to say if that fails.
+    why_not: String,
+}
+
+/// What to show in place of `told`, an expression's value, if false zeros went into that.
+///
+/// An access that gives them is replaced, and the expression is read again. So one that is skipped, as in
+/// `i < n && in[i]`, does no harm.
+pub async fn correct(debugger: &Debugger, place: Place, expression: &str, told: &str, radix: Radix) -> Option<Reading> {
+    let is_whole = |access: &Access| access.expression.len() == expression.len();
+    let mut parts = Access::all_in(expression).unwrap_or_default();
+    parts.retain(|access| !is_whole(access) && !access.expression.starts_with(ON_DEVICE));
+    let texts: Vec<_> = parts.iter().map(|access| access.expression.clone()).collect();
+    let values = debugger.read_as_told(Some(place), &texts, Radix::Natural).await.ok()?;
+    for (access, value) in parts.iter().zip(values) {
+        if value.is_ok_and(|value| printed::is_all_zero(&value))
+            && let Some(Misread { truly, why_not }) = examine(debugger, place, &access.expression).await
+        {
+            let mut mended = expression.to_owned();
+            mended.replace_range(access.start..access.start + access.expression.len(), &format!("({truly})"));
+            let reading = debugger.read_all(Some(place), &[mended], radix).await.ok()?.pop()?;
+            return Some(reading.map_err(|_| why_not));
+        }
+    }
+    // A choice has no address of its own.
+    if !printed::is_all_zero(told) || expression.contains('?') {
+        return None;
+    }
+    let Misread { truly, why_not } = examine(debugger, place, expression).await?;
+    Some(debugger.read_as_told(Some(place), &[truly], radix).await.ok()?.pop()?.map_err(|_| why_not))
+}
+
+/// `None` if the zeros that `access` gives are really there.
+async fn examine(debugger: &Debugger, place: Place, access: &str) -> Option<Misread> {
+    let questions = [format!("&({access})"), format!("sizeof({access})")];
     let [Ok(pointer), Ok(size)] = &debugger.read_as_told(Some(place), &questions, Radix::Natural).await.ok()?[..]
     else {
         return None;
     };
     let address = Address::in_pointer(pointer).filter(|address| VIRTUAL_ADDRESSES.contains(&address.offset))?;
     let size = size.parse::<usize>().ok()?.min(MAX_CHECKED);
-    let on_device = memory::read_global(debugger, place, address.offset, size).await.ok()?;
-    if on_device.len() < size {
-        let readable = memory::read_elsewhere(debugger, place, address, size).await.map_or(0, |bytes| bytes.len());
-        return (readable < size)
-            .then(|| Err(format!("Cannot access memory at address {:#x}", address.offset + on_device.len() as u64)));
+    let bytes = memory::read_global(debugger, place, address.offset, size).await.ok()?;
+    let pointer_type = async || Some(type_name::pointer_to(&debugger.declared_type(place, access).await?));
+    if bytes.len() < size {
+        if memory::read_elsewhere(debugger, place, address, size).await.is_ok_and(|bytes| bytes.len() == size) {
+            return None;
+        }
+        let why_not = format!("Cannot access memory at address {:#x}", address.offset + bytes.len() as u64);
+        // Unlike `@global`, a null pointer also fails before CUDA has started.
+        return Some(Misread { truly: format!("*({})0x0", pointer_type().await?), why_not });
     }
-    if on_device.iter().all(|byte| *byte == 0) {
-        return None;
-    }
-    let whatis = debugger.at(place, Command::console(&format!("whatis {expression}"))).await.ok()?.console;
-    let on_device =
-        format!("*(@global {}){address}", type_name::pointer_to(whatis.trim().trim_start_matches("type = ")));
-    let reading = debugger.read_as_told(Some(place), &[on_device], radix).await.ok()?.pop()?;
-    Some(reading.map_err(|_| format!("{address} is device memory, which `memory` can show")))
+    bytes.iter().find(|byte| **byte != 0)?;
+    Some(Misread {
+        truly: format!("{ON_DEVICE} {}){address}", pointer_type().await?),
+        why_not: format!("{address} is device memory, which `memory` can show"),
+    })
 }
 
 /// How many bytes from `start` on the host process can itself read. `None` if that cannot be told, as in a dump.
 pub async fn readable_on_host(debugger: &Debugger, start: u64) -> Option<u64> {
-    let groups = debugger.mi.send(Command::new("-list-thread-groups")).await.ok()?.fields;
-    let process =
-        groups.rows("groups").find(|group| group.str("core-file").is_none() && group.get("cores").is_some())?;
+    let inferiors = debugger.inferiors().await.ok()?;
+    let process = inferiors.iter().find(|own| own.str("core-file").is_none() && own.get("cores").is_some())?;
     // `info proc` does not work with CUDA. The shell runs where the debugger does.
     let maps = debugger
         .mi

@@ -176,9 +176,10 @@ impl Gpu for CudaGdb {
         debugger: &Debugger,
         place: Place,
         expression: &str,
+        told: &str,
         radix: Radix,
     ) -> Option<Reading> {
-        if self.is_dump.get() { None } else { false_zeros::correct(debugger, place, expression, radix).await }
+        if self.is_dump.get() { None } else { false_zeros::correct(debugger, place, expression, told, radix).await }
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
