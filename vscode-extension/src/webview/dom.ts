@@ -23,6 +23,19 @@ export function labelled(text: string, control: HTMLElement): HTMLLabelElement {
   return isBox ? element("label", {}, control, text) : element("label", {}, text, control);
 }
 
+/** Sets an input's text, unless the user is in the middle of changing it. */
+export function filler(input: HTMLInputElement): (text: string) => void {
+  let isEdited = false;
+  for (const name of ["input", "change", "blur"]) {
+    input.addEventListener(name, () => (isEdited = name === "input"));
+  }
+  return (text) => {
+    if (!isEdited) {
+      input.value = text;
+    }
+  };
+}
+
 export function options(values: string[]): HTMLOptionElement[] {
   return values.map((value) => element("option", { value }, value));
 }

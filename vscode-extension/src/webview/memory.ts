@@ -1,7 +1,7 @@
 // The Local Memory panel: a variable or an address range as a heat map and a table.
 
 import type { MemoryField, MemoryPicture, MemoryQuery } from "../protocol.ts";
-import { counted, element, isDark, keyEntry, labelled, options } from "./dom.ts";
+import { counted, element, filler, isDark, keyEntry, labelled, options } from "./dom.ts";
 import { heatGradient } from "./heat.ts";
 import { MemoryView } from "./memoryView.ts";
 import { content, detail, key, prefer, preferences, run, send, setState, toolbar } from "./shell.ts";
@@ -25,6 +25,7 @@ const type = element("select", {}, ownType, ...options(TYPES));
 const count = element("input", { type: "number", min: "1" });
 const columns = element("input", { type: "number", min: "1", max: String(MAX_COLUMNS) });
 const page = element("input", { type: "number", min: "1" });
+const [showSource, showCount, showPage] = [filler(source), filler(count), filler(page)];
 const remark = element("span", { className: "remark" });
 const pageLabel = labelled("Page", page);
 pageLabel.hidden = true;
@@ -88,7 +89,7 @@ function draw(): void {
     ),
   );
   choice.hidden = choices.length === 0;
-  source.value = isListed ? "" : (shown ?? "");
+  showSource(isListed ? "" : (shown ?? ""));
   if (!field) {
     setState("notice", problem);
     return;
@@ -96,7 +97,8 @@ function draw(): void {
   const width = Math.min(Math.max(naturalColumns(field), 1), MAX_COLUMNS);
   ownType.textContent = query.type === undefined ? `its own (${field.type})` : "its own";
   [count.placeholder, columns.placeholder] = [String(field.count), String(width)];
-  [page.value, page.max, pageLabel.hidden] = [String(field.page + 1), String(field.pages), field.pages === 1];
+  [page.max, pageLabel.hidden] = [String(field.pages), field.pages === 1];
+  showPage(String(field.page + 1));
   view.show(field, Math.min(positive(columns) ?? width, MAX_COLUMNS));
   drawKey(field);
   const pages = field.pages > 1 ? `, page ${field.page + 1} of ${field.pages}` : "";
@@ -133,7 +135,8 @@ columns.oninput = () => {
 run<"memory">({
   showQuery(asked) {
     query = asked;
-    [type.value, count.value] = [asked.type ?? "", String(asked.count ?? "")];
+    type.value = asked.type ?? "";
+    showCount(String(asked.count ?? ""));
   },
   show(next) {
     picture = next;

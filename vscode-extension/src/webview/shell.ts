@@ -19,7 +19,11 @@ export const detail = element("div", { className: "detail", role: "status" });
 export const key = element("div", { className: "key" });
 const notice = element("p", { className: "notice", role: "alert" });
 
+/** The query that was sent last, until the extension repeats it. What comes before that is about an older one. */
+let unanswered: string | undefined;
+
 export function send<Name extends PanelName>(message: FromPanel<Name>): void {
+  unanswered = message.kind === "query" ? JSON.stringify(message.query) : unanswered;
   host.postMessage(message);
 }
 
@@ -64,6 +68,10 @@ interface Painter<Name extends PanelName> {
 export function run<Name extends PanelName>(painter: Painter<Name>): void {
   document.body.append(toolbar, notice, content, element("footer", {}, detail, key));
   window.addEventListener("message", ({ data: message }: MessageEvent<ToPanel<Name>>) => {
+    if (unanswered !== undefined && unanswered !== JSON.stringify(message.query)) {
+      return;
+    }
+    unanswered = undefined;
     painter.showQuery?.(message.query);
     if (message.kind === "picture") {
       setState("current");

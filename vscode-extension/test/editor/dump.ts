@@ -73,6 +73,21 @@ export const dumpSuite = suite(
       await shows(cells.first(), [128]);
     });
 
+    scenario("an answer does not wipe what is being typed", async (window) => {
+      const memory = await window.panel("memory");
+      const [source, count] = [memory.getByLabel("Pointer or address"), memory.getByLabel("Count")];
+      for (const [input, typed, type] of [
+        [count, "8", "u16"],
+        [source, "local#0x4", "u8"],
+      ] as const) {
+        await input.fill(typed);
+        await memory.getByLabel("Type").selectOption(type);
+        await memory.getByText(`× ${type} at`).waitFor();
+        assert.equal(await input.inputValue(), typed);
+      }
+      await source.fill("");
+    });
+
     scenario("the dispatch map names the faulted warp, and a click or a key focuses another", async (window) => {
       const map = await window.showPanel("dispatch");
       await shows(map.locator(".legend button"), ["✕halt.cu:81 warp", "halt.cu:257 warps"]);
