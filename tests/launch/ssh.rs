@@ -91,6 +91,32 @@ fn each_ending_cleans_the_far_side_even_of_a_hung_debugger() {
     }
 }
 
+/// Like `srun`, it waits in a queue first, and needs a moment to give its allocation back however it is ended.
+const SCHEDULER: &str = r#"release() { trap : TERM; (trap '' TERM; sleep 2); touch "$0.released"; exit; }
+trap release TERM; touch "$0.queued"; exec 3<&0
+(sleep "$WAIT"; exec "$@" <&3) & wait; release"#;
+
+#[test]
+fn a_transport_has_time_to_give_back_what_it_holds() {
+    for (end, is_queued) in ENDINGS.into_iter().flat_map(|end| [(end, false), (end, true)]) {
+        let folder = tempfile::tempdir().unwrap();
+        let scheduler = script(folder.path(), "scheduler", SCHEDULER);
+        let wait = if is_queued { "WAIT=100" } else { "WAIT=0" };
+        let keys = doing("tick", json!({"pipeProgram": "env", "pipeArgs": [wait, scheduler]}));
+        let mut editor = Editor::vscode();
+        if is_queued {
+            editor.send("launch", keys);
+            eventually("the job is queued", || scheduler.with_extension("queued").exists());
+        } else {
+            editor = stopped_at(editor, "tick", keys);
+        }
+        let processes = descendants(editor.pid());
+        end(&mut editor);
+        eventually("the allocation is released", || scheduler.with_extension("released").exists());
+        eventually("nothing is left running", || !processes.iter().copied().any(is_alive));
+    }
+}
+
 #[test]
 fn a_far_process_is_attached_to_and_a_far_dump_is_opened() {
     let ((sshd, keys), process) = (over_ssh(), Owned::ticking());
@@ -127,6 +153,15 @@ fn a_lost_connection_ends_the_session() {
     assert_end_promptly(&[program], || signal(parent(parent(program)), "KILL"));
     editor.event("terminated");
     editor.disconnect();
+}
+
+/// Like `srun`, this pipeline lasts until every process has closed the debugger's output.
+#[test]
+fn nothing_on_the_far_side_keeps_a_transport_open_after_the_debugger() {
+    let keys = json!({"pipeProgram": "sh", "pipeArgs": ["-c", "${debuggerCommand} | cat"]});
+    let mut editor = stopped_at(Editor::vscode(), "tick", doing("tick", keys));
+    signal(parent(program_id(&mut editor)), "KILL");
+    editor.event("terminated");
 }
 
 #[test]

@@ -81,8 +81,7 @@ fn quote(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 async fn start(config: &Config, last_lines: &str, say: impl Fn(String)) -> Result<Far> {
     let spawn = transport(config)?;
-    let mut process = spawn.start()?;
-    process.interrupt_line = Some(INTERRUPT_LINE);
+    let mut process = spawn.start_transport(INTERRUPT_LINE)?;
     let output = Terminal::carried_by(process.stderr.take())?;
     let cwd = config.cwd.as_ref().map_or(String::new(), |cwd| {
         format!("cd -- {} 2>/dev/null || tell elsewhere \"$PWD\"", shell_word(&cwd.to_string_lossy()))

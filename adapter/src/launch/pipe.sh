@@ -4,7 +4,8 @@ tell() { printf '\ngpusan-dap:%s=%s\n' "$1" "$2"; }
 
 # Makes a terminal whose output goes to standard error, apart from MI. Without one the program buffers what it prints.
 make_terminal() {
-    hold="stty -opost; tty >&3; while kill -0 $$; do sleep 1; done 2>/dev/null"
+    # A transport lasts as long as this does. GNU's tail sees the end sooner than the loop.
+    hold="stty -opost; tty >&3; tail --pid=$$ -s 0.1 -f /dev/null 2>/dev/null; while kill -0 $$; do sleep 1; done 2>/dev/null"
     terminal=$( (SHELL=/bin/sh script -qfc "$hold" /dev/null 3>&1 >&2 2>/dev/null </dev/null &) | head -n 1)
     [ -c "$terminal" ] || terminal=
     tell terminal "$terminal"
@@ -19,6 +20,8 @@ choose() {
 
 # A transport passes no signals. This one is asked for by a line, and the end of input ends the command.
 pass_input() {
+    # A local wrapper's signal reaches this too, which must still end a command that ignores it.
+    trap '' TERM
     rm -r "$folder"
     while IFS= read -r line; do
         case $line in
@@ -41,6 +44,7 @@ become() {
     # The adapter first takes what standard error has held so far, which is not the program's.
     read -r _ && folder=$(mktemp -d) && mkfifo "$folder/input" || exit
     exec 3<&0
-    pass_input <&3 >"$folder/input" 2>/dev/null &
+    # Without `exec` the shell keeps copies of the transport's output, and srun waits until those are closed.
+    (exec <&3 >"$folder/input" 2>/dev/null; pass_input) &
     exec "$@" <"$folder/input" 3<&-
 }

@@ -28,6 +28,8 @@ pub(super) struct Life {
     /// Why commands fail at once: the debugger has exited, or hangs for now.
     pub(super) trouble: RefCell<Option<String>>,
     pub(super) closed: CancellationToken,
+    /// A transport that lingers is no longer waited for.
+    left_to_guard: CancellationToken,
     /// The program was last resumed from gdb's command line, which reads nothing until it stops.
     pub(super) runs_in_foreground: Cell<bool>,
     has_spoken: Cell<bool>,
@@ -57,21 +59,34 @@ impl Connection {
     /// Asks the debugger to exit, and kills it if it does not.
     pub async fn close(&self) {
         let exit = self.queue(Command::new("-gdb-exit"));
-        self.end_input();
+        if !self.is_far() {
+            self.end_input();
+        }
         let has_heard = timeout(READ_PATIENCE, exit).await.is_ok();
-        // The far end of a transport does the same at the end of its input.
-        if !has_heard && !self.is_far() {
+        if self.is_far() {
+            // At the end of its input the far end sends the same signals, which disturb a debugger that is exiting.
+            self.closes_within(if has_heard { READ_PATIENCE } else { Duration::ZERO }).await;
+            self.end_input();
+        } else if !has_heard {
             self.signal(Signal::SIGTERM);
             self.signal(Signal::SIGCONT);
         }
         let is_hung = self.life.trouble.borrow().is_some();
         let patience = if self.attaches && !is_hung { DETACH_PATIENCE } else { EXIT_PATIENCE };
-        if timeout(patience, self.life.closed.cancelled()).await.is_err() {
-            self.signal(Signal::SIGKILL);
-            if timeout(READ_PATIENCE, self.life.closed.cancelled()).await.is_err() {
+        if !self.closes_within(patience).await {
+            if self.is_far() {
+                self.life.left_to_guard.cancel()
+            } else {
+                self.signal(Signal::SIGKILL)
+            }
+            if !self.closes_within(READ_PATIENCE).await {
                 self.give_up(format!("The debugger {} cannot be killed.", self.name));
             }
         }
+    }
+
+    async fn closes_within(&self, patience: Duration) -> bool {
+        timeout(patience, self.life.closed.cancelled()).await.is_ok()
     }
 
     fn signal(&self, signal: Signal) {
@@ -99,6 +114,7 @@ impl Connection {
         };
         let status = tokio::select! {
             status = ended => status.map_or_else(|cause| cause.to_string(), |status| status.to_string()),
+            () = self.life.left_to_guard.cancelled() => "it was told to".into(),
             never = self.watch_for_hangs() => never,
         };
         // What a wrapper script has left behind. Behind a transport, that is what cleans up.

@@ -36,8 +36,9 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
     let words = if rank.is_here { relay.to_vec() } else { remote_shell(config, &rank.arrival)? };
     let spawn = Spawn { program: words[0].clone().into(), arguments: words[1..].to_vec(), ..Spawn::default() };
     let advice = if rank.is_here { "" } else { "\n`mpi.remoteShell` says how another node is reached." };
-    let mut process =
-        Spawn { directory: Some(config.directory()), ..spawn }.start().map_err(|why| error!("{why}{advice}"))?;
+    let mut process = Spawn { directory: Some(config.directory()), ..spawn }
+        .start_transport(INTERRUPT_LINE)
+        .map_err(|why| error!("{why}{advice}"))?;
     if !rank.is_here {
         // Remote shells differ in how they quote a command, so that is the one word `sh`.
         let script = format!("exec {}\n", relay.map(|word| shell_word(&word)).join(" "));
@@ -56,7 +57,7 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
     };
     let Started { debugger, program, arguments, directory, environment, handover, warnings } = started;
     warnings.into_iter().for_each(|warning| drop(notifier.send(Notification::Message(warning + "\n"))));
-    (process.name, process.interrupt_line) = (debugger, Some(INTERRUPT_LINE));
+    process.name = debugger;
     let place = Place {
         program: Some(Program::far(&program)),
         dump: None,
