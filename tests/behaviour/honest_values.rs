@@ -159,7 +159,9 @@ fn a_host_frame_reads_gpu_memory_truly() {
         ["in[0]", "in[3]", "in,3", "host[1]"].map(|watch| value(&mut editor, watch)),
         ["0", "3", "{0, 1, 2}", "189.5"]
     );
-    assert_eq!(value(&mut editor, "in[0] + in[3] * in[(int)in[2]]"), "6");
+    assert_eq!(value(&mut editor, "in[0] + in[3] * in[(int)in[2]] + 1"), "7");
+    assert_has(value(&mut editor, "in[(int)in[2] * 500000] + 1"), "Cannot access memory");
+    assert_eq!(value(&mut editor, "((int **)in)[1]"), "0x4040000040000000", "a pointer is read there too");
     assert_has(editor.console("memory in 3 f32"), ": 0 1 2");
     assert_has(editor.console("memory &blocks 1 i32"), ": 4");
 }

@@ -1,10 +1,11 @@
 //! The values of expressions, checked for the ways in which debuggers mislead.
 
 use super::Debugger;
+use super::dialect::Gpu;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::expression::reads_through_pointer;
-use crate::model::{Place, Radix, Reading};
+use crate::model::{Place, Radix, Reading, Variable, printed};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 
@@ -19,6 +20,13 @@ impl Debugger {
         Ok(join_all(expressions.iter().zip(readings).map(checked)).await)
     }
 
+    /// Whether a value that came with a listing or a description must be read again, in the way that checks it.
+    pub fn needs_check(&self, variable: &Variable) -> bool {
+        let may_hide = |(gpu, expression): (&dyn Gpu, &str)| gpu.may_hide_false_zeros(expression);
+        matches!(&variable.value, Some(Ok(text)) if printed::is_all_zero(text))
+            || self.dialect.gpu().zip(variable.expression.as_deref()).is_some_and(may_hide)
+    }
+
     pub(super) async fn without_false_zeros(
         &self,
         place: Option<Place>,
@@ -26,9 +34,9 @@ impl Debugger {
         reading: Reading,
         radix: Radix,
     ) -> Reading {
-        match (&reading, self.dialect.gpu().zip(place)) {
-            (Ok(told), Some((gpu, place))) if reads_through_pointer(expression) => {
-                gpu.correct_zeros(self, place, expression, told, radix).await.unwrap_or(reading)
+        match self.dialect.gpu().zip(place) {
+            Some((gpu, place)) if reads_through_pointer(expression) => {
+                gpu.correct_zeros(self, place, expression, &reading, radix).await.unwrap_or(reading)
             }
             _ => reading,
         }

@@ -48,11 +48,8 @@ impl Origin {
 
 pub async fn variable_rows(stop: &Stop, origin: Origin, variables: Vec<Variable>) -> Result<Vec<Row>> {
     let probe = |variable: &Variable| match &variable.value {
-        // Zeros are read again, in the way that checks them.
         Some(value)
-            if origin.across.is_none()
-                && origin.radix == Radix::Natural
-                && !value.as_deref().is_ok_and(printed::is_all_zero) =>
+            if origin.across.is_none() && origin.radix == Radix::Natural && !stop.debugger.needs_check(variable) =>
         {
             Probe { source: Source::Known(value.clone()), ..Probe::of(variable, origin.radix) }
         }

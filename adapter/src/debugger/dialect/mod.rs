@@ -193,10 +193,15 @@ pub trait Gpu {
         _debugger: &Debugger,
         _place: Place,
         _expression: &str,
-        _told: &str,
+        _told: &Reading,
         _radix: Radix,
     ) -> Option<Reading> {
         None
+    }
+
+    /// Whether such zeros can have gone into a value of this expression that is not zero.
+    fn may_hide_false_zeros(&self, _expression: &str) -> bool {
+        false
     }
 
     /// The size of the workgroup's local memory.

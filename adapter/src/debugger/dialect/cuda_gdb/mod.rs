@@ -176,10 +176,14 @@ impl Gpu for CudaGdb {
         debugger: &Debugger,
         place: Place,
         expression: &str,
-        told: &str,
+        told: &Reading,
         radix: Radix,
     ) -> Option<Reading> {
         if self.is_dump.get() { None } else { false_zeros::correct(debugger, place, expression, told, radix).await }
+    }
+
+    fn may_hide_false_zeros(&self, expression: &str) -> bool {
+        !self.is_dump.get() && !false_zeros::inner_reads(expression, false).is_empty()
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
