@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::debugger::dialect::{KNOWN, Kind};
 use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
 use object::{Endianness, ReadCache, ReadRef};
 use std::fs::File;
 use std::io::Read;
@@ -21,23 +21,29 @@ pub fn vendor_of_program(path: &Path) -> Option<&'static Kind> {
     let endian = header.endian().ok()?;
     let sections = header.sections(endian, data).ok()?;
     let has_section = |name: &&str| sections.section_by_name(endian, name.as_bytes()).is_some();
-    let libraries = || -> Option<Vec<&[u8]>> {
-        let (entries, strings) = sections.dynamic(endian, data).ok()??;
-        let strings = sections.strings(endian, data, strings).ok()?;
-        Some(
-            entries
-                .iter()
-                .filter(|entry| entry.tag32(endian) == Some(DT_NEEDED))
-                .flat_map(|entry| strings.get(entry.val32(endian)?).ok())
-                .collect(),
-        )
-    };
-    let libraries = libraries().unwrap_or_default();
-    let is_linked = |name: &&str| libraries.iter().any(|library| library.starts_with(name.as_bytes()));
+    let libraries = dynamic_strings(&sections, endian, data, &[DT_NEEDED]);
+    let is_linked = |name: &&str| libraries.iter().any(|library| library.starts_with(name));
     KNOWN
         .into_iter()
         .find(|kind| kind.sections.iter().any(has_section))
         .or(KNOWN.into_iter().find(|kind| kind.libraries.iter().any(is_linked)))
+}
+
+/// The values of the dynamic section's entries that have one of these tags.
+pub fn dynamic_strings<'a, Data: ReadRef<'a>>(
+    sections: &SectionTable<'a, Header, Data>,
+    endian: Endianness,
+    data: Data,
+    tags: &[u32],
+) -> Vec<String> {
+    let read = || {
+        let (entries, strings) = sections.dynamic(endian, data).ok()??;
+        let strings = sections.strings(endian, data, strings).ok()?;
+        let wanted = entries.iter().filter(|entry| entry.tag32(endian).is_some_and(|tag| tags.contains(&tag)));
+        let values = wanted.filter_map(|entry| strings.get(entry.val32(endian)?).ok());
+        Some(values.map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect())
+    };
+    read().unwrap_or_default()
 }
 
 /// The debugger for the device code of a running process. `folder` is its `/proc/PID`.

@@ -19,7 +19,7 @@ mod sources;
 mod terminal;
 mod window;
 
-pub use binary::Dump;
+pub use binary::{Dump, dynamic_strings};
 pub use config::Config;
 pub use discover::{expand, find as find_debugger, vendor_of_machine};
 pub use no_debug::Undebugged;

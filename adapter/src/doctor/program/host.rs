@@ -3,9 +3,10 @@
 use crate::doctor::Check;
 use crate::doctor::distribution::Distribution;
 use crate::doctor::machine::{Machine, variable};
+use crate::launch::dynamic_strings;
 use nix::unistd::{AccessFlags, access};
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, EM_AARCH64, EM_PPC64, EM_RISCV, EM_X86_64, ET_CORE, FileHeader64};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -37,13 +38,7 @@ impl Host {
         }
         let (sections, segments) =
             (header.sections(endian, data).map_err(damaged)?, header.program_headers(endian, data).map_err(damaged)?);
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let dynamic = |tags: &[u32]| -> Option<Vec<String>> {
-            let (entries, strings) = sections.dynamic(endian, data).ok()??;
-            let strings = sections.strings(endian, data, strings).ok()?;
-            let wanted = entries.iter().filter(|entry| entry.tag32(endian).is_some_and(|tag| tags.contains(&tag)));
-            Some(wanted.filter_map(|entry| strings.get(entry.val32(endian)?).ok()).map(text).collect())
-        };
+        let dynamic = |tags| dynamic_strings(&sections, endian, data, tags);
         let has_section = |name: &&str| sections.section_by_name(endian, name.as_bytes()).is_some();
         Ok(Self {
             processor: PROCESSORS
@@ -53,9 +48,9 @@ impl Host {
             loader: segments
                 .iter()
                 .find_map(|segment| segment.interpreter(endian, data).ok()?)
-                .map(|path| text(path).into()),
-            libraries: dynamic(&[DT_NEEDED]).unwrap_or_default(),
-            run_path: dynamic(&[DT_RPATH, DT_RUNPATH]).unwrap_or_default().join(":"),
+                .map(|path| String::from_utf8_lossy(path).as_ref().into()),
+            libraries: dynamic(&[DT_NEEDED]),
+            run_path: dynamic(&[DT_RPATH, DT_RUNPATH]).join(":"),
             has_debug_information: [".debug_info", ".zdebug_info"].iter().any(has_section),
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::model::frame::bare_name;
-use crate::model::{Cause, Dim3, ThreadKey, Wave, WaveKey, census};
+use crate::model::{Cause, ThreadKey, Wave, WaveKey, census};
 use crate::target::Stop;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
