@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 static CAST_BEFORE: LazyLock<Regex> =
-    regex!(r"\((?:[\w:@ ]+\*+|(?:\w+ )*(?:int|long|short|char|unsigned|float|double|\w+_t)) ?\)$");
+    regex!(r"\((?:[\w:@ ]+\*+|(?:\w+ )*(?:int|long|short|char|unsigned|float|double|size_t|u?int\w*_t)) ?\)$");
 static POINTER_CAST: LazyLock<Regex> = regex!(r"^\([\w:@ <>,]+\*+ ?\)\s*&?");
 static NAME: LazyLock<Regex> = regex!(r"^(?:[A-Za-z_]\w*(?:::\w+)*|0x\w+)");
 static MEMBER: LazyLock<Regex> = regex!(r"^(\.|->)\w+");

@@ -5,7 +5,7 @@ use super::probe::{self, Probe, Source};
 use super::spread::{Cell, STALE, Spread};
 use super::{Context, Node, Row};
 use crate::Result;
-use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, printed, type_name};
+use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, type_name};
 use crate::target::{Call, Stop};
 use async_trait::async_trait;
 use futures_util::future::join_all;

@@ -11,6 +11,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 static ON_DEVICE: LazyLock<Regex> = regex!(r"^\*\([^()]*@global");
+static SCALAR_ZERO: LazyLock<Regex> = regex!(r"^(?:0|0x0+|false)(?: |$)");
+static ADDRESS_OF: LazyLock<Regex> = regex!(r"(?:^|[^&])&\(*$|(?:^|[^\w\s\])&])\s*&[\s(]*$");
 static SELECTION: LazyLock<Regex> = regex!(r"^(?:\.\w+)*(?:@\d+)?");
 
 /// Below are offsets in shared and parameter memory, and above are cuda-gdb's tagged addresses.
@@ -42,7 +44,8 @@ pub async fn correct(
     let texts: Vec<_> = parts.iter().map(|part| expression[part.clone()].to_owned()).collect();
     let values = debugger.read_as_told(Some(place), &texts, Radix::Natural).await.ok()?;
     for (part, value) in parts.into_iter().zip(values) {
-        if value.is_ok_and(|value| printed::is_all_zero(&value))
+        // An array is not read: it stands for its address.
+        if value.is_ok_and(|value| SCALAR_ZERO.is_match(&value))
             && let Some(Misread { truly, why_not }) = examine(debugger, place, &expression[part.clone()]).await
         {
             let mut mended = expression.to_owned();
@@ -69,8 +72,8 @@ pub fn inner_reads(expression: &str, with_links: bool) -> Vec<Range<usize>> {
         }
         end += SELECTION.find(&expression[end..]).map_or(0, |found| found.len());
         let goes_on = ["[", "->"].iter().any(|next| expression[end..].starts_with(next));
-        let is_mended = ON_DEVICE.is_match(&access.expression);
-        Some(start..end).filter(|part| (with_links || !goes_on) && !is_mended && part.len() < expression.len())
+        let is_exempt = ON_DEVICE.is_match(&access.expression) || ADDRESS_OF.is_match(&expression[..start]);
+        Some(start..end).filter(|part| (with_links || !goes_on) && !is_exempt && part.len() < expression.len())
     };
     Access::all_in(expression).into_iter().flatten().filter_map(value_of).collect()
 }
@@ -162,6 +165,7 @@ mod tests {
         for whole in ["in[3]", "a[0]@8", "m[1][2]", "p[i].v.x", "(*p).x", "(*p)[2]", "q->next->n", "a * b"] {
             assert_eq!(parts(whole), [""; 0], "{whole}");
         }
+        assert_eq!(parts("(long)&(a[1]) + (& b[c[2]].x - &*d) & e[3] &&f[4]"), ["c[2]", "e[3]", "f[4]"]);
         assert_eq!(super::inner_reads("m[1][2] + 1", true), [0..4, 0..7]);
         assert_eq!(parts("m[at[i]][2] + (*p).x * q[1].w"), ["(*p).x", "q[1].w", "at[i]", "m[at[i]][2]"]);
     }
