@@ -119,8 +119,9 @@ impl Session {
         self.job().iter().for_each(|running| running.ranks.mark_seen(index, &stop));
         let Cause::Fault(fault) = &stop.halt.cause else { fail!("The program did not stop at a fault") };
         let mut description = view::fault::explain(&stop, fault).await;
-        // VS Code draws this under the focused lane's line, which would seem to be the one that faulted.
-        if stop.has_focus_moved().await
+        // An editor that redraws with no new stop puts this under the focused lane's line, as if that had faulted.
+        if self.editor.get().supports_invalidated
+            && stop.has_focus_moved().await
             && let Some(focus) = console::describe_focus(&stop).await
         {
             description = format!("The focus has left the fault, for {focus}.\n{description}");
