@@ -25,7 +25,7 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
             let shown = editor.try_watch(&kernel, &watch.replace("FAR", &far.to_string()));
             assert_has(shown.map_or_else(|why| why, |row| row.value), "Cannot access memory");
         }
-        for address in [format!("(&in[{far}] - in)"), format!("(((float (*)[1])in)[{far}] - in)")] {
+        for address in [format!("(&in[{far}] - in)"), format!("(((float (*)[1])(in + 0))[{far}] - in)")] {
             assert_eq!(own(&editor.watch(&kernel, &address)), far.to_string(), "{address} reads nothing");
         }
         assert_eq!(own(&editor.watch(&kernel, &format!("gid < 0 ? in[{far}] : in[0] + 7"))), "7");
