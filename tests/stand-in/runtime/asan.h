@@ -15,7 +15,8 @@ void __hostcall_ring();
 __asan_device void __ockl_sanitizer_report(unsigned long addr, void *pc, unsigned size, bool is_write) {
   __hostcall_add_lane(addr, pc, size, is_write);
   __hostcall_ring();
-  for (volatile bool is_answered = false; !is_answered;) {}
+  // It counts, as lanes that spin with no change would give way to the rest of their wave. Real ones stay active.
+  for (volatile unsigned long polls = 1; polls; polls++) {}
 }
 
 // The second function is the out-of-line check, which does not call the first.
