@@ -1,5 +1,6 @@
 //! The parts of C code that read or write through a pointer or an array.
 
+use super::expression::bracketed;
 use regex::Regex;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -13,7 +14,7 @@ static ASSIGNMENT: LazyLock<Regex> = regex!(r"^(?:\.\w+)*\s*(?:(=)(?:[^=]|$)|(?:
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Access {
-    /// `data[at]`, `*to`, `node->next`. It has no side effects.
+    /// `data[at]`, `*to`, `node->next`.
     pub expression: String,
     /// The pointer or array that it goes through.
     pub base: String,
@@ -67,29 +68,19 @@ fn is_dereference(before: &str, after: &str) -> bool {
 fn operand(code: &str, start: usize, found: &mut Vec<Access>) -> Option<usize> {
     let mut end = match NAME.find(&code[start..]) {
         Some(name) => start + name.end(),
-        None if code[start..].starts_with('(') => start + bracketed(&code[start..])?,
-        None => return None,
+        None => start + bracketed(&code[start..], ['(', ')'])?.len(),
     };
     loop {
         let (base, rest) = (&code[start..end], &code[end..]);
         let (length, is_access) = match MEMBER.captures(rest) {
             Some(member) => (member[0].len(), &member[1] == "->"),
-            None if rest.starts_with(['[', '(']) => (bracketed(rest)?, rest.starts_with('[')),
+            None if rest.starts_with('[') => (bracketed(rest, ['[', ']'])?.len(), true),
+            None if rest.starts_with('(') => (bracketed(rest, ['(', ')'])?.len(), false),
             None => return Some(end),
         };
         end += length;
         found.extend(is_access.then(|| access(code, start..end, base)));
     }
-}
-
-/// `None` if the bracket closes on a later line.
-fn bracketed(code: &str) -> Option<usize> {
-    let mut depth = 0;
-    let closes = |byte: u8| {
-        depth += i32::from(b"([".contains(&byte)) - i32::from(b")]".contains(&byte));
-        depth == 0
-    };
-    Some(code.bytes().position(closes)? + 1)
 }
 
 fn access(code: &str, span: Range<usize>, base: &str) -> Access {

@@ -55,6 +55,16 @@ pub fn operand(expression: &str) -> String {
     if POSTFIX.is_match(expression) { expression.to_owned() } else { format!("({expression})") }
 }
 
+/// The start of `text`, from an opening bracket to the one that closes it.
+pub fn bracketed(text: &str, [open, close]: [char; 2]) -> Option<&str> {
+    let mut depth = 0;
+    let end = text.strip_prefix(open).and(text.find(|letter| {
+        depth += i32::from(letter == open) - i32::from(letter == close);
+        depth == 0
+    }))?;
+    Some(&text[..=end])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,7 @@
 //! A condition as a tree, for the part of C that can be evaluated without the debugger.
 
 use super::value::{Doubt, INT, Operator, Value};
+use crate::model::expression::bracketed;
 use crate::model::number::Scalar;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -194,7 +195,7 @@ impl<'a> Parser<'a> {
     }
 
     fn take_subscript(&mut self) -> Option<()> {
-        self.at += super::shorthand::bracketed(&self.text[self.at..], ['[', ']'])?.len();
+        self.at += bracketed(&self.text[self.at..], ['[', ']'])?.len();
         Some(())
     }
 }

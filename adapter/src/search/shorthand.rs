@@ -1,7 +1,7 @@
 //! What a condition may say though no debugger understands it, written out in plain C.
 
 use crate::Result;
-use crate::model::expression::substitute;
+use crate::model::expression::{bracketed, substitute};
 use crate::model::number::Scalar;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -33,16 +33,6 @@ pub fn expand(condition: &str) -> Result<String> {
         }
     }
     Ok(text)
-}
-
-/// The start of `text`, from an opening bracket to the one that closes it.
-pub fn bracketed(text: &str, [open, close]: [char; 2]) -> Option<&str> {
-    let mut depth = 0;
-    let end = text.strip_prefix(open).and(text.find(|letter| {
-        depth += i32::from(letter == open) - i32::from(letter == close);
-        depth == 0
-    }))?;
-    Some(&text[..=end])
 }
 
 /// The `double` that a struct around a 16-bit float stands for. `bits` is its member.

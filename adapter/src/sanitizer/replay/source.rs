@@ -43,7 +43,8 @@ impl Code {
             || self.line(line).is_some_and(|code| LOOP.is_match(code))
     }
 
-    /// Inner ones first. `None` if their addresses cannot all be told from the values at the line's start.
+    /// Inner ones first, and none with side effects.
+    /// `None` if their addresses cannot all be told from the values at the line's start.
     pub fn accesses(&self, line: u32) -> Option<Vec<Access>> {
         let code = self.line(line).filter(|code| !LOOP.is_match(code) && !OBSCURE.is_match(code))?;
         // `*to++` uses the value that `to` has now.
