@@ -23,5 +23,6 @@ mod requests;
 mod running;
 mod runtime_sources;
 mod sanitizers;
+mod text_stays_text;
 mod triage;
 mod waves;

@@ -4,7 +4,7 @@ use super::Debugger;
 use super::variables::variable;
 use crate::Result;
 use crate::mi::Command;
-use crate::model::expression::operand;
+use crate::model::expression::{is_identifier, operand};
 use crate::model::{Place, Shape, Variable, type_name};
 use mi_parser::Fields;
 use std::ops::Range;
@@ -28,6 +28,7 @@ impl Debugger {
             Some(match parent.shape {
                 _ if name.starts_with('*') => format!("*{parent_operand}"),
                 _ if name.parse::<usize>().is_ok() => format!("{parent_operand}[{name}]"),
+                _ if !name.split("::").all(is_identifier) => return None,
                 Shape::Pointer => format!("{parent_operand}->{name}"),
                 _ => format!("{parent_operand}.{name}"),
             })

@@ -2,7 +2,7 @@
 
 use super::Debugger;
 use crate::mi::{Command, Pace};
-use crate::model::expression::may_have_effects;
+use crate::model::expression::{is_identifier, may_have_effects};
 use crate::model::{Frame, Place, Radix, Shape, Variable};
 use crate::{Error, Result};
 use mi_parser::Fields;
@@ -34,7 +34,7 @@ impl Debugger {
         let mut seen = HashSet::new();
         let local = |row: &Fields| {
             let name = row.str("name")?.to_owned();
-            let expression = seen.insert(name.clone()).then(|| name.clone());
+            let expression = (seen.insert(name.clone()) && is_identifier(&name)).then(|| name.clone());
             Some(Variable::new(
                 name,
                 row.str("type").unwrap_or("").into(),

@@ -35,6 +35,12 @@ pub fn reads_through_pointer(expression: &str) -> bool {
     !expression.starts_with('&') && ["[", "*", "->"].iter().any(|operator| expression.contains(operator))
 }
 
+/// Debug information can hold any text as a name. Only an identifier may be given back to the debugger.
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && name.chars().all(|letter| letter.is_alphanumeric() || "_$".contains(letter))
+}
+
 /// The variables that it names, without members and registers.
 pub fn variables(expression: &str) -> Vec<String> {
     let code = code(expression);

@@ -39,7 +39,8 @@ pub fn array_of(element: &str, length: usize) -> String {
 
 /// The type of `&value`, without address spaces.
 pub fn pointer_to(type_name: &str) -> String {
-    let plain = plain(type_name);
+    // A type's name comes from debug information, and must not call the debugger's own functions.
+    let plain = plain(type_name).replace('$', "");
     match plain.find('[').filter(|_| split_array(type_name).is_some()) {
         Some(at) => format!("{}(*){}", &plain[..at], &plain[at..]),
         None => format!("{plain} *"),

@@ -63,6 +63,7 @@ impl Stop {
             let mut names = gpu.file_scope_names(&self.debugger, &stack).await;
             names.sort();
             names.dedup();
+            names.retain(|name| name.split("::").all(crate::model::expression::is_identifier));
             names.retain(|name| !found.iter().any(|known| known.variable.name == *name));
             let described = join_all(names.iter().map(|name| self.debugger.describe(Some(kernel), name))).await;
             let mut outer = self.in_local_memory(kernel, &described.into_iter().flatten().collect::<Vec<_>>()).await?;
