@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::launch::{Config, Sources};
+use crate::sources::Sources;
 use clap::{CommandFactory, Parser, Subcommand};
 use gpusan_reports::{Format, Outcome, run_report};
 use std::io::IsTerminal;
@@ -84,8 +84,8 @@ fn run_as_helper() -> Option<ExitCode> {
 }
 
 fn report(log: &Path, format: Format) -> ExitCode {
-    let sources = Sources::new(&Config { sanitizer_report: Some(log.to_owned()), ..Config::default() });
-    let resolve = |file: &str| crate::sanitizer::local_file(&sources, file);
+    let sources = Sources::new(std::env::current_dir().unwrap_or_default(), &[]).searching();
+    let resolve = |file: &str| sources.local_file(file);
     let out = std::io::stdout().lock();
     let has_colour = out.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let outcome = run_report(log, format, has_colour, &resolve, out);

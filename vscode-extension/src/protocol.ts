@@ -1,4 +1,4 @@
-// The adapter's own requests. adapter/src/view/pictures has the same shapes.
+// The adapter's own requests. adapter/src/view/panels has the same shapes.
 
 export const DEBUG_TYPE = "gpusan-gdb";
 

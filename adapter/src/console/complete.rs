@@ -25,7 +25,7 @@ impl Console<'_> {
         let mut words: Vec<_> = commands.collect();
         if let (Some(asked), Ok((stop, call))) = (for_debugger, self.in_focus().await) {
             let matches =
-                stop.debugger.complete(stop.place_or_caller(call).await.ok(), &asked).await.unwrap_or_default();
+                stop.debugger.complete(stop.context_or_caller(call).await.ok(), &asked).await.unwrap_or_default();
             let kept = asked.strip_suffix(word).unwrap_or(&asked);
             words.extend(matches.iter().filter_map(|whole| whole.strip_prefix(kept)).map(str::to_owned));
         }

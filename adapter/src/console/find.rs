@@ -2,9 +2,9 @@
 
 use super::Effect;
 use crate::Result;
-use crate::model::{Lane, LaneState, Place, Radix, ThreadKey, Wave, counted, gpu_types, lane_set, printed};
+use crate::model::{FrameContext, Lane, LaneState, Radix, ThreadKey, Wave, counted, gpu_types, lane_set, printed};
 use crate::search::{self, Extent, Found, Progress, Tally};
-use crate::target::Stop;
+use crate::stop::Stop;
 use futures_util::future::join_all;
 
 /// More matches than this are listed by wave, without their values.
@@ -14,7 +14,7 @@ const REASONS_SHOWN: usize = 3;
 
 pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progress<'_>) -> Result<(String, Effect)> {
     let tally = search::run(stop, condition, extent, progress).await?;
-    let (resident, word) = (stop.census().await?.len(), stop.debugger.words().wave);
+    let (resident, word) = (stop.all_waves().await?.len(), stop.debugger.words().wave);
     if resident == 0 {
         fail!("There are no lanes to search: no {word} is resident");
     }
@@ -70,14 +70,15 @@ async fn listing(stop: &Stop, tally: &Tally, terms: &[String]) -> Vec<String> {
 
 /// `warp (2,0,0)/1 lane 9, item (169,0,0), at halt.cu:24: gid = 169`.
 async fn describe(stop: &Stop, wave: &Wave, (lane, level): &(Lane, u32), terms: &[String]) -> String {
-    let (debugger, place) =
-        (&stop.debugger, Place { thread: ThreadKey::Wave(wave.key), lane: lane.index, level: *level });
+    let (debugger, context) =
+        (&stop.debugger, FrameContext { thread: ThreadKey::Wave(wave.key), lane: lane.index, level: *level });
     let dispatch = stop.dispatch_of(wave).await.ok().flatten();
     let item = || Some(format!(", item {}", dispatch?.global_id(wave.group?, lane.local_id?)));
-    let frame = debugger.frames(place, *level..level + 1).await.unwrap_or_default().pop();
+    let frame = debugger.frames(context, *level..level + 1).await.unwrap_or_default().pop();
     let value = async |term: &String| {
-        let text = debugger.read(place, term, Radix::Natural).await.ok().filter(|text| text != term)?;
-        let type_name = if text.starts_with('{') { debugger.declared_type(place, term).await? } else { String::new() };
+        let text = debugger.read(context, term, Radix::Natural).await.ok().filter(|text| text != term)?;
+        let type_name =
+            if text.starts_with('{') { debugger.declared_type(context, term).await? } else { String::new() };
         Some(format!("{term} = {}", gpu_types::show(&type_name, &printed::without_false_symbols(text))))
     };
     let values: Vec<_> = join_all(terms.iter().take(TERMS_SHOWN).map(value)).await.into_iter().flatten().collect();

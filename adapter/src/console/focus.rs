@@ -2,8 +2,8 @@
 
 use super::grammar::{Qualifiers, WaveName};
 use crate::Result;
-use crate::model::{Dim3, LaneState, Place, ThreadKey, Wave, WaveKey};
-use crate::target::{Call, Stop};
+use crate::model::{Dim3, FrameContext, LaneState, ThreadKey, Wave, WaveKey};
+use crate::stop::{FrameRef, Stop};
 
 pub async fn go_to(stop: &Stop, wave: &Wave, lane: Option<u32>) -> Result<String> {
     stop.focus_wave(wave, lane).await?;
@@ -17,7 +17,7 @@ pub async fn describe(stop: &Stop, key: WaveKey) -> Result<String> {
     let item = || Some(format!(", item {}", dispatch?.global_id(wave.group?, lane?.local_id?)));
     let mut warning = String::new();
     if lane.is_some_and(|lane| lane.state == LaneState::Inactive) {
-        let is_refused = stop.debugger.gpu()?.refuses_lane(Place::innermost(top.thread, top.lane)).is_some();
+        let is_refused = stop.debugger.gpu()?.refuses_lane(FrameContext::innermost(top.thread, top.lane)).is_some();
         let (word, values) = (stop.debugger.words().wave, if is_refused { "cannot be read" } else { "may be stale" });
         warning = format!(". It is inactive: the line is the {word}'s, and its values {values}");
     }
@@ -36,14 +36,14 @@ fn fits(wave: &Wave, qualifiers: Qualifiers) -> bool {
 }
 
 /// Coordinates repeat across dispatches. The one that the user is in wins; otherwise they must say.
-async fn choose<T: Clone>(stop: &Stop, call: Call, found: &[(Wave, T)], what: String) -> Result<(Wave, T)> {
+async fn choose<T: Clone>(stop: &Stop, call: FrameRef, found: &[(Wave, T)], what: String) -> Result<(Wave, T)> {
     let here = match call.thread.wave() {
         Some(key) => stop.wave(key).await?.dispatch,
         None => None,
     };
     match (found, found.iter().find(|(wave, _)| here.is_some() && wave.dispatch == here)) {
         ([only], _) | (_, Some(only)) => Ok(only.clone()),
-        ([], _) if stop.census().await?.iter().any(|wave| wave.group.is_none()) => {
+        ([], _) if stop.all_waves().await?.iter().any(|wave| wave.group.is_none()) => {
             fail!(
                 "{what} was not found, and some waves' coordinates are unknown. Use `wave #N`, or on AMD start the program with HSA_ENABLE_DEBUG=1."
             )
@@ -59,9 +59,9 @@ async fn choose<T: Clone>(stop: &Stop, call: Call, found: &[(Wave, T)], what: St
     }
 }
 
-pub async fn find_wave(stop: &Stop, call: Call, name: WaveName) -> Result<Wave> {
+pub async fn find_wave(stop: &Stop, call: FrameRef, name: WaveName) -> Result<Wave> {
     stop.debugger.gpu()?;
-    let (waves, word) = (stop.census().await?, stop.debugger.words().wave);
+    let (waves, word) = (stop.all_waves().await?, stop.debugger.words().wave);
     let (group, index, qualifiers) = match name {
         WaveName::Position(group, index, qualifiers) => (group, index.unwrap_or(0), qualifiers),
         WaveName::Number(number) => {
@@ -78,9 +78,9 @@ pub async fn find_wave(stop: &Stop, call: Call, name: WaveName) -> Result<Wave> 
         .0)
 }
 
-pub async fn find_item(stop: &Stop, call: Call, item: Dim3, qualifiers: Qualifiers) -> Result<(Wave, u32)> {
+pub async fn find_item(stop: &Stop, call: FrameRef, item: Dim3, qualifiers: Qualifiers) -> Result<(Wave, u32)> {
     stop.debugger.gpu()?;
-    let waves = stop.census().await?;
+    let waves = stop.all_waves().await?;
     let mut samples: Vec<&Wave> = waves.iter().filter(|wave| fits(wave, qualifiers)).collect();
     samples.sort_by_key(|wave| wave.dispatch);
     samples.dedup_by_key(|wave| wave.dispatch);

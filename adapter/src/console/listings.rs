@@ -1,9 +1,9 @@
 //! `lanes`, `waves`, `registers` and `memory`.
 
-use super::context;
+use super::viewer;
 use crate::Result;
-use crate::model::{Address, NumberFormat, census, counted};
-use crate::target::{Call, Stop};
+use crate::model::{Address, NumberFormat, counted, wave_list};
+use crate::stop::{FrameRef, Stop};
 use crate::view::{self, Row, ScopeKind};
 
 const EXAMPLES_PER_LINE: usize = 3;
@@ -14,28 +14,28 @@ fn lines(rows: &[Row], separator: &str) -> Vec<String> {
     rows.iter().map(|row| format!("{}{separator}{}", row.name, row.text())).collect()
 }
 
-async fn scope_rows(stop: &Stop, call: Call, kind: ScopeKind) -> Result<Vec<Row>> {
-    view::children(&view::scope(stop, call, kind).node, context(stop), None).await
+async fn scope_rows(stop: &Stop, call: FrameRef, kind: ScopeKind) -> Result<Vec<Row>> {
+    view::children(&view::scope(stop, call, kind).node, viewer(stop), None).await
 }
 
-pub async fn lanes(stop: &Stop, call: Call, expression: Option<&str>) -> Result<String> {
+pub async fn lanes(stop: &Stop, call: FrameRef, expression: Option<&str>) -> Result<String> {
     let Some(expression) = expression else {
         return Ok(lines(&scope_rows(stop, call, ScopeKind::Lanes).await?, ": ").join("\n"));
     };
-    let (row, lanes) = view::watch::in_each_lane(context(stop), call, expression).await?;
+    let (row, lanes) = view::watch::in_each_lane(viewer(stop), call, expression).await?;
     let remark = if lanes.is_empty() && row.summary.is_empty() { " in every lane" } else { "" };
     Ok([vec![format!("{expression} = {}{remark}", row.text())], lines(&lanes, ": ")].concat().join("\n"))
 }
 
-pub async fn registers(stop: &Stop, call: Call) -> Result<String> {
+pub async fn registers(stop: &Stop, call: FrameRef) -> Result<String> {
     Ok(lines(&scope_rows(stop, call, ScopeKind::Registers).await?, " = ").join("\n"))
 }
 
 pub async fn waves(stop: &Stop) -> Result<String> {
     stop.debugger.gpu()?;
-    let (waves, word) = (stop.census().await?, stop.debugger.words().wave);
+    let (waves, word) = (stop.all_waves().await?, stop.debugger.words().wave);
     let mut text = format!("{} resident", counted(waves.len(), word));
-    for line in census::by_line(&waves) {
+    for line in wave_list::by_line(&waves) {
         let names: Vec<_> = line
             .iter()
             .take(EXAMPLES_PER_LINE)
@@ -47,7 +47,7 @@ pub async fn waves(stop: &Stop) -> Result<String> {
     Ok(text)
 }
 
-pub async fn memory(stop: &Stop, call: Call, address: &str, count: usize, format: NumberFormat) -> Result<String> {
+pub async fn memory(stop: &Stop, call: FrameRef, address: &str, count: usize, format: NumberFormat) -> Result<String> {
     if count > MAX_MEMORY_COUNT {
         fail!("`memory` shows at most {MAX_MEMORY_COUNT} numbers");
     }
@@ -59,7 +59,7 @@ pub async fn memory(stop: &Stop, call: Call, address: &str, count: usize, format
         ),
         None => view::watch::address(stop, call, address).await?,
     };
-    let numbers = view::read_numbers(stop, stop.place_or_caller(call).await?, address, format, count).await?;
+    let numbers = view::read_numbers(stop, stop.context_or_caller(call).await?, address, format, count).await?;
     let address_of = |index: usize| address.plus((index * format.size()) as i64).unwrap_or(address);
     let per_line = (BYTES_PER_LINE / format.size()).clamp(1, 16);
     let line = |(at, numbers): (usize, &[String])| format!("{}: {}", address_of(at * per_line), numbers.join(" "));

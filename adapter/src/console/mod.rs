@@ -9,12 +9,13 @@ mod listings;
 pub mod ranks;
 
 use crate::Result;
-use crate::launch::Sources;
 use crate::model::expression::may_have_effects;
 use crate::model::{Radix, ThreadKey, WaveKey, counted, type_name};
 use crate::search::Progress;
-use crate::target::{Call, Condition, Stop, Target};
-use crate::view::{self, Context, Row};
+use crate::sources::Sources;
+use crate::stop::{FrameRef, Stop};
+use crate::target::{Condition, Target};
+use crate::view::{self, Row, Viewer};
 use grammar::{Command, Line};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ pub struct Console<'a> {
     pub target: &'a Rc<Target>,
     pub sources: &'a Sources,
     /// The frame that the editor has selected.
-    pub selected: Option<Call>,
+    pub selected: Option<FrameRef>,
 }
 
 /// What the editor must be told, or the session must do, because of a line.
@@ -50,7 +51,7 @@ impl Console<'_> {
         }
     }
 
-    async fn at_stop(&self) -> Result<(Rc<Stop>, Call)> {
+    async fn at_stop(&self) -> Result<(Rc<Stop>, FrameRef)> {
         let stop = self.target.stop()?;
         let call = match self.selected {
             Some(call) => call,
@@ -59,7 +60,7 @@ impl Console<'_> {
         Ok((stop, call))
     }
 
-    async fn in_wave(&self) -> Result<(Rc<Stop>, Call, WaveKey)> {
+    async fn in_wave(&self) -> Result<(Rc<Stop>, FrameRef, WaveKey)> {
         self.target.debugger.gpu()?;
         let (stop, call) = self.at_stop().await?;
         let word = stop.debugger.words().wave;
@@ -71,7 +72,7 @@ impl Console<'_> {
     }
 
     /// The selected call in the focused lane, or that lane's top frame if the focus has left the call.
-    async fn in_focus(&self) -> Result<(Rc<Stop>, Call)> {
+    async fn in_focus(&self) -> Result<(Rc<Stop>, FrameRef)> {
         let (stop, call) = self.at_stop().await?;
         let call = match stop.in_focus(call).await {
             Ok(call) => call,
@@ -83,14 +84,14 @@ impl Console<'_> {
     async fn is_variable(&self, word: &str) -> bool {
         let described = async {
             let (stop, call) = self.in_focus().await?;
-            stop.debugger.describe(Some(stop.place(call).await?), word).await
+            stop.debugger.describe(Some(stop.context(call).await?), word).await
         };
         described.await.is_ok_and(|found| !type_name::is_function(&found.type_name))
     }
 
     async fn expression(&self, expression: &str) -> Result<(Row, Effect)> {
         let (stop, call) = self.at_stop().await?;
-        let row = view::watch::evaluate(context(&stop), call, expression).await?;
+        let row = view::watch::evaluate(viewer(&stop), call, expression).await?;
         Ok((row, if may_have_effects(expression) { Effect::ValuesChanged } else { Effect::None }))
     }
 
@@ -150,7 +151,7 @@ impl Console<'_> {
                         .file
                         .ok_or_else(|| error!("This frame has no source: use `advance FILE:LINE`"))?,
                 };
-                let count = self.target.advance(stop.place_or_caller(call).await?, file, line, reach).await?;
+                let count = self.target.advance(stop.context_or_caller(call).await?, file, line, reach).await?;
                 let word = if call.thread.wave().is_some() { stop.debugger.words().wave } else { "thread" };
                 text(format!("Running {} to line {line}.", counted(count, word)), Effect::Resumed)
             }
@@ -200,6 +201,6 @@ pub async fn describe_focus(stop: &Stop) -> Option<String> {
     focus::describe(stop, stop.focus().wave()?).await.ok()
 }
 
-fn context(stop: &Stop) -> Context<'_> {
-    Context { stop, radix: Radix::Natural, is_flat: true }
+fn viewer(stop: &Stop) -> Viewer<'_> {
+    Viewer { stop, radix: Radix::Natural, is_flat: true }
 }

@@ -1,7 +1,7 @@
 //! One line of the user's can be in many texts that were compiled at run time, each under a name and a number of its
 //! own. Every such alias gets a breakpoint in the debugger, and the rest of the adapter sees them all as the first.
 
-use super::{Binding, Debugger, Site, Spot};
+use super::{Binding, BreakpointLocation, BreakpointSpec, Debugger};
 use crate::mi::Command;
 use crate::model::Location;
 use std::collections::BTreeMap;
@@ -39,8 +39,15 @@ impl Family {
 
 impl Debugger {
     /// Gives a new breakpoint its aliases.
-    pub(super) async fn found_family(&self, spot: &Spot, condition: Option<&str>, binding: Binding) -> Binding {
-        let (Spot::Line { file, line }, true) = (spot, self.run_time.is_open()) else { return self.merged(binding) };
+    pub(super) async fn found_family(
+        &self,
+        spec: &BreakpointSpec,
+        condition: Option<&str>,
+        binding: Binding,
+    ) -> Binding {
+        let (BreakpointSpec::Line { file, line }, true) = (spec, self.jit.is_open()) else {
+            return self.merged(binding);
+        };
         let family = Family {
             file: file.clone(),
             line: *line,
@@ -65,13 +72,13 @@ impl Debugger {
 
     async fn add_aliases(&self, head: u32) -> Option<Binding> {
         let (mut missing, condition) = self.families.borrow().get(&head).map(|family| {
-            let mut aliases = self.run_time.inward(&family.file, family.line);
+            let mut aliases = self.jit.to_debugger(&family.file, family.line);
             aliases.retain(|alias| family.members.iter().all(|member| member.alias.as_ref() != Some(alias)));
             (aliases, family.condition.clone())
         })?;
         while let Some((file, line)) = missing.pop() {
-            let spot = Spot::Line { file: file.clone(), line };
-            let Ok((binding, _)) = self.insert_one(&spot, condition.as_deref()).await else { continue };
+            let spec = BreakpointSpec::Line { file: file.clone(), line };
+            let Ok((binding, _)) = self.insert_one(&spec, condition.as_deref()).await else { continue };
             match self.families.borrow_mut().get_mut(&head) {
                 Some(family) => {
                     family.members.push(Member { alias: Some((file, line)), binding, has_had_site_disabled: false })
@@ -88,7 +95,7 @@ impl Debugger {
         let mut families = self.families.borrow_mut();
         let Some((head, family)) = families.iter_mut().find(|(_, family)| family.has(binding.number)) else {
             for site in &mut binding.sites {
-                site.location = self.run_time.outward(site.location.clone(), site.address);
+                site.location = self.jit.to_user(site.location.clone(), site.address);
             }
             return binding;
         };
@@ -98,7 +105,7 @@ impl Debugger {
     }
 
     /// Returns the true sites, and switches the false ones off.
-    fn sort_sites(&self, family: &mut Family) -> Vec<Site> {
+    fn sort_sites(&self, family: &mut Family) -> Vec<BreakpointLocation> {
         let (mut sites, mut false_sites) = (Vec::new(), Vec::new());
         for member in &mut family.members {
             for site in &mut member.binding.sites {
@@ -111,7 +118,7 @@ impl Debugger {
                     self.mi.post(Command::new(switch).arg(&site.number));
                 }
                 match location {
-                    Some(location) => sites.push(Site { location, ..site.clone() }),
+                    Some(location) => sites.push(BreakpointLocation { location, ..site.clone() }),
                     None => false_sites.push(site.address),
                 }
             }
@@ -122,21 +129,21 @@ impl Debugger {
     }
 
     /// `None` for a site that only shares a name and a number with the line that is wanted.
-    fn as_wanted(&self, file: &str, line: u32, site: &Site, alias: Option<u32>) -> Option<Location> {
-        let (catalog, location) = (&self.run_time, site.location.clone());
+    fn as_wanted(&self, file: &str, line: u32, site: &BreakpointLocation, alias: Option<u32>) -> Option<Location> {
+        let (source_map, location) = (&self.jit, site.location.clone());
         if alias.is_some() {
             // Another text of the same name can hold the same file, with a prologue of another length.
-            catalog
+            source_map
                 .line_in(file, &Location { line: alias, ..location.clone() }, site.address)
                 .filter(|own| *own == line)?;
-            let line = catalog.line_in(file, &location, site.address)?;
+            let line = source_map.line_in(file, &location, site.address)?;
             return Some(Location { file: Some(file.to_owned()), line: Some(line), ..location });
         }
-        if catalog.is_run_time_code(&location, site.address) {
+        if source_map.is_jit_code(&location, site.address) {
             // A name that is no file here can only mean the text that was compiled under it.
-            return catalog.local(file).is_none().then(|| catalog.outward(location, site.address));
+            return source_map.local(file).is_none().then(|| source_map.to_user(location, site.address));
         }
-        (location.line == Some(line) || !catalog.is_in_literal(file, line)).then_some(location)
+        (location.line == Some(line) || !source_map.is_in_literal(file, line)).then_some(location)
     }
 
     /// The breakpoint that a hit counts for. A site can be reached before there is time to switch it off.

@@ -4,12 +4,12 @@ use super::Debugger;
 use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, Location, Place, Radix, Space, type_name};
+use crate::model::{Address, FrameContext, Location, Radix, Space, type_name};
 use mi_parser::Fields;
 
 /// Where a breakpoint is wanted.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Spot {
+pub enum BreakpointSpec {
     /// `file` is the path that the debugger knows.
     Line {
         file: String,
@@ -26,7 +26,7 @@ pub enum Spot {
     Catch,
 }
 
-impl Spot {
+impl BreakpointSpec {
     /// Whether it is a place in the code, which can be pending, and which waves can reach.
     pub fn is_code(&self) -> bool {
         matches!(self, Self::Line { .. } | Self::Function(_) | Self::Address(_))
@@ -48,11 +48,11 @@ pub(super) fn watchpoint_number(fields: &Fields) -> Option<u32> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Binding {
     pub number: u32,
-    pub sites: Vec<Site>,
+    pub sites: Vec<BreakpointLocation>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Site {
+pub struct BreakpointLocation {
     /// `3.1`.
     pub number: String,
     pub address: u64,
@@ -69,7 +69,7 @@ pub(super) fn binding(fields: &Fields) -> Option<Binding> {
     let (breakpoint, locations) = fields.breakpoints().into_iter().next()?;
     let number = breakpoint.parse("number")?;
     let site = |fields: &Fields, number: String, enabled: Option<&str>| {
-        Some(Site {
+        Some(BreakpointLocation {
             number,
             address: parse_unsigned(fields.str("addr")?)?,
             location: super::stack::frame(fields).location,
@@ -85,16 +85,16 @@ pub(super) fn binding(fields: &Fields) -> Option<Binding> {
 }
 
 /// `insert` is the command for a place in the code.
-fn insertion(insert: Command, spot: &Spot) -> Command {
-    match spot {
-        Spot::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
-        Spot::Function(name) => insert.flag("--function").arg(name),
-        Spot::Address(address) => insert.arg(format!("*{address:#x}")),
-        Spot::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
-        Spot::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
-        Spot::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
-        Spot::Throw => Command::new("-catch-throw"),
-        Spot::Catch => Command::new("-catch-catch"),
+fn insertion(insert: Command, spec: &BreakpointSpec) -> Command {
+    match spec {
+        BreakpointSpec::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
+        BreakpointSpec::Function(name) => insert.flag("--function").arg(name),
+        BreakpointSpec::Address(address) => insert.arg(format!("*{address:#x}")),
+        BreakpointSpec::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
+        BreakpointSpec::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
+        BreakpointSpec::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
+        BreakpointSpec::Throw => Command::new("-catch-throw"),
+        BreakpointSpec::Catch => Command::new("-catch-catch"),
     }
 }
 
@@ -106,18 +106,18 @@ pub(super) struct Unplaced {
 
 impl Debugger {
     /// Also returns the debugger's complaint about the condition, which is empty if it has none.
-    pub async fn insert_breakpoint(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
-        let (binding, complaint) = self.insert_one(spot, condition).await?;
-        Ok((self.found_family(spot, condition, binding).await, complaint))
+    pub async fn insert_breakpoint(&self, spec: &BreakpointSpec, condition: Option<&str>) -> Result<(Binding, String)> {
+        let (binding, complaint) = self.insert_one(spec, condition).await?;
+        Ok((self.found_family(spec, condition, binding).await, complaint))
     }
 
     /// In the debugger's own terms, with no aliases.
-    pub(super) async fn insert_one(&self, spot: &Spot, condition: Option<&str>) -> Result<(Binding, String)> {
+    pub(super) async fn insert_one(&self, spec: &BreakpointSpec, condition: Option<&str>) -> Result<(Binding, String)> {
         // cuda-gdb drops a breakpoint whose condition names GPU variables too early, so that comes second.
         let insert = Command::new(if condition.is_some() { "-break-insert -f -d" } else { "-break-insert -f" });
-        let inserted = self.make(insertion(insert, spot)).await?;
-        if inserted.sites.is_empty() && spot.is_code() {
-            return Ok((self.leave_pending(inserted, spot, condition).await?, String::new()));
+        let inserted = self.make(insertion(insert, spec)).await?;
+        if inserted.sites.is_empty() && spec.is_code() {
+            return Ok((self.leave_pending(inserted, spec, condition).await?, String::new()));
         }
         if condition.is_none() {
             return Ok((inserted, String::new()));
@@ -136,10 +136,15 @@ impl Debugger {
 
     /// If a breakpoint gets a condition before it has ever had a site, gdb disables it at the next library that is
     /// loaded. So it is made again with its condition, and any other has to wait for [`settle`](Self::settle).
-    async fn leave_pending(&self, mut pending: Binding, spot: &Spot, condition: Option<&str>) -> Result<Binding> {
+    async fn leave_pending(
+        &self,
+        mut pending: Binding,
+        spec: &BreakpointSpec,
+        condition: Option<&str>,
+    ) -> Result<Binding> {
         if let Some(condition) = condition {
             self.delete_breakpoint(pending.number);
-            pending = self.make(insertion(Command::new("-break-insert -f -c").arg(condition), spot)).await?;
+            pending = self.make(insertion(Command::new("-break-insert -f -c").arg(condition), spec)).await?;
         }
         let given = condition.map(str::to_owned);
         self.unplaced.borrow_mut().insert(pending.number, Unplaced { wanted: given.clone(), given });
@@ -192,32 +197,32 @@ impl Debugger {
     }
 
     /// An expression for the same storage that names no variable, and so never goes out of scope.
-    pub async fn watchable(&self, place: Place, expression: &str) -> Result<String> {
-        let pointer = self.describe(Some(place), &format!("&({expression})")).await?;
+    pub async fn watchable(&self, context: FrameContext, expression: &str) -> Result<String> {
+        let pointer = self.describe(Some(context), &format!("&({expression})")).await?;
         let address = pointer
             .value
             .and_then(|value| Address::in_pointer(&value.ok()?))
             .ok_or_else(|| error!("`{expression}` has no address"))?;
-        if place.thread.wave().is_some() && (address.space != Space::Global || !self.gpu()?.watches_global_memory()) {
+        if context.thread.wave().is_some() && (address.space != Space::Global || !self.gpu()?.watches_global_memory()) {
             fail!("{} cannot watch this memory", self.name());
         }
         let typed = format!("*({}){address}", type_name::plain(&pointer.type_name));
-        match self.read(Place { level: 0, ..place }, &typed, Radix::Natural).await {
+        match self.read(FrameContext { level: 0, ..context }, &typed, Radix::Natural).await {
             Ok(_) => Ok(typed),
             Err(_) => Ok(format!(
                 "*(unsigned char (*)[{}]){address}",
-                self.read_number(place, &format!("sizeof({expression})")).await?
+                self.read_number(context, &format!("sizeof({expression})")).await?
             )),
         }
     }
 
     /// At a throw or a catch. It needs probes that not every C++ library has.
-    pub async fn exception_type(&self, place: Place) -> Option<String> {
-        let answer = self.at(place, Command::console("whatis $_exception")).await.ok()?.console;
+    pub async fn exception_type(&self, context: FrameContext) -> Option<String> {
+        let answer = self.at(context, Command::console("whatis $_exception")).await.ok()?.console;
         Some(answer.trim().strip_prefix("type = ")?.to_owned())
     }
 
-    pub fn disable_site(&self, site: &Site) {
+    pub fn disable_site(&self, site: &BreakpointLocation) {
         self.mi.post(Command::new("-break-disable").arg(&site.number));
     }
 

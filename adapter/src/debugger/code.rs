@@ -3,7 +3,7 @@
 use super::{Debugger, stack};
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Instruction, Location, Module, Place};
+use crate::model::{FrameContext, Instruction, Location, Module};
 use crate::{Error, Result};
 use mi_parser::Fields;
 use std::ops::Range;
@@ -13,12 +13,17 @@ const LONGEST_INSTRUCTION: u64 = 16;
 
 impl Debugger {
     /// The instructions at these distances from the one at `address`. Where there is no code, they have no text.
-    pub async fn disassemble(&self, place: Place, address: u64, wanted: Range<i64>) -> Result<Vec<Instruction>> {
+    pub async fn disassemble(
+        &self,
+        context: FrameContext,
+        address: u64,
+        wanted: Range<i64>,
+    ) -> Result<Vec<Instruction>> {
         let function =
-            self.instructions(place, Command::new("-data-disassemble -a").arg(format!("{address:#x}"))).await;
+            self.instructions(context, Command::new("-data-disassemble -a").arg(format!("{address:#x}"))).await;
         let mut known = match function {
             Ok(function) if function.iter().any(|instruction| instruction.address == address) => function,
-            _ => self.between(place, address..address.saturating_add(1)).await.or_else(|cause| match cause {
+            _ => self.between(context, address..address.saturating_add(1)).await.or_else(|cause| match cause {
                 Error::Refused(why) if why.starts_with("Cannot access") => Ok(Vec::new()),
                 other => Err(other),
             })?,
@@ -26,13 +31,13 @@ impl Debugger {
         let mut anchor = known.iter().position(|instruction| instruction.address == address).unwrap_or(0) as i64;
         // Instructions vary in length, so only a function's start is sure to be the start of one.
         if let (Some(first), missing @ 1..) = (known.first(), -(anchor + wanted.start)) {
-            let before = self.before(place, first.address, missing as u64).await;
+            let before = self.before(context, first.address, missing as u64).await;
             anchor += before.len() as i64;
             known.splice(..0, before);
         }
         if let (Some(last), missing @ 1..) = (known.last(), anchor + wanted.end - known.len() as i64) {
             let after = self
-                .between(place, last.address..last.address.saturating_add((missing as u64 + 1) * LONGEST_INSTRUCTION))
+                .between(context, last.address..last.address.saturating_add((missing as u64 + 1) * LONGEST_INSTRUCTION))
                 .await;
             known.extend(after.unwrap_or_default().into_iter().skip(1));
         }
@@ -61,13 +66,13 @@ impl Debugger {
     }
 
     /// Up to `count` instructions that end exactly at `end`. A decoder that starts mid-instruction soon finds its way.
-    async fn before(&self, place: Place, end: u64, count: u64) -> Vec<Instruction> {
+    async fn before(&self, context: FrameContext, end: u64, count: u64) -> Vec<Instruction> {
         let reaches = std::iter::successors(Some((count + 4) * LONGEST_INSTRUCTION), |reach| {
             Some(reach / 2).filter(|reach| *reach > 2 * LONGEST_INSTRUCTION)
         });
         for reach in reaches {
             let mut found = self
-                .between(place, end.saturating_sub(reach) / LONGEST_INSTRUCTION * LONGEST_INSTRUCTION..end + 1)
+                .between(context, end.saturating_sub(reach) / LONGEST_INSTRUCTION * LONGEST_INSTRUCTION..end + 1)
                 .await
                 .unwrap_or_default();
             if found.pop().is_some_and(|last| last.address == end) {
@@ -77,18 +82,18 @@ impl Debugger {
         Vec::new()
     }
 
-    async fn between(&self, place: Place, addresses: Range<u64>) -> Result<Vec<Instruction>> {
+    async fn between(&self, context: FrameContext, addresses: Range<u64>) -> Result<Vec<Instruction>> {
         let command = Command::new("-data-disassemble -s")
             .arg(format!("{:#x}", addresses.start))
             .flag("-e")
             .arg(format!("{:#x}", addresses.end));
-        self.instructions(place, command).await
+        self.instructions(context, command).await
     }
 
-    async fn instructions(&self, place: Place, command: Command) -> Result<Vec<Instruction>> {
-        let with_bytes = place.thread.wave().is_none() || self.gpu()?.knows_instruction_bytes();
+    async fn instructions(&self, context: FrameContext, command: Command) -> Result<Vec<Instruction>> {
+        let with_bytes = context.thread.wave().is_none() || self.gpu()?.knows_instruction_bytes();
         let reply =
-            self.at(self.dialect.whole_wave(place), command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
+            self.at(self.dialect.whole_wave(context), command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
         let mut found = Vec::new();
         for row in reply.fields.rows("asm_insns") {
             match row.get("line_asm_insn") {
@@ -98,8 +103,7 @@ impl Debugger {
                 None => found.push(instruction(row, Location::default())),
             }
         }
-        let shown =
-            |own: Instruction| Instruction { location: self.run_time.outward(own.location, own.address), ..own };
+        let shown = |own: Instruction| Instruction { location: self.jit.to_user(own.location, own.address), ..own };
         Ok(found.into_iter().map_while(|instruction| instruction).map(shown).collect())
     }
 
@@ -122,17 +126,16 @@ impl Debugger {
     pub async fn source_files(&self) -> Result<Vec<String>> {
         let files = self.mi.send(Command::new("-file-list-exec-source-files")).await?.fields;
         let names = files.rows("files").filter_map(|row| row.str("fullname"));
-        Ok(names.flat_map(|file| self.run_time.outward_files(file.to_owned())).collect())
+        Ok(names.flat_map(|file| self.jit.user_files(file.to_owned())).collect())
     }
 
     pub async fn lines_with_code(&self, file: &str) -> Result<Vec<u32>> {
         let own = self.line_table(file).await.into_iter();
-        let own = own.filter(|(location, address)| !self.run_time.is_run_time_code(location, *address));
+        let own = own.filter(|(location, address)| !self.jit.is_jit_code(location, *address));
         let mut lines: Vec<_> = own.filter_map(|(location, _)| location.line).collect();
-        for alias in self.run_time.compiled_from(file) {
+        for alias in self.jit.compiled_from(file) {
             let table = self.line_table(&alias).await;
-            lines
-                .extend(table.iter().filter_map(|(location, address)| self.run_time.line_in(file, location, *address)));
+            lines.extend(table.iter().filter_map(|(location, address)| self.jit.line_in(file, location, *address)));
         }
         Ok(lines)
     }
@@ -152,9 +155,9 @@ impl Debugger {
     }
 
     /// The ways in which a line for the debugger's own command line can go on.
-    pub async fn complete(&self, place: Option<Place>, line: &str) -> Result<Vec<String>> {
+    pub async fn complete(&self, context: Option<FrameContext>, line: &str) -> Result<Vec<String>> {
         Ok(self
-            .at(place, Command::new("-complete").arg(line))
+            .at(context, Command::new("-complete").arg(line))
             .await?
             .fields
             .strings("matches")

@@ -2,7 +2,7 @@
 
 use super::breakpoints::{self, Binding};
 use super::{Debugger, stack};
-use crate::model::{Cause, Fault, Halt};
+use crate::model::{Fault, StopInfo, StopReason};
 use crate::{Result, mi};
 use mi_parser::{Fields, StreamKind};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -10,7 +10,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 #[derive(Debug)]
 pub enum Event {
     Running,
-    Stopped(StopRecord),
+    Stopped(RawStop),
     /// A resume failed part-way; the text says why.
     Aborted(String),
     ThreadCreated(u32),
@@ -26,20 +26,20 @@ pub enum Event {
     /// In the debugger's own terms, until [`Debugger::merged`] has seen it.
     BreakpointChanged(Binding),
     /// What the command line would have printed.
-    Chatter(String),
+    ConsoleOutput(String),
     Warning(String),
     ProgramOutput(String),
     Closed(String),
 }
 
-/// A stop as the debugger told it. [`Debugger::halt`] makes sense of it.
+/// A stop as the debugger told it. [`Debugger::info`] makes sense of it.
 #[derive(Clone, Debug)]
-pub struct StopRecord {
+pub struct RawStop {
     pub(super) fields: Fields,
     pub(super) generation: u64,
 }
 
-impl StopRecord {
+impl RawStop {
     /// It reports the end of a process.
     pub fn is_exit(&self) -> bool {
         self.fields.str("reason").is_some_and(|reason| reason.starts_with("exited"))
@@ -55,23 +55,25 @@ impl StopRecord {
     }
 
     pub fn is_interrupt(&self) -> bool {
-        matches!(self.cause(), Cause::Pause)
+        matches!(self.reason(), StopReason::Pause)
     }
 
-    fn cause(&self) -> Cause {
+    fn reason(&self) -> StopReason {
         match (self.fields.str("reason"), self.fields.str("signal-name")) {
-            (Some("breakpoint-hit" | "solib-event"), _) => Cause::Breakpoint { number: self.fields.parse("bkptno") },
-            (Some(reason), _) if reason.ends_with("watchpoint-trigger") => {
-                Cause::Breakpoint { number: breakpoints::watchpoint_number(&self.fields) }
+            (Some("breakpoint-hit" | "solib-event"), _) => {
+                StopReason::Breakpoint { number: self.fields.parse("bkptno") }
             }
-            (Some("signal-received"), None | Some("SIGINT" | "SIGSTOP" | "0")) => Cause::Pause,
-            (Some("signal-received"), Some(name)) => Cause::Fault(Fault {
+            (Some(reason), _) if reason.ends_with("watchpoint-trigger") => {
+                StopReason::Breakpoint { number: breakpoints::watchpoint_number(&self.fields) }
+            }
+            (Some("signal-received"), None | Some("SIGINT" | "SIGSTOP" | "0")) => StopReason::Pause,
+            (Some("signal-received"), Some(name)) => StopReason::Fault(Fault {
                 name: name.into(),
                 meaning: self.fields.str("signal-meaning").unwrap_or(name).into(),
                 is_bad_access: matches!(name, "SIGSEGV" | "SIGBUS"),
                 ..Fault::default()
             }),
-            _ => Cause::Step,
+            _ => StopReason::Step,
         }
     }
 }
@@ -95,12 +97,12 @@ impl Events {
 fn translate(event: mi::Event) -> Option<Event> {
     Some(match event {
         mi::Event::Running => Event::Running,
-        mi::Event::Stopped { fields, generation } => Event::Stopped(StopRecord { fields, generation }),
+        mi::Event::Stopped { fields, generation } => Event::Stopped(RawStop { fields, generation }),
         mi::Event::Aborted(why) => Event::Aborted(why),
-        mi::Event::Text(StreamKind::Console, text) => Event::Chatter(text),
+        mi::Event::Text(StreamKind::Console, text) => Event::ConsoleOutput(text),
         mi::Event::Text(StreamKind::Log, text) => Event::Warning(text),
         mi::Event::Text(StreamKind::Target, text) => Event::ProgramOutput(text),
-        mi::Event::Closed(obituary) => Event::Closed(obituary),
+        mi::Event::Closed(exit_message) => Event::Closed(exit_message),
         mi::Event::Notice { class, fields } => match class.as_str() {
             "thread-created" => Event::ThreadCreated(fields.parse("id")?),
             "thread-exited" => Event::ThreadExited(fields.parse("id")?),
@@ -117,29 +119,29 @@ fn translate(event: mi::Event) -> Option<Event> {
 }
 
 impl Debugger {
-    pub async fn halt(&self, record: &StopRecord) -> Result<Halt> {
-        let cause = match record.cause() {
-            Cause::Breakpoint { number } => {
-                Cause::Breakpoint { number: number.map(|number| self.owner_of_hit(number, record.address())) }
+    pub async fn stop_info(&self, record: &RawStop) -> Result<StopInfo> {
+        let cause = match record.reason() {
+            StopReason::Breakpoint { number } => {
+                StopReason::Breakpoint { number: number.map(|number| self.owner_of_hit(number, record.address())) }
             }
             other => other,
         };
         let on_gpu = match self.dialect.gpu() {
-            Some(gpu) => gpu.halt(self, &record.fields, cause.clone()).await?,
+            Some(gpu) => gpu.stop_info(self, &record.fields, cause.clone()).await?,
             None => None,
         };
-        let on_host = || Some(Halt::on_host(record.fields.parse("thread-id")?, cause));
-        let halt = on_gpu.or_else(on_host).ok_or_else(|| error!("The debugger stopped in no thread"))?;
+        let on_host = || Some(StopInfo::on_host(record.fields.parse("thread-id")?, cause));
+        let info = on_gpu.or_else(on_host).ok_or_else(|| error!("The debugger stopped in no thread"))?;
         let change = record
             .fields
             .fields("value")
             .and_then(|value| Some(format!("changed from {} to {}", value.str("old")?, value.str("new")?)));
-        Ok(Halt { returned: record.fields.str("gdb-result-var").map(str::to_owned), change, ..halt })
+        Ok(StopInfo { returned: record.fields.str("gdb-result-var").map(str::to_owned), change, ..info })
     }
 
     /// Whether the program is still where `record` says. Ask only after a round trip, by which time the
     /// debugger has finished any command that resumes again and again.
-    pub fn is_current(&self, record: &StopRecord) -> bool {
+    pub fn is_current(&self, record: &RawStop) -> bool {
         self.mi.generation() == record.generation
     }
 
@@ -154,11 +156,11 @@ impl Debugger {
 
     /// Stands in for the `*stopped` that gdb leaves out when a stepped thread exits, a resume fails or a dump is
     /// opened. `None` if the program is running after all.
-    pub async fn find_stop(&self) -> Result<Option<StopRecord>> {
+    pub async fn find_stop(&self) -> Result<Option<RawStop>> {
         self.find_stop_with(Fields::default()).await
     }
 
-    pub(super) async fn find_stop_with(&self, mut fields: Fields) -> Result<Option<StopRecord>> {
+    pub(super) async fn find_stop_with(&self, mut fields: Fields) -> Result<Option<RawStop>> {
         let generation = self.mi.generation();
         let ids = self.mi.send(mi::Command::new("-thread-list-ids")).await?.fields;
         let Some(number) = ids.parse("current-thread-id").or(stack::thread_numbers(&ids).min()) else {
@@ -167,6 +169,6 @@ impl Debugger {
         let info = self.mi.send(mi::Command::new("-thread-info").arg(number)).await?.fields;
         fields.push("thread-id", &number.to_string());
         let is_stopped = info.rows("threads").any(|thread| thread.str("state").is_some_and(|state| state != "running"));
-        Ok(is_stopped.then_some(StopRecord { fields, generation }))
+        Ok(is_stopped.then_some(RawStop { fields, generation }))
     }
 }

@@ -1,9 +1,9 @@
 //! Watching what the host does: the arguments of a call, and the libraries that are loaded.
 
-use super::{Debugger, StopRecord, stack};
+use super::{Debugger, RawStop, stack};
 use crate::Result;
 use crate::mi::{Command, Pace};
-use crate::model::{Place, Radix};
+use crate::model::{FrameContext, Radix};
 use mi_parser::Fields;
 
 /// On x86-64 and on Arm. A release build of a library has no names for its arguments.
@@ -17,12 +17,12 @@ const UNUSED_STACK: u64 = 32 << 10;
 /// A host thread at the start of a function.
 pub struct HostCall<'a> {
     debugger: &'a Debugger,
-    place: Place,
+    context: FrameContext,
     registers: [&'static str; 6],
     pub arguments: [u64; 6],
 }
 
-impl StopRecord {
+impl RawStop {
     pub fn address(&self) -> Option<u64> {
         self.fields.fields("frame").map(|frame| stack::frame(frame).pc)
     }
@@ -53,12 +53,12 @@ impl Debugger {
         reply.fields.fields("bkpt").and_then(|made| made.parse("number")).ok_or_else(|| error!("No hook was made"))
     }
 
-    pub async fn call_at(&self, place: Place) -> Result<HostCall<'_>> {
+    pub async fn call_at(&self, context: FrameContext) -> Result<HostCall<'_>> {
         for registers in ARGUMENT_REGISTERS {
-            let readings = self.read_all(Some(place), &registers.map(str::to_owned), Radix::Natural).await?;
+            let readings = self.read_all(Some(context), &registers.map(str::to_owned), Radix::Natural).await?;
             let numbers: Vec<_> = readings.iter().flatten().flat_map(|value| value.parse::<i64>()).collect();
             if let Ok(numbers) = <[i64; 6]>::try_from(numbers) {
-                return Ok(HostCall { debugger: self, place, registers, arguments: numbers.map(i64::cast_unsigned) });
+                return Ok(HostCall { debugger: self, context, registers, arguments: numbers.map(i64::cast_unsigned) });
             }
         }
         fail!("The arguments of a call cannot be read on this processor")
@@ -83,11 +83,11 @@ impl Debugger {
 
 impl HostCall<'_> {
     pub async fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
-        self.debugger.read_bytes(self.place, &format!("{address:#x}"), length).await
+        self.debugger.read_bytes(self.context, &format!("{address:#x}"), length).await
     }
 
     pub async fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.debugger.write_bytes(self.place, &format!("{address:#x}"), bytes).await
+        self.debugger.write_bytes(self.context, &format!("{address:#x}"), bytes).await
     }
 
     /// A C string. A null pointer gives an empty one.
@@ -118,10 +118,10 @@ impl HostCall<'_> {
 
     /// Passes another string to a function that copies it at once. Nothing is called in the program to make room.
     pub async fn replace_string(&self, argument: usize, text: &str) -> Result<()> {
-        let top = self.debugger.read_number(self.place, "(unsigned long)$sp").await?;
+        let top = self.debugger.read_number(self.context, "(unsigned long)$sp").await?;
         let address = top.saturating_sub(UNUSED_STACK + text.len() as u64);
         self.write(address, &[text.as_bytes(), &[0]].concat()).await?;
         let assignment = format!("{} = {address:#x}", self.registers[argument]);
-        self.debugger.change(self.place, Command::new("-data-evaluate-expression").arg(assignment)).await.map(drop)
+        self.debugger.change(self.context, Command::new("-data-evaluate-expression").arg(assignment)).await.map(drop)
     }
 }

@@ -5,24 +5,29 @@ use super::variables::variable;
 use crate::Result;
 use crate::mi::Command;
 use crate::model::expression::{is_identifier, operand};
-use crate::model::{Place, Shape, Variable, type_name};
+use crate::model::{FrameContext, Shape, Variable, type_name};
 use mi_parser::Fields;
 use std::ops::Range;
 
 impl Debugger {
     /// The members of a struct, with those of its base classes and anonymous unions; or what a pointer points to.
     /// `page` applies to containers alone, and the flag says whether one has more.
-    pub async fn members(&self, place: Place, parent: &Variable, page: Range<usize>) -> Result<(Vec<Variable>, bool)> {
+    pub async fn members(
+        &self,
+        context: FrameContext,
+        parent: &Variable,
+        page: Range<usize>,
+    ) -> Result<(Vec<Variable>, bool)> {
         let object = parent
             .object
             .as_deref()
             .ok_or_else(|| error!("`{}` is hidden by an inner variable of that name", parent.name))?;
-        let listing = self.children(place, object, parent.is_container.then_some(page.clone())).await?;
+        let listing = self.children(context, object, parent.is_container.then_some(page.clone())).await?;
         if parent.is_container {
             return Ok((container_items(&listing, page.start), listing.str("has_more") == Some("1")));
         }
         let mut found = Vec::new();
-        self.flatten(place, &listing, None, &mut found).await?;
+        self.flatten(context, &listing, None, &mut found).await?;
         let access = |name: &str| {
             let parent_operand = operand(parent.expression.as_deref()?);
             Some(match parent.shape {
@@ -43,14 +48,14 @@ impl Debugger {
         Ok((found.iter().map(member).collect(), false))
     }
 
-    async fn children(&self, place: Place, object: &str, page: Option<Range<usize>>) -> Result<Fields> {
+    async fn children(&self, context: FrameContext, object: &str, page: Option<Range<usize>>) -> Result<Fields> {
         let list = Command::new("-var-list-children --all-values").arg(object);
-        Ok(self.at(place, page.map_or(list.clone(), |page| list.arg(page.start).arg(page.end))).await?.fields)
+        Ok(self.at(context, page.map_or(list.clone(), |page| list.arg(page.start).arg(page.end))).await?.fields)
     }
 
     async fn flatten(
         &self,
-        place: Place,
+        context: FrameContext,
         listing: &Fields,
         base: Option<&str>,
         found: &mut Vec<(Fields, Option<String>)>,
@@ -63,8 +68,8 @@ impl Debugger {
             let name = row.str("exp").unwrap_or("");
             let is_base = lists_bases && !is_access_label(row) && row.str("dynamic").is_none();
             if is_base || is_access_label(row) || name.starts_with("<anonymous ") {
-                let inner = self.children(place, row.str("name").unwrap_or(""), None).await?;
-                Box::pin(self.flatten(place, &inner, if is_base { Some(name) } else { base }, found)).await?;
+                let inner = self.children(context, row.str("name").unwrap_or(""), None).await?;
+                Box::pin(self.flatten(context, &inner, if is_base { Some(name) } else { base }, found)).await?;
             } else {
                 found.push((row.clone(), base.map(str::to_owned)));
             }

@@ -18,18 +18,19 @@ mod typed;
 mod variables;
 
 pub use aliases::FALSE_HIT;
-pub use breakpoints::{Access, Binding, Site, Spot};
-pub use events::{Event, Events, StopRecord};
+pub use breakpoints::{Access, Binding, BreakpointLocation, BreakpointSpec};
+pub use events::{Event, Events, RawStop};
 pub use hooks::HostCall;
 pub use program::{Invocation, shell_word};
 pub use run::Step;
 pub use typed::Outcome;
 
+use crate::jit::JitSourceMap;
 use crate::mi::{Command, Connection, Reply};
-use crate::model::{Place, Vocabulary};
-use crate::runtime_sources::Catalog;
+use crate::model::{FrameContext, Vocabulary};
+use crate::sources::Sources;
 use crate::{Error, Result};
-use dialect::{Aim, Dialect, Gpu};
+use dialect::{Dialect, FrameSelection, Gpu};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -60,17 +61,18 @@ pub struct Debugger {
     full_paths: RefCell<HashMap<String, String>>,
     /// The program is behind a gdbserver.
     has_server: Cell<bool>,
+    pub sources: Rc<Sources>,
     /// The dump that is open, if it is on this machine.
     pub local_dump: OnceCell<PathBuf>,
     /// Every line that goes in or out passes through it.
-    pub run_time: Catalog,
+    pub jit: JitSourceMap,
     families: RefCell<aliases::Families>,
     unplaced: RefCell<HashMap<u32, breakpoints::Unplaced>>,
 }
 
 impl Debugger {
     /// Sets up a debugger that has just started, and learns its dialect from it.
-    pub async fn greet(mi: Rc<Connection>) -> Result<Self> {
+    pub async fn greet(mi: Rc<Connection>, sources: Rc<Sources>) -> Result<Self> {
         for setting in SETTINGS {
             mi.post(Command::new(&format!("-gdb-set {setting}")));
         }
@@ -79,11 +81,12 @@ impl Debugger {
         Ok(Self {
             mi,
             dialect,
+            sources,
             objects: RefCell::default(),
             full_paths: RefCell::default(),
             has_server: Cell::default(),
             local_dump: OnceCell::new(),
-            run_time: Catalog::default(),
+            jit: JitSourceMap::default(),
             families: RefCell::default(),
             unplaced: RefCell::default(),
         })
@@ -113,59 +116,66 @@ impl Debugger {
     }
 
     /// Runs commands at a place, as one batch. They fail together if the debugger could not go there.
-    async fn all_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
-        let mut aim = self.aim(place)?;
-        if let (Some(shortcut), Some(first)) = (aim.shortcut.take(), aim.prelude.first_mut()) {
+    async fn all_at(&self, context: Option<FrameContext>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        let mut selection = self.selection(context)?;
+        if let (Some(shortcut), Some(first)) = (selection.shortcut.take(), selection.prelude.first_mut()) {
             *first = shortcut.command;
-            let (prelude, replies) = self.send_aimed(aim, commands.clone()).await;
+            let (prelude, replies) = self.send_selected(selection, commands.clone()).await;
             if prelude.iter().all(Result::is_ok) && prelude[0].as_ref().is_ok_and(shortcut.has_arrived) {
                 return Ok(replies);
             }
-            aim = self.aim(place)?;
+            selection = self.selection(context)?;
         }
-        self.all_aimed(aim, commands).await
+        self.all_selected(selection, commands).await
     }
 
-    fn aim(&self, place: Option<Place>) -> Result<Aim> {
-        place.map_or(Ok(Aim::default()), |place| self.dialect.aim(place))
+    fn selection(&self, context: Option<FrameContext>) -> Result<FrameSelection> {
+        context.map_or(Ok(FrameSelection::default()), |context| self.dialect.selection(context))
     }
 
-    async fn all_aimed(&self, aim: Aim, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
-        let (prelude, replies) = self.send_aimed(aim, commands).await;
+    async fn all_selected(&self, selection: FrameSelection, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        let (prelude, replies) = self.send_selected(selection, commands).await;
         prelude.into_iter().try_for_each(|reply| reply.map(drop)).map(|()| replies)
     }
 
     /// The replies to the prelude, and those to the commands.
-    async fn send_aimed(&self, aim: Aim, commands: Vec<Command>) -> (Vec<Result<Reply>>, Vec<Result<Reply>>) {
-        let prelude = self.mi.send_all(aim.prelude);
-        let in_context = |command| {
-            aim.context.iter().fold(command, |command: Command, &(option, number)| command.context(option, number))
+    async fn send_selected(
+        &self,
+        selection: FrameSelection,
+        commands: Vec<Command>,
+    ) -> (Vec<Result<Reply>>, Vec<Result<Reply>>) {
+        let prelude = self.mi.send_all(selection.prelude);
+        let with_options = |command| {
+            selection
+                .options
+                .iter()
+                .fold(command, |command: Command, &(option, number)| command.context(option, number))
         };
-        let replies = self.mi.send_all(commands.into_iter().map(in_context));
+        let replies = self.mi.send_all(commands.into_iter().map(with_options));
         (prelude.await, replies.await)
     }
 
-    async fn at(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {
-        self.all_at(place.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
+    async fn at(&self, context: impl Into<Option<FrameContext>>, command: Command) -> Result<Reply> {
+        self.all_at(context.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
     }
 
     /// Like [`all_at`](Self::all_at), for commands that must not run at all in the wrong place.
-    async fn change_at(&self, place: Option<Place>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
-        self.all_at(place, Vec::new()).await?;
-        self.all_aimed(self.aim(place)?, commands).await
+    async fn change_at(&self, context: Option<FrameContext>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
+        self.all_at(context, Vec::new()).await?;
+        self.all_selected(self.selection(context)?, commands).await
     }
 
     /// For a command that may call a function. If that faults or is interrupted, gdb goes back to where it was,
     /// but gdb 13 first reports a stop inside the function.
-    async fn call_program(&self, place: Option<Place>, command: Command) -> Result<Reply> {
-        let reply = self.change(place, command).await;
+    async fn call_program(&self, context: Option<FrameContext>, command: Command) -> Result<Reply> {
+        let reply = self.change(context, command).await;
         if matches!(&reply, Err(Error::Refused(why)) if why.contains("has restored the context")) {
             self.mi.disown_stop();
         }
         reply
     }
 
-    async fn change(&self, place: impl Into<Option<Place>>, command: Command) -> Result<Reply> {
-        self.change_at(place.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
+    async fn change(&self, context: impl Into<Option<FrameContext>>, command: Command) -> Result<Reply> {
+        self.change_at(context.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
     }
 }

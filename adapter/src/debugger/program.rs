@@ -1,7 +1,7 @@
 //! Getting a program or a dump into the debugger.
 
 use super::dialect::Options;
-use super::{Debugger, StopRecord};
+use super::{Debugger, RawStop};
 use crate::mi::{Command, Pace};
 use crate::{Error, Result};
 use regex::Regex;
@@ -97,7 +97,7 @@ impl Debugger {
         self.mi.send_all(commands).await.into_iter().try_for_each(|reply| reply.map(drop))
     }
 
-    pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<StopRecord> {
+    pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<RawStop> {
         let target = self.dialect.dump_target(is_gpu_only);
         let open = |path: &str| {
             let command = Command::new(&format!("-target-select {target} {path}"));

@@ -5,17 +5,24 @@ use super::dialect::Gpu;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::expression::reads_through_pointer;
-use crate::model::{Place, Radix, Reading, Variable, printed};
+use crate::model::{FrameContext, Radix, Reading, Variable, printed};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 
 impl Debugger {
     /// The value of each expression. None may have side effects, as it can be evaluated again.
-    pub async fn read_all(&self, place: Option<Place>, expressions: &[String], radix: Radix) -> Result<Vec<Reading>> {
-        let readings = self.read_as_told(place, expressions, radix).await?;
+    pub async fn read_all(
+        &self,
+        context: Option<FrameContext>,
+        expressions: &[String],
+        radix: Radix,
+    ) -> Result<Vec<Reading>> {
+        let readings = self.read_as_told(context, expressions, radix).await?;
         let checked = async |(expression, reading): (&String, Reading)| match &reading {
-            Ok(text) if text.starts_with('@') && !text.contains(": ") => self.referent(place, expression, radix).await,
-            _ => self.without_false_zeros(place, expression, reading, radix).await,
+            Ok(text) if text.starts_with('@') && !text.contains(": ") => {
+                self.referent(context, expression, radix).await
+            }
+            _ => self.without_false_zeros(context, expression, reading, radix).await,
         };
         Ok(join_all(expressions.iter().zip(readings).map(checked)).await)
     }
@@ -29,23 +36,23 @@ impl Debugger {
 
     pub(super) async fn without_false_zeros(
         &self,
-        place: Option<Place>,
+        context: Option<FrameContext>,
         expression: &str,
         reading: Reading,
         radix: Radix,
     ) -> Reading {
-        match self.dialect.gpu().zip(place) {
-            Some((gpu, place)) if reads_through_pointer(expression) => {
-                gpu.correct_zeros(self, place, expression, &reading, radix).await.unwrap_or(reading)
+        match self.dialect.gpu().zip(context) {
+            Some((gpu, context)) if reads_through_pointer(expression) => {
+                gpu.correct_zeros(self, context, expression, &reading, radix).await.unwrap_or(reading)
             }
             _ => reading,
         }
     }
 
     /// MI prints a reference as an address alone. cuda-gdb cannot take the address of every one.
-    async fn referent(&self, place: Option<Place>, reference: &str, radix: Radix) -> Reading {
+    async fn referent(&self, context: Option<FrameContext>, reference: &str, radix: Radix) -> Reading {
         let ways = [format!("*&({reference})"), format!("({reference})@1")];
-        match &self.read_as_told(place, &ways, radix).await.map_err(|cause| cause.to_string())?[..] {
+        match &self.read_as_told(context, &ways, radix).await.map_err(|cause| cause.to_string())?[..] {
             [Err(_), Ok(one)] => {
                 Ok(one.strip_prefix('{').and_then(|one| one.strip_suffix('}')).unwrap_or(one).to_owned())
             }
@@ -56,18 +63,18 @@ impl Debugger {
     /// What the debugger says of each expression, in one batch.
     pub(super) async fn read_as_told(
         &self,
-        place: Option<Place>,
+        context: Option<FrameContext>,
         expressions: &[String],
         radix: Radix,
     ) -> Result<Vec<Reading>> {
         if expressions.is_empty() {
             return Ok(Vec::new());
         }
-        let command = |expression: &String| match (radix, self.in_lane(place, expression)) {
+        let command = |expression: &String| match (radix, self.in_lane(context, expression)) {
             (Radix::Natural, expression) => Command::new("-data-evaluate-expression").arg(expression),
             (Radix::Hex, expression) => Command::console(&format!("output/x {expression}")),
         };
-        let replies = self.all_at(place, expressions.iter().map(command).collect()).await?;
+        let replies = self.all_at(context, expressions.iter().map(command).collect()).await?;
         let reading = |reply: Result<Reply>| match reply {
             Ok(reply) => Ok(Ok(reply.fields.str("value").unwrap_or(reply.console.trim_end()).to_owned())),
             Err(Error::Refused(why)) => Ok(Err(self.dialect.plain_words(&why))),
@@ -76,13 +83,18 @@ impl Debugger {
         replies.into_iter().map(reading).collect()
     }
 
-    pub async fn read(&self, place: impl Into<Option<Place>>, expression: &str, radix: Radix) -> Result<String> {
-        let readings = self.read_all(place.into(), &[expression.to_owned()], radix).await?;
+    pub async fn read(
+        &self,
+        context: impl Into<Option<FrameContext>>,
+        expression: &str,
+        radix: Radix,
+    ) -> Result<String> {
+        let readings = self.read_all(context.into(), &[expression.to_owned()], radix).await?;
         readings.into_iter().next().ok_or(Error::Cancelled)?.map_err(Error::Refused)
     }
 
-    pub async fn read_number(&self, place: Place, expression: &str) -> Result<u64> {
-        let text = self.read(place, expression, Radix::Natural).await?;
+    pub async fn read_number(&self, context: FrameContext, expression: &str) -> Result<u64> {
+        let text = self.read(context, expression, Radix::Natural).await?;
         parse_unsigned(&text).ok_or_else(|| error!("`{expression}` is {text}, not a number"))
     }
 }

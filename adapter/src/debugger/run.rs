@@ -1,9 +1,9 @@
 //! Resuming and interrupting, and the user's own commands.
 
-use super::{Debugger, Spot};
+use super::{BreakpointSpec, Debugger};
 use crate::Result;
 use crate::mi::{Command, Pace};
-use crate::model::{Place, Wave};
+use crate::model::{FrameContext, Wave};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -26,9 +26,9 @@ impl Debugger {
     }
 
     /// `focus` is where the next stop will be, other things being equal.
-    pub async fn resume(&self, focus: Option<Place>) -> Result<()> {
+    pub async fn resume(&self, focus: Option<FrameContext>) -> Result<()> {
         self.forget_objects();
-        let focus = focus.map(|place| self.dialect.whole_wave(place));
+        let focus = focus.map(|context| self.dialect.whole_wave(context));
         self.change(focus, Command::new("-exec-continue").showing_warnings()).await.map(drop)
     }
 
@@ -48,7 +48,7 @@ impl Debugger {
         Ok(true)
     }
 
-    pub async fn step(&self, place: Place, step: Step) -> Result<()> {
+    pub async fn step(&self, context: FrameContext, step: Step) -> Result<()> {
         self.forget_objects();
         let command = Command::new(match step {
             Step::Over => "-exec-next",
@@ -57,31 +57,32 @@ impl Debugger {
             Step::InstructionOver => "-exec-next-instruction",
             Step::InstructionInto => "-exec-step-instruction",
         });
-        if let Some(gpu) = self.dialect.gpu().filter(|_| place.thread.wave().is_some()) {
-            gpu.before_step(place).into_iter().for_each(|command| self.mi.post(command));
+        if let Some(gpu) = self.dialect.gpu().filter(|_| context.thread.wave().is_some()) {
+            gpu.before_step(context).into_iter().for_each(|command| self.mi.post(command));
         }
-        self.change(self.dialect.whole_wave(place), command.showing_warnings()).await.map(drop)
+        self.change(self.dialect.whole_wave(context), command.showing_warnings()).await.map(drop)
     }
 
     /// Runs a host thread to a line, or out of its frame. gdb reads no commands meanwhile.
-    pub async fn advance_host(&self, place: Place, file: &str, line: u32) -> Result<()> {
+    pub async fn advance_host(&self, context: FrameContext, file: &str, line: u32) -> Result<()> {
         self.forget_objects();
         let mut goal = format!("-source \"{file}\" -line {line}");
-        if !self.run_time.inward(file, line).is_empty() {
+        if !self.jit.to_debugger(file, line).is_empty() {
             // `advance` takes one place. Of several compiles of the line, the nearest is the one that is running.
-            let pc = self.frames(place, place.level..place.level + 1).await?.first().map_or(0, |frame| frame.pc);
-            let (binding, _) = self.insert_breakpoint(&Spot::Line { file: file.to_owned(), line }, None).await?;
+            let pc = self.frames(context, context.level..context.level + 1).await?.first().map_or(0, |frame| frame.pc);
+            let (binding, _) =
+                self.insert_breakpoint(&BreakpointSpec::Line { file: file.to_owned(), line }, None).await?;
             self.delete_breakpoint(binding.number);
             let nearest = binding.sites.iter().map(|site| site.address).min_by_key(|address| address.abs_diff(pc));
             goal = format!("*{:#x}", nearest.ok_or_else(|| error!("Line {line} has no code"))?);
         }
-        self.change(place, Command::console(&format!("advance {goal}"))).await.map(drop)
+        self.change(context, Command::console(&format!("advance {goal}"))).await.map(drop)
     }
 
     /// Moves one wave on and holds the others. Follow it with [`release_waves`](Self::release_waves).
     pub async fn resume_alone(&self, wave: &Wave) -> Result<()> {
         self.hold_waves();
-        self.change(self.dialect.whole_wave(wave.place()), self.gpu()?.solo().resume).await.map(drop)
+        self.change(self.dialect.whole_wave(wave.context()), self.gpu()?.solo().resume).await.map(drop)
     }
 
     pub fn hold_waves(&self) {

@@ -4,7 +4,7 @@ use super::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::frame::base_name;
-use crate::model::{Frame, HostThread, Location, Place, Wave};
+use crate::model::{Frame, FrameContext, HostThread, Location, Wave};
 use crate::{Error, Result};
 use mi_parser::Fields;
 use regex::Regex;
@@ -49,7 +49,7 @@ fn host_thread(row: &Fields) -> Option<HostThread> {
 impl Debugger {
     pub(super) fn frame(&self, fields: &Fields) -> Frame {
         let frame = frame(fields);
-        Frame { location: self.run_time.outward(frame.location, frame.pc), ..frame }
+        Frame { location: self.jit.to_user(frame.location, frame.pc), ..frame }
     }
 
     /// Every host thread, and every wave.
@@ -84,14 +84,14 @@ impl Debugger {
         threads.rows("threads").filter(|row| self.dialect.is_host_thread(row)).filter_map(host_thread)
     }
 
-    pub async fn frames(&self, place: Place, levels: Range<u32>) -> Result<Vec<Frame>> {
+    pub async fn frames(&self, context: FrameContext, levels: Range<u32>) -> Result<Vec<Frame>> {
         let command = Command::new("-stack-list-frames").arg(levels.start).arg(levels.end - 1);
-        let stack = self.at(self.dialect.whole_wave(Place { level: 0, ..place }), command).await?.fields;
+        let stack = self.at(self.dialect.whole_wave(FrameContext { level: 0, ..context }), command).await?.fields;
         Ok(stack.rows("stack").map(|row| self.frame(row)).collect())
     }
 
-    pub async fn depth(&self, place: Place) -> Result<usize> {
-        self.at(self.dialect.whole_wave(place), Command::new("-stack-info-depth"))
+    pub async fn depth(&self, context: FrameContext) -> Result<usize> {
+        self.at(self.dialect.whole_wave(context), Command::new("-stack-info-depth"))
             .await?
             .fields
             .parse("depth")
@@ -109,7 +109,7 @@ impl Debugger {
             if let Some(found) = LINE.captures(&text) {
                 (location.file, location.line) = (Some(self.full_path(&found[2]).await), found[1].parse().ok());
             }
-            locations.push(self.run_time.outward(location, *address));
+            locations.push(self.jit.to_user(location, *address));
         }
         locations
     }

@@ -3,7 +3,7 @@
 use super::Debugger;
 use crate::Result;
 use crate::mi::{Command, Pace};
-use crate::model::{Place, ThreadKey, Wave};
+use crate::model::{FrameContext, ThreadKey, Wave};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -75,18 +75,18 @@ fn without_input(line: &str) -> Result<(Option<Command>, Command)> {
 
 impl Debugger {
     /// Runs MI or command-line text.
-    pub async fn run_typed(&self, place: Option<Place>, line: &str) -> Result<Outcome> {
+    pub async fn run_typed(&self, context: Option<FrameContext>, line: &str) -> Result<Outcome> {
         let (preparation, command) = without_input(line)?;
         preparation.into_iter().for_each(|preparation| self.mi.post(preparation));
         // Set-up commands and the shell may wait for the network.
-        let pace = if place.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };
-        let reply = self.call_program(place, command.at_pace(pace)).await?;
+        let pace = if context.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };
+        let reply = self.call_program(context, command.at_pace(pace)).await?;
         let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
-        let Some(place) = place.filter(|_| !reply.resumed) else {
+        let Some(context) = context.filter(|_| !reply.resumed) else {
             return Ok(Outcome { text, resumed: reply.resumed, focus: None });
         };
         let on_gpu = match self.dialect.gpu() {
-            Some(gpu) => gpu.focus_after(self, place, &reply).await?,
+            Some(gpu) => gpu.focus_after(self, context, &reply).await?,
             None => None,
         };
         let selected = reply.selected.and_then(|selected| selected.parse("id")).or(reply.fields.parse("new-thread-id"));

@@ -3,7 +3,7 @@
 use super::Debugger;
 use crate::mi::{Command, Pace};
 use crate::model::expression::{is_identifier, may_have_effects};
-use crate::model::{Frame, Place, Radix, Shape, Variable};
+use crate::model::{Frame, FrameContext, Radix, Shape, Variable};
 use crate::{Error, Result};
 use mi_parser::Fields;
 use regex::Regex;
@@ -26,11 +26,11 @@ pub(super) struct Objects {
 
 impl Debugger {
     /// Innermost block first.
-    pub async fn locals(&self, place: Place) -> Result<Vec<Variable>> {
+    pub async fn locals(&self, context: FrameContext) -> Result<Vec<Variable>> {
         // A lane that cannot be read has the wave's variables, and none of the values.
-        let refusal = self.dialect.gpu().and_then(|gpu| gpu.refuses_lane(place));
-        let place = if refusal.is_some() { self.dialect.whole_wave(place) } else { place };
-        let reply = self.at(place, Command::new("-stack-list-variables --simple-values")).await?;
+        let refusal = self.dialect.gpu().and_then(|gpu| gpu.refuses_lane(context));
+        let context = if refusal.is_some() { self.dialect.whole_wave(context) } else { context };
+        let reply = self.at(context, Command::new("-stack-list-variables --simple-values")).await?;
         let mut seen = HashSet::new();
         let local = |row: &Fields| {
             let name = row.str("name")?.to_owned();
@@ -46,12 +46,12 @@ impl Debugger {
     }
 
     /// The locals that MI leaves out of its listing: those that the optimiser removed or made constants.
-    pub async fn unlisted_locals(&self, place: Place, frame: &Frame) -> Vec<String> {
+    pub async fn unlisted_locals(&self, context: FrameContext, frame: &Frame) -> Vec<String> {
         let function = frame.location.function_name();
         if self.objects.borrow().fully_listed.contains(function) {
             return Vec::new();
         }
-        let pc = frame.pc.saturating_sub(u64::from(place.level > 0));
+        let pc = frame.pc.saturating_sub(u64::from(context.level > 0));
         let scope = self.mi.send(Command::console(&format!("info scope *{pc:#x}"))).await.unwrap_or_default().console;
         let names: Vec<_> = UNLISTED.captures_iter(&scope).map(|symbol| symbol[1].to_owned()).collect();
         // Only optimised code has such locals, and it moves others about. The rest need not be asked twice.
@@ -62,10 +62,10 @@ impl Debugger {
     }
 
     /// A host thread's registers. Vectors are left unread, as they print at great length.
-    pub async fn host_registers(&self, place: Place) -> Result<Vec<Variable>> {
-        let names = self.at(place, Command::new("-data-list-register-names")).await?.fields;
+    pub async fn host_registers(&self, context: FrameContext) -> Result<Vec<Variable>> {
+        let names = self.at(context, Command::new("-data-list-register-names")).await?.fields;
         let names: Vec<_> = names.strings("register-names").collect();
-        let values = self.at(place, Command::new("-data-list-register-values --skip-unavailable N")).await?.fields;
+        let values = self.at(context, Command::new("-data-list-register-values --skip-unavailable N")).await?.fields;
         let register = |row: &Fields| {
             let name = *names.get(row.parse::<usize>("number")?).filter(|name| !name.is_empty())?;
             let value =
@@ -77,7 +77,7 @@ impl Debugger {
     }
 
     /// Evaluates an expression exactly once, and learns its type.
-    pub async fn describe(&self, place: Option<Place>, expression: &str) -> Result<Variable> {
+    pub async fn describe(&self, context: Option<FrameContext>, expression: &str) -> Result<Variable> {
         let object = {
             let mut objects = self.objects.borrow_mut();
             objects.made += 1;
@@ -87,25 +87,28 @@ impl Debugger {
         };
         let is_repeatable = !may_have_effects(expression);
         // Creating an object hides why an expression failed, and this one cannot be tried again to find out.
-        let source =
-            if is_repeatable { self.in_lane(place, expression) } else { self.evaluate_once(place, expression).await? };
-        let created = self.at(place, Command::new("-var-create").arg(&object).flag("*").arg(source)).await;
+        let source = if is_repeatable {
+            self.in_lane(context, expression)
+        } else {
+            self.evaluate_once(context, expression).await?
+        };
+        let created = self.at(context, Command::new("-var-create").arg(&object).flag("*").arg(source)).await;
         match created {
             Ok(reply) => {
                 Ok(variable(&reply.fields, expression.to_owned(), is_repeatable.then(|| expression.to_owned())))
             }
             // This command's own message often says only that it failed.
             Err(Error::Refused(why)) if is_repeatable => {
-                Err(self.read(place, expression, Radix::Natural).await.err().unwrap_or(Error::Refused(why)))
+                Err(self.read(context, expression, Radix::Natural).await.err().unwrap_or(Error::Refused(why)))
             }
             Err(other) => Err(other),
         }
     }
 
     /// Returns a name for the result.
-    async fn evaluate_once(&self, place: Option<Place>, expression: &str) -> Result<String> {
-        let keep = format!("{RESULT} = ({})", self.in_lane(place, expression));
-        self.call_program(place, Command::new("-data-evaluate-expression").arg(keep).at_pace(Pace::Interruptible))
+    async fn evaluate_once(&self, context: Option<FrameContext>, expression: &str) -> Result<String> {
+        let keep = format!("{RESULT} = ({})", self.in_lane(context, expression));
+        self.call_program(context, Command::new("-data-evaluate-expression").arg(keep).at_pace(Pace::Interruptible))
             .await
             .map(|_| RESULT.to_owned())
     }
@@ -124,14 +127,14 @@ impl Debugger {
         Ok(is_allowed.then(|| Guard(self.clone())))
     }
 
-    pub async fn assign(&self, place: Place, variable: &Variable, value: &str) -> Result<()> {
+    pub async fn assign(&self, context: FrameContext, variable: &Variable, value: &str) -> Result<()> {
         let command = match (&variable.expression, &variable.object) {
             (Some(expression), _) => Command::new("-data-evaluate-expression")
-                .arg(self.in_lane(Some(place), &format!("({expression}) = ({value})"))),
+                .arg(self.in_lane(Some(context), &format!("({expression}) = ({value})"))),
             (None, Some(object)) => Command::new("-var-assign").arg(object).arg(value),
             (None, None) => fail!("`{}` cannot be set from here", variable.name),
         };
-        let reply = self.change(place, command).await?;
+        let reply = self.change(context, command).await?;
         // ROCgdb only warns.
         match reply.log.lines().find(|line| line.contains("Couldn't write")) {
             Some(warning) => Err(Error::Refused(warning.into())),
@@ -139,9 +142,9 @@ impl Debugger {
         }
     }
 
-    pub(super) fn in_lane(&self, place: Option<Place>, expression: &str) -> String {
-        match (self.dialect.gpu(), place.filter(|place| place.thread.wave().is_some())) {
-            (Some(gpu), Some(place)) => gpu.lane_expression(expression, place.lane),
+    pub(super) fn in_lane(&self, context: Option<FrameContext>, expression: &str) -> String {
+        match (self.dialect.gpu(), context.filter(|context| context.thread.wave().is_some())) {
+            (Some(gpu), Some(context)) => gpu.lane_expression(expression, context.lane),
             _ => expression.to_owned(),
         }
     }

@@ -6,6 +6,7 @@ use super::{Check, Vendor, amd, intel, nvidia};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::{KNOWN, Kind};
+use crate::key::Key;
 use crate::mi::{Command, Connection, Spawn};
 use futures_util::future::join_all;
 use regex::Regex;
@@ -25,7 +26,7 @@ pub async fn greet(path: &Path) -> Result<Greeting> {
     let arguments = crate::launch::DEBUGGER_ARGUMENTS.map(String::from).into();
     let (mi, _events) = Connection::open(Spawn { program: path.into(), arguments, ..Spawn::default() }.start()?);
     let ask = async {
-        let dialect = Debugger::greet(mi.clone()).await?.name();
+        let dialect = Debugger::greet(mi.clone(), Default::default()).await?.name();
         let banner = mi.send(Command::new("-gdb-version")).await.unwrap_or_default().console;
         let has_python = mi.send(Command::console("python pass")).await.is_ok();
         Ok(Greeting { dialect, version: version_in(&banner), has_python })
@@ -108,7 +109,7 @@ pub fn does_not_start(machine: &Machine, name: &str, said: &str, is_needed: bool
         is_needed,
         name,
         said,
-        remedy.unwrap_or("Install it again, or set `miDebuggerPath` to one that starts.".into()),
+        remedy.unwrap_or(format!("Install it again, or set {} to one that starts.", Key::DebuggerPath)),
     )
 }
 

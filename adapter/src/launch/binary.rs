@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::debugger::dialect::{KNOWN, Kind};
+use crate::key::Key;
 use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
 use object::{Endianness, ReadCache, ReadRef};
@@ -75,7 +76,7 @@ impl Dump {
 
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
-        let unreadable = |cause| error!("Cannot read `coreDumpPath` {shown}: {cause}");
+        let unreadable = |cause| error!("Cannot read {} {shown}: {cause}", Key::CoreDumpPath);
         let file = File::open(path).map_err(unreadable)?;
         let mut magic = Vec::new();
         (&file).take(8).read_to_end(&mut magic).map_err(unreadable)?;

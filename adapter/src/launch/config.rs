@@ -4,7 +4,8 @@ use super::setting::{
     Console, LastCommand, MiMode, PathMap, Ranks, Sanitizer, Setting, SetupCommand, Variables, Words,
 };
 use crate::Result;
-use crate::runtime_sources::Mode;
+use crate::jit::Mode;
+use crate::sources::{RemoteCopies, Sources};
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
@@ -215,6 +216,14 @@ impl Config {
         name.or(self.process_id.map(|pid| format!("process {pid}")))
             .or(self.server_address.clone())
             .unwrap_or("program".into())
+    }
+
+    pub fn sources(&self) -> Sources {
+        let is_remote = self.pipe_program.is_some() || self.server_address.is_some();
+        let route = (&self.pipe_program, &self.pipe_arguments.0, &self.server_address);
+        let sources = Sources::new(self.directory(), &self.source_file_map.0)
+            .with_remote(RemoteCopies::new(route).filter(|_| is_remote));
+        if self.core_dump_path.is_some() || self.sanitizer_report.is_some() { sources.searching() } else { sources }
     }
 
     /// `cwd`, made absolute.

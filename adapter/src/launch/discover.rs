@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::debugger::dialect::{KNOWN, Kind};
+use crate::key::Key;
 use std::path::{Path, PathBuf};
 
 pub struct Choice {
@@ -13,15 +14,18 @@ pub struct Choice {
 pub fn choose(named: Option<&Path>, vendor: Option<&Kind>, is_dump: bool) -> Result<Choice> {
     if let Some(named) = named {
         let path = which::which(named).map_err(|_| {
-            error!("The debugger {} (`miDebuggerPath`) does not exist or cannot be run", named.display())
+            error!("The debugger {} ({}) does not exist or cannot be run", named.display(), Key::DebuggerPath)
         })?;
         return Ok(Choice { path, warning: None });
     }
     let mut warning = None;
     if let Some(kind) = vendor {
         let places = kind.root_variables.iter().chain(kind.roots).copied().collect::<Vec<_>>().join(", ");
-        let missing =
-            format!("{} was not found on PATH or under {places}. Install it, or set `miDebuggerPath`.", kind.program);
+        let missing = format!(
+            "{} was not found on PATH or under {places}. Install it, or set {}.",
+            kind.program,
+            Key::DebuggerPath
+        );
         match find(kind) {
             Some(path) => return Ok(Choice { path, warning: None }),
             None if is_dump => fail!("This dump needs its vendor's debugger. {missing}"),
@@ -33,7 +37,7 @@ pub fn choose(named: Option<&Path>, vendor: Option<&Kind>, is_dump: bool) -> Res
         .into_iter()
         .rev()
         .find_map(find)
-        .ok_or_else(|| error!("No debugger was found. Install gdb, or set `miDebuggerPath`."))?;
+        .ok_or_else(|| error!("No debugger was found. Install gdb, or set {}.", Key::DebuggerPath))?;
     Ok(Choice { path, warning })
 }
 

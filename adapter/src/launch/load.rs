@@ -1,16 +1,17 @@
 //! Gives a debugger its settings, and then the program, the process or the dump.
 
 use super::binary::Dump;
-use super::place::Place;
 use super::setting::{LastCommand, SetupCommand};
-use super::{Config, Sources, Start};
+use super::setup::Setup;
+use super::{Config, Start};
 use crate::debugger::Invocation;
 use crate::debugger::dialect::Options;
-use crate::runtime_sources::Mode;
-use crate::target::{RunTimeOptions, Target};
+use crate::jit::Mode;
+use crate::key::Key;
+use crate::target::{JitOptions, Target};
 use crate::{Error, Result};
 
-pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Result<Start> {
+pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Result<Start> {
     let debugger = &target.debugger;
     let options = Options {
         precise_memory: config.precise_memory,
@@ -18,28 +19,28 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
         on_api_error: config.on_api_error.clone(),
     };
     target.configure(&options).await?;
-    follow_run_time_sources(config, target, &place);
+    follow_jit_sources(config, target, &setup);
     debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
     // Before the user's commands, which may name another.
-    if let Some(program) = place.program.as_ref().filter(|_| config.use_extended_remote) {
+    if let Some(program) = setup.program.as_ref().filter(|_| config.use_extended_remote) {
         debugger.name_program_on_server(&program.path).await?;
     }
     run_commands(target, &config.init_commands).await?;
     run_commands(target, &config.setup_commands).await?;
     if let Some(commands) = &config.custom_launch_commands {
-        debugger.prepare_run(&Invocation { arguments: Vec::new(), ..place.invocation }).await?;
+        debugger.prepare_run(&Invocation { arguments: Vec::new(), ..setup.invocation }).await?;
         run_commands(target, commands).await?;
     } else if let Some(path) = &config.core_dump_path {
-        let dump = match place.dump {
+        let dump = match setup.dump {
             Some(dump) => {
                 debugger.local_dump.get_or_init(|| dump.path.clone());
                 dump
             }
             None => Dump::from_header(path, &debugger.read_far_file(path, Dump::HEADER_SIZE).await?)?,
         };
-        return open_dump(target, &dump, place.program.as_ref().map(|program| &*program.path)).await;
+        return open_dump(target, &dump, setup.program.as_ref().map(|program| &*program.path)).await;
     } else {
-        load_live(config, target, place).await?;
+        load_live(config, target, setup).await?;
     }
     if config.server_address.is_none() && (config.custom_launch_commands.is_some() || has_setup(config)) {
         debugger.look_for_server().await?;
@@ -55,17 +56,17 @@ pub(super) async fn load(config: &Config, target: &Target, place: Place) -> Resu
     })
 }
 
-fn follow_run_time_sources(config: &Config, target: &Target, place: &Place) {
+fn follow_jit_sources(config: &Config, target: &Target, setup: &Setup) {
     if config.runtime_sources == Mode::Off {
         return;
     }
-    let sources = Sources::new(config);
-    target.debugger.run_time.open(vec![config.directory()], move |file| sources.mapped(file));
+    let sources = target.debugger.sources.clone();
+    target.debugger.jit.open(vec![config.directory()], move |file| sources.mapped(file));
     let is_local = config.pipe_program.is_none() && config.server_address.is_none();
-    target.follow_run_time_sources(RunTimeOptions {
+    target.follow_jit_sources(JitOptions {
         mode: config.runtime_sources,
         directory: is_local.then(|| config.directory()),
-        users_variables: place.invocation.environment.iter().map(|(name, _)| name.clone()).collect(),
+        users_variables: setup.invocation.environment.iter().map(|(name, _)| name.clone()).collect(),
     });
 }
 
@@ -97,13 +98,13 @@ async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Pat
         target.say(format!("{mismatch}, so only its host threads are shown."));
     }
     if !dump.is_gpu_only {
-        let missing = || error!("{shown} is a host dump: set `program` to the executable that wrote it");
+        let missing = || error!("{shown} is a host dump: {} the executable that wrote it", Key::Program.remedy());
         debugger.load_program(program.ok_or_else(missing)?).await?;
     }
     Ok(Start::Dump(debugger.open_dump(&dump.path, dump.is_gpu_only).await?))
 }
 
-async fn load_live(config: &Config, target: &Target, Place { program, invocation, handover, .. }: Place) -> Result<()> {
+async fn load_live(config: &Config, target: &Target, Setup { program, invocation, handover, .. }: Setup) -> Result<()> {
     let debugger = &target.debugger;
     if let Some(program) = &program {
         debugger.load_program(&program.path).await?;

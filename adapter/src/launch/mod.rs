@@ -4,18 +4,16 @@ mod binary;
 mod config;
 mod discover;
 mod env_file;
-mod far_files;
 pub mod handover;
 mod load;
 pub mod mpi;
 mod no_debug;
 mod pipe;
-mod place;
 mod program;
 #[cfg(test)]
 mod reference;
 mod setting;
-mod sources;
+mod setup;
 mod terminal;
 mod window;
 
@@ -23,18 +21,18 @@ pub use binary::{Dump, dynamic_strings};
 pub use config::Config;
 pub use discover::{expand, find as find_debugger, vendor_of_machine};
 pub use no_debug::Undebugged;
-pub use place::DEBUGGER_ARGUMENTS;
 pub use program::{Program, invocation, search_path};
 pub use setting::{Console, Sanitizer, Words};
-pub use sources::{Sources, is_programs_own};
+pub use setup::DEBUGGER_ARGUMENTS;
 pub use terminal::Terminal;
 pub use window::{Window, lend_terminal};
 
-use crate::debugger::{Debugger, Events, StopRecord};
+use crate::debugger::{Debugger, Events, RawStop};
 use crate::mi::{Connection, Process};
+use crate::sources::Sources;
 use crate::target::{Notification, Notifier, Target};
 use crate::{Error, Result};
-use place::{Place, Streams};
+use setup::{Setup, Streams};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -60,7 +58,7 @@ pub struct Launched {
 enum Start {
     Run { stop_at_entry: bool },
     TakeOver { stays_stopped: bool, stop_at_entry: bool },
-    Dump(StopRecord),
+    Dump(RawStop),
 }
 
 impl Launched {
@@ -107,24 +105,26 @@ impl Launched {
 /// `window` is a terminal for the program. `abandon` ends a launch that is under way, and its debugger.
 pub async fn launch(
     config: &Config,
+    sources: Rc<Sources>,
     window: Option<Window>,
     notifier: Notifier,
     abandon: &CancellationToken,
 ) -> Result<Launched> {
     let reached = reach(config, window.as_ref().into(), &notifier, abandon).await?;
-    prepare(config, reached, window, notifier, abandon).await
+    prepare(config, sources, reached, window, notifier, abandon).await
 }
 
 /// For a program that reads and writes as if no debugger were there. `output` is what the adapter sees of that.
 pub async fn launch_inheriting(
     config: &Config,
+    sources: Rc<Sources>,
     handover: &handover::Handover,
     output: Option<Terminal>,
     notifier: Notifier,
     abandon: &CancellationToken,
 ) -> Result<Launched> {
-    let (process, place) = reach(config, Streams::Inherited(handover), &notifier, abandon).await?;
-    prepare(config, (process, Place { terminal: output, ..place }), None, notifier, abandon).await
+    let (process, setup) = reach(config, Streams::Inherited(handover), &notifier, abandon).await?;
+    prepare(config, sources, (process, Setup { terminal: output, ..setup }), None, notifier, abandon).await
 }
 
 async fn reach(
@@ -132,25 +132,26 @@ async fn reach(
     streams: Streams<'_>,
     notifier: &Notifier,
     abandon: &CancellationToken,
-) -> Result<(Process, Place)> {
+) -> Result<(Process, Setup)> {
     let say = |text: String| drop(notifier.send(Notification::Message(text + "\n")));
-    abandon.run_until_cancelled(Place::reach(config, streams, &say)).await.ok_or(Error::Cancelled)?
+    abandon.run_until_cancelled(Setup::reach(config, streams, &say)).await.ok_or(Error::Cancelled)?
 }
 
 async fn prepare(
     config: &Config,
-    (process, mut place): (Process, Place),
+    sources: Rc<Sources>,
+    (process, mut setup): (Process, Setup),
     window: Option<Window>,
     notifier: Notifier,
     abandon: &CancellationToken,
 ) -> Result<Launched> {
     let (mi, events) = Connection::open(process);
-    let terminal = place.terminal.take().map(Rc::new);
+    let terminal = setup.terminal.take().map(Rc::new);
     let load = async {
-        let debugger = Debugger::greet(mi.clone()).await?;
+        let debugger = Debugger::greet(mi.clone(), sources).await?;
         let max_waves = config.max_waves.unwrap_or(DEFAULT_MAX_WAVES);
         let target = Target::new(debugger, Events::new(events), max_waves, notifier.clone());
-        Ok((load::load(config, &target, place).await?, target))
+        Ok((load::load(config, &target, setup).await?, target))
     };
     match abandon.run_until_cancelled(load).await.unwrap_or(Err(Error::Cancelled)) {
         Ok((start, target)) => {

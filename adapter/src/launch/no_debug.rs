@@ -2,7 +2,7 @@
 
 use super::program::{self, Program};
 use super::terminal::open_slave;
-use super::{Config, Terminal, Window, pipe, place};
+use super::{Config, Terminal, Window, pipe, setup};
 use crate::Result;
 use crate::mi::{Group, Spawn};
 use std::os::unix::process::ExitStatusExt;
@@ -32,7 +32,7 @@ impl Undebugged {
             (far.process.group, Some(far.process.stdin))
         } else {
             let program = Program::find(named, &config.directory(), program::search_path(&invocation))?;
-            let path = place::terminal_path(window.as_ref(), &mut terminal)?;
+            let path = setup::terminal_path(window.as_ref(), &mut terminal)?;
             let spawn = Spawn {
                 program: program.path,
                 arguments: [program.first_arguments, invocation.arguments].concat(),

@@ -4,6 +4,7 @@ use super::{Config, binary, discover, env_file};
 use crate::Result;
 use crate::debugger::Invocation;
 use crate::debugger::dialect::Kind;
+use crate::key::Key;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -34,10 +35,10 @@ impl Program {
         let path = match (beside.is_file(), named.components().count()) {
             (true, _) => beside,
             (false, 1) => on_path(named).map_err(|_| {
-                error!("`program` {} is neither in {} nor on PATH", named.display(), directory.display())
+                error!("{} {} is neither in {} nor on PATH", Key::Program, named.display(), directory.display())
             })?,
-            _ if beside.is_dir() => fail!("`program` {} is a folder", beside.display()),
-            _ => fail!("`program` {} does not exist", beside.display()),
+            _ if beside.is_dir() => fail!("{} {} is a folder", Key::Program, beside.display()),
+            _ => fail!("{} {} does not exist", Key::Program, beside.display()),
         };
         let mut program = Self { is_python: is_python(&path), path, first_arguments: Vec::new() };
         // The interpreter can be a script in turn, as pyenv's are.

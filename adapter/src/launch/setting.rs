@@ -1,6 +1,6 @@
 //! The kinds of value that a launch key can have. Editors differ in what they can send, so each takes several forms.
 
-use crate::runtime_sources::Mode;
+use crate::jit::Mode;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 

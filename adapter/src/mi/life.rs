@@ -122,11 +122,12 @@ impl Connection {
             self.signal(Signal::SIGKILL);
         }
         let last_words = [self.life.stderr.take().make_contiguous().join("\n"), self.take_printed()].join("\n");
-        let obituary = format!("The debugger {} ended ({status}).\n{}", self.name, last_words.trim()).trim().to_owned();
-        self.give_up(obituary.clone());
+        let exit_message =
+            format!("The debugger {} ended ({status}).\n{}", self.name, last_words.trim()).trim().to_owned();
+        self.give_up(exit_message.clone());
         self.end_input();
         self.life.closed.cancel();
-        self.emit(Event::Closed(obituary));
+        self.emit(Event::Closed(exit_message));
     }
 
     /// A hang fails the commands that wait, but the debugger is left alive: it holds the program, and may come back.

@@ -2,32 +2,37 @@
 
 pub mod access;
 pub mod address;
-pub mod census;
 pub mod code;
 pub mod expression;
 pub mod frame;
 pub mod gpu_types;
-pub mod halt;
 pub mod hit_count;
 pub mod lane_set;
 pub mod number;
 pub mod printed;
 pub mod register;
+pub mod stop_info;
 pub mod summary;
 pub mod type_name;
+pub mod users_frame;
 pub mod variable;
 pub mod view_suffix;
 pub mod wave;
+pub mod wave_list;
 
 pub use access::Access;
 pub use address::{Address, Space};
 pub use code::{Instruction, Module};
 pub use frame::{Frame, Location};
-pub use halt::{Cause, Fault, Halt};
 pub use number::NumberFormat;
 pub use register::{Register, RegisterClass, RegisterValue};
+pub use stop_info::{Fault, StopInfo, StopReason};
 pub use variable::{Radix, Reading, Shape, Variable};
-pub use wave::{Dim3, Dispatch, Filter, HostThread, Lane, LaneState, Place, ThreadKey, Vocabulary, Wave, WaveKey};
+pub use wave::{
+    Dim3, Dispatch, Filter, FrameContext, HostThread, Lane, LaneState, ThreadKey, Vocabulary, Wave, WaveKey,
+};
+
+pub type BreakpointId = i64;
 
 /// `1 lane`, `2 lanes`.
 pub fn counted(count: usize, noun: &str) -> String {

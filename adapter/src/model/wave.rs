@@ -95,7 +95,7 @@ impl ThreadKey {
 
 /// Where an expression is read: a frame of a host thread, or of one lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct FrameContext {
     pub thread: ThreadKey,
     /// 0 on a host thread.
     pub lane: u32,
@@ -103,7 +103,7 @@ pub struct Place {
     pub level: u32,
 }
 
-impl Place {
+impl FrameContext {
     pub fn innermost(thread: ThreadKey, lane: u32) -> Self {
         Self { thread, lane, level: 0 }
     }
@@ -136,8 +136,8 @@ impl Wave {
         format!("{group}/{}", self.index.map_or("?".into(), |index| index.to_string()))
     }
 
-    pub fn place(&self) -> Place {
-        Place::innermost(ThreadKey::Wave(self.key), self.known_lane)
+    pub fn context(&self) -> FrameContext {
+        FrameContext::innermost(ThreadKey::Wave(self.key), self.known_lane)
     }
 
     /// Sorts waves by dispatch, and then as the grid counts them, x fastest.

@@ -3,9 +3,9 @@
 //! Lanes that are in the same calls share a [`Plan`]. Where it can, a plan reads each variable once for a whole wave
 //! and does the arithmetic itself. For the rest it asks the debugger, lane by lane.
 
-mod cohorts;
 mod coordinates;
 mod formula;
+mod groups;
 mod plan;
 mod scope;
 mod shorthand;
@@ -15,14 +15,14 @@ mod value;
 
 pub use tally::{Found, Tally};
 
-use crate::debugger::dialect::bulk::Cohort;
+use crate::debugger::dialect::bulk::LaneGroup;
 use crate::model::expression::may_have_effects;
 use crate::model::{Lane, Wave};
-use crate::target::{Memo, Stop};
+use crate::stop::{Memo, Stop};
 use crate::{Error, Result};
-use cohorts::Cohorts;
 use futures_util::future::{join_all, try_join_all};
 use futures_util::{StreamExt, stream};
+use groups::LaneGroups;
 use plan::{Lanes, Plan};
 use std::rc::Rc;
 
@@ -51,7 +51,7 @@ struct Search<'a> {
     stop: &'a Stop,
     condition: &'a str,
     may_cut_short: bool,
-    cohorts: Cohorts,
+    groups: LaneGroups,
     plans: Memo<CohortKey, Result<Rc<Plan>, String>>,
 }
 
@@ -69,11 +69,11 @@ pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progres
     if may_have_effects(condition) {
         fail!("A search cannot assign, or call a function other than isnan, isinf, isfinite, abs and fabs");
     }
-    let census = stop.census().await?;
+    let census = stop.all_waves().await?;
     let mut waves: Vec<_> = census.iter().collect();
     waves.sort_by_key(|wave| wave.grid_order());
     for may_cut_short in [true, false] {
-        let search = Search { stop, condition, may_cut_short, cohorts: Cohorts::default(), plans: Memo::default() };
+        let search = Search { stop, condition, may_cut_short, groups: LaneGroups::default(), plans: Memo::default() };
         if let Some(tally) = Box::pin(search.through(&waves, extent, progress)).await? {
             return Ok(tally);
         }
@@ -95,8 +95,8 @@ impl Search<'_> {
             stream::iter(waves).map(|&wave| async move { (wave, self.test(wave).await) }).buffered(WAVES_AT_ONCE);
         while let Some((wave, result)) = results.next().await {
             match result {
-                Ok(cohorts) if tally.has_room() && !self.is_confirmed(wave, &cohorts).await? => return Ok(None),
-                Ok(cohorts) => tally.add(wave, in_order(cohorts)),
+                Ok(groups) if tally.has_room() && !self.is_confirmed(wave, &groups).await? => return Ok(None),
+                Ok(groups) => tally.add(wave, in_order(groups)),
                 Err(cause @ (Error::Gone(_) | Error::Cancelled)) => return Err(cause),
                 Err(cause) => tally.add_unread(wave, cause.to_string()),
             }
@@ -114,24 +114,24 @@ impl Search<'_> {
     async fn test(&self, wave: &Wave) -> Result<Vec<Tested>> {
         let debugger = &self.stop.debugger;
         let dispatch = self.stop.dispatch_of(wave).await?;
-        let test = async |cohort: Cohort| {
-            let lanes = Lanes { wave, dispatch: dispatch.as_ref(), lanes: &cohort.lanes };
+        let test = async |group: LaneGroup| {
+            let lanes = Lanes { wave, dispatch: dispatch.as_ref(), lanes: &group.lanes };
             let make = async {
                 Ok(Box::pin(Plan::make(self.stop, self.condition, lanes, self.may_cut_short)).await?.map(Rc::new))
             };
-            let (plan, verdicts) = match self.plans.get((wave.dispatch, cohort.path), make).await? {
+            let (plan, verdicts) = match self.plans.get((wave.dispatch, group.path), make).await? {
                 Ok(plan) => (Some(plan.clone()), plan.verdicts(debugger, lanes).await?),
-                Err(why) => (None, vec![Err(why); cohort.lanes.len()]),
+                Err(why) => (None, vec![Err(why); group.lanes.len()]),
             };
-            Ok(Tested { plan, lanes: cohort.lanes, verdicts })
+            Ok(Tested { plan, lanes: group.lanes, verdicts })
         };
-        try_join_all(self.cohorts.of(debugger, wave).await?.into_iter().map(test)).await
+        try_join_all(self.groups.of(debugger, wave).await?.into_iter().map(test)).await
     }
 
-    async fn is_confirmed(&self, wave: &Wave, cohorts: &[Tested]) -> Result<bool> {
+    async fn is_confirmed(&self, wave: &Wave, groups: &[Tested]) -> Result<bool> {
         let dispatch = self.stop.dispatch_of(wave).await?;
         let mut questions = Vec::new();
-        for Tested { plan, lanes, verdicts } in cohorts {
+        for Tested { plan, lanes, verdicts } in groups {
             let matches = lanes.iter().zip(verdicts).filter(|(_, verdict)| **verdict == Ok(true));
             let lanes = Lanes { wave, dispatch: dispatch.as_ref(), lanes };
             questions
@@ -141,12 +141,12 @@ impl Search<'_> {
     }
 }
 
-fn in_order(cohorts: Vec<Tested>) -> Vec<(Lane, u32, Verdict)> {
+fn in_order(groups: Vec<Tested>) -> Vec<(Lane, u32, Verdict)> {
     let with_levels = |Tested { plan, lanes, verdicts }| {
         let level = plan.map_or(0, |plan| plan.level);
         lanes.into_iter().zip(verdicts).map(move |(lane, verdict)| (lane, level, verdict))
     };
-    let mut lanes: Vec<_> = cohorts.into_iter().flat_map(with_levels).collect();
+    let mut lanes: Vec<_> = groups.into_iter().flat_map(with_levels).collect();
     lanes.sort_by_key(|(lane, ..): &(Lane, _, _)| lane.index);
     lanes
 }

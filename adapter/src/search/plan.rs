@@ -7,8 +7,8 @@ use super::term::{self, Column, Source, UNDECIDED};
 use super::value::Doubt;
 use super::{Verdict, shorthand};
 use crate::debugger::Debugger;
-use crate::model::{Dispatch, Lane, LaneState, Place, ThreadKey, Wave, gpu_types};
-use crate::target::Stop;
+use crate::model::{Dispatch, FrameContext, Lane, LaneState, ThreadKey, Wave, gpu_types};
+use crate::stop::Stop;
 use crate::{Error, Result};
 use futures_util::future::join_all;
 
@@ -35,8 +35,8 @@ struct Shortcut {
 }
 
 impl Lanes<'_> {
-    pub fn place(&self, lane: &Lane, level: u32) -> Place {
-        Place { thread: ThreadKey::Wave(self.wave.key), lane: lane.index, level }
+    pub fn context(&self, lane: &Lane, level: u32) -> FrameContext {
+        FrameContext { thread: ThreadKey::Wave(self.wave.key), lane: lane.index, level }
     }
 
     fn position(&self, lane: &Lane) -> Position {
@@ -53,11 +53,11 @@ impl Plan {
         may_cut_short: bool,
     ) -> Result<Result<Self, String>> {
         let (debugger, lane) = (&*stop.debugger, &sample.lanes[0]);
-        if let Some(why) = debugger.gpu()?.refuses_lane(sample.place(lane, 0)) {
+        if let Some(why) = debugger.gpu()?.refuses_lane(sample.context(lane, 0)) {
             return Ok(Err(why.into()));
         }
         let in_sample = sample.position(lane).fill_in(condition);
-        let mut candidates = match Candidates::of(debugger, sample.place(lane, 0), &in_sample).await {
+        let mut candidates = match Candidates::of(debugger, sample.context(lane, 0), &in_sample).await {
             Err(Error::Refused(why)) => return Ok(Err(why)),
             candidates => candidates?,
         };
@@ -67,16 +67,16 @@ impl Plan {
         }
         let mut first_misfit = None;
         for scope in &candidates.scopes {
-            let unwrapped = unwrap_small_floats(debugger, scope.place, condition).await;
+            let unwrapped = unwrap_small_floats(debugger, scope.context, condition).await;
             let filled_in = sample.position(lane).fill_in(&unwrapped);
-            if let Some(why) = candidates.misfit(debugger, scope.place, &filled_in).await? {
+            if let Some(why) = candidates.misfit(debugger, scope.context, &filled_in).await? {
                 first_misfit.get_or_insert(why);
                 continue;
             }
-            if let Some(why) = stop.objection(scope.place, condition).await? {
+            if let Some(why) = stop.objection(scope.context, condition).await? {
                 return Ok(Err(why));
             }
-            let mut plan = Self { level: scope.place.level, condition: unwrapped, shortcut: None };
+            let mut plan = Self { level: scope.context.level, condition: unwrapped, shortcut: None };
             if may_cut_short {
                 plan.shortcut = plan.checked_shortcut(debugger, scope, sample).await?;
             }
@@ -111,11 +111,11 @@ impl Plan {
 
     async fn agrees_on_values(&self, debugger: &Debugger, source: &Source, term: &str, sample: Lanes<'_>) -> bool {
         let Source::PerLane(kind, _) = source else { return true };
-        let place = |lane| sample.place(lane, self.level);
-        let Column::Each(values) = source.column(debugger, place(&sample.lanes[0]), term, sample.lanes).await else {
+        let context = |lane| sample.context(lane, self.level);
+        let Column::Each(values) = source.column(debugger, context(&sample.lanes[0]), term, sample.lanes).await else {
             return false;
         };
-        let told = join_all(sample.lanes.iter().map(|lane| term::read(debugger, place(lane), term, *kind))).await;
+        let told = join_all(sample.lanes.iter().map(|lane| term::read(debugger, context(lane), term, *kind))).await;
         values.into_iter().zip(told).all(|(own, told)| told.is_ok_and(|told| told.is_same_as(own)))
     }
 
@@ -135,15 +135,15 @@ impl Plan {
     }
 
     pub async fn ask(&self, debugger: &Debugger, lanes: Lanes<'_>, lane: &Lane) -> Result<Verdict> {
-        debugger.holds(lanes.place(lane, self.level), &lanes.position(lane).fill_in(&self.condition)).await
+        debugger.holds(lanes.context(lane, self.level), &lanes.position(lane).fill_in(&self.condition)).await
     }
 }
 
 impl Shortcut {
     async fn decide(&self, debugger: &Debugger, level: u32, lanes: Lanes<'_>) -> Vec<Result<bool, Doubt>> {
-        let place = lanes.place(&lanes.lanes[0], level);
+        let context = lanes.context(&lanes.lanes[0], level);
         let sources = self.sources.iter().zip(&self.formula.terms);
-        let columns = join_all(sources.map(|(source, term)| source.column(debugger, place, term, lanes.lanes))).await;
+        let columns = join_all(sources.map(|(source, term)| source.column(debugger, context, term, lanes.lanes))).await;
         let decide = |(row, lane): (usize, &Lane)| {
             self.formula.holds(&|term| match &columns[term] {
                 Column::Coordinate(coordinate) => lanes.position(lane).value(*coordinate).ok_or(Doubt::Undecided),
@@ -156,12 +156,12 @@ impl Shortcut {
 }
 
 /// To some debuggers a half is a struct around its bits.
-async fn unwrap_small_floats(debugger: &Debugger, place: Place, condition: &str) -> String {
+async fn unwrap_small_floats(debugger: &Debugger, context: FrameContext, condition: &str) -> String {
     let Some(formula) = Formula::parse(condition) else { return condition.to_owned() };
     let unwrapped = async |term: &String| {
-        let (scalar, member) = gpu_types::bits_of(&debugger.declared_type(place, term).await?)?;
+        let (scalar, member) = gpu_types::bits_of(&debugger.declared_type(context, term).await?)?;
         let bits = format!("{}.{member}", crate::model::expression::operand(term));
-        debugger.declared_type(place, &bits).await.and(shorthand::small_float(&bits, scalar))
+        debugger.declared_type(context, &bits).await.and(shorthand::small_float(&bits, scalar))
     };
     formula.replace(condition, &join_all(formula.terms.iter().map(unwrapped)).await)
 }

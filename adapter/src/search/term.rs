@@ -4,9 +4,9 @@ use super::coordinates::Coordinate;
 use super::scope::Scope;
 use super::value::{Doubt, Type, Value};
 use crate::debugger::Debugger;
-use crate::debugger::dialect::bulk::{Home, Located, Part};
+use crate::debugger::dialect::bulk::{Located, Piece, VarLocation};
 use crate::model::number::Scalar;
-use crate::model::{Lane, Place, type_name};
+use crate::model::{FrameContext, Lane, type_name};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -20,7 +20,7 @@ pub enum Source {
     /// It is the same in all the lanes. So is the lack of a value, or of a way to get one.
     Fixed(Result<Value, Doubt>),
     PerWave(Type),
-    PerLane(Type, Vec<Part>),
+    PerLane(Type, Vec<Piece>),
 }
 
 /// A term's values in some lanes of one wave.
@@ -41,45 +41,45 @@ impl Source {
     }
 
     async fn of_variable(debugger: &Debugger, scope: &Scope, term: &str) -> Option<Self> {
-        let (place, path) = (scope.place, DIRECT_PATH.captures(term)?);
+        let (context, path) = (scope.context, DIRECT_PATH.captures(term)?);
         let (root, steps) = (path.get(1)?, path.get(2)?);
         if scope.members.contains(root.as_str()) {
             return None;
         }
         for step in STEP.captures_iter(steps.as_str()) {
-            let whole = debugger.definition(place, &term[..steps.start() + step.get(0)?.start()]).await?;
+            let whole = debugger.definition(context, &term[..steps.start() + step.get(0)?.start()]).await?;
             step.get(1).map_or_else(|| has_element(&whole, &step[2]), |name| has_field(&whole, name.as_str()))?;
         }
-        let definition = debugger.definition(place, term).await?;
-        let kind = scalar_type(debugger, place, term, &definition).await?;
-        let address = debugger.read_plain(place, format!("&{term}")).await.ok()?;
+        let definition = debugger.definition(context, term).await?;
+        let kind = scalar_type(debugger, context, term, &definition).await?;
+        let address = debugger.read_plain(context, format!("&{term}")).await.ok()?;
         let home = if scope.locals.contains(root.as_str()) {
-            let value = read(debugger, place, term, kind).await;
+            let value = read(debugger, context, term, kind).await;
             if matches!(&value, Err(Doubt::Unknown(why)) if why.contains("optimized out")) {
                 return Some(Self::Fixed(value));
             }
             let address = address.as_deref().map_err(String::as_str);
             let variable = Located { address, type_name: &definition, size: kind.size() };
-            debugger.gpu().ok()?.bulk()?.home(debugger, place, variable).await?
+            debugger.gpu().ok()?.bulk()?.home(debugger, context, variable).await?
         } else if address.is_err() || term == "warpSize" {
             // An enumerator, or another constant.
-            Home::Dispatch
+            VarLocation::Dispatch
         } else {
-            Home::Wave
+            VarLocation::Wave
         };
         Some(match home {
-            Home::Dispatch => Self::Fixed(read(debugger, place, term, kind).await),
-            Home::Wave => Self::PerWave(kind),
-            Home::Lane(parts) => Self::PerLane(kind, parts),
+            VarLocation::Dispatch => Self::Fixed(read(debugger, context, term, kind).await),
+            VarLocation::Wave => Self::PerWave(kind),
+            VarLocation::Lane(parts) => Self::PerLane(kind, parts),
         })
     }
 
-    pub async fn column(&self, debugger: &Debugger, place: Place, term: &str, lanes: &[Lane]) -> Column {
+    pub async fn column(&self, debugger: &Debugger, context: FrameContext, term: &str, lanes: &[Lane]) -> Column {
         match self {
             Self::Coordinate(coordinate) => Column::Coordinate(*coordinate),
             Self::Fixed(value) => Column::Shared(value.clone()),
-            Self::PerWave(kind) => Column::Shared(read(debugger, place, term, *kind).await),
-            Self::PerLane(kind, parts) => match read_bits(debugger, place, parts, lanes).await {
+            Self::PerWave(kind) => Column::Shared(read(debugger, context, term, *kind).await),
+            Self::PerLane(kind, parts) => match read_bits(debugger, context, parts, lanes).await {
                 Some(bits) => Column::Each(bits.into_iter().map(|bits| kind.of_bits(bits)).collect()),
                 None => Column::Shared(Err(Doubt::Undecided)),
             },
@@ -87,19 +87,19 @@ impl Source {
     }
 }
 
-async fn read_bits(debugger: &Debugger, place: Place, parts: &[Part], lanes: &[Lane]) -> Option<Vec<u64>> {
+async fn read_bits(debugger: &Debugger, context: FrameContext, parts: &[Piece], lanes: &[Lane]) -> Option<Vec<u64>> {
     let mut values = vec![0; lanes.len()];
     for part in parts.iter().rev() {
-        let words = debugger.gpu().ok()?.bulk()?.read_part(debugger, place, *part, lanes).await?;
+        let words = debugger.gpu().ok()?.bulk()?.read_part(debugger, context, *part, lanes).await?;
         values.iter_mut().zip(words).for_each(|(bits, word)| *bits = *bits << 32 | u64::from(word));
     }
     Some(values)
 }
 
 /// The debugger's own value, exactly.
-pub async fn read(debugger: &Debugger, place: Place, term: &str, kind: Type) -> Result<Value, Doubt> {
+pub async fn read(debugger: &Debugger, context: FrameContext, term: &str, kind: Type) -> Result<Value, Doubt> {
     let widest = if kind.is_float() { "double" } else { "long long" };
-    let reading = debugger.read_plain(place, format!("({widest}){term}")).await.map_err(|_| Doubt::Undecided)?;
+    let reading = debugger.read_plain(context, format!("({widest}){term}")).await.map_err(|_| Doubt::Undecided)?;
     kind.of_printed(&reading.map_err(Doubt::Unknown)?).ok_or(Doubt::Undecided)
 }
 
@@ -123,8 +123,8 @@ fn has_element(definition: &str, index: &str) -> Option<()> {
     (index.parse::<usize>().ok()? < length && !type_name::is_reference(&array)).then_some(())
 }
 
-async fn scalar_type(debugger: &Debugger, place: Place, term: &str, definition: &str) -> Option<Type> {
-    let ask = async |expression| debugger.read_plain(place, expression).await.ok()?.ok();
+async fn scalar_type(debugger: &Debugger, context: FrameContext, term: &str, definition: &str) -> Option<Type> {
+    let ask = async |expression| debugger.read_plain(context, expression).await.ok()?.ok();
     let size: usize = ask(format!("sizeof({term})")).await?.parse().ok().filter(|size| [1, 2, 4, 8].contains(size))?;
     let kind = match bare(definition).as_str() {
         pointer if pointer.ends_with('*') => Type::Pointer,
@@ -133,7 +133,7 @@ async fn scalar_type(debugger: &Debugger, place: Place, term: &str, definition: 
         "__half" | "_Float16" => Type::Number(Scalar::F16),
         "__nv_bfloat16" | "__bf16" => Type::Number(Scalar::Bf16),
         other if INTEGER.is_match(other) && !other.ends_with(['&', ']']) => {
-            let is_signed = debugger.holds(place, &format!("(typeof({term}))-1 < 0")).await.ok()?.ok()?;
+            let is_signed = debugger.holds(context, &format!("(typeof({term}))-1 < 0")).await.ok()?.ok()?;
             Type::Number(if is_signed { Scalar::Signed(size) } else { Scalar::Unsigned(size) })
         }
         _ => return None,

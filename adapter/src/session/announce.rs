@@ -3,8 +3,9 @@
 use super::Session;
 use super::handles::TargetIndex;
 use crate::launch::{Launched, Terminal};
-use crate::model::{Cause, ThreadKey};
-use crate::target::{Notification, Stop};
+use crate::model::{StopReason, ThreadKey};
+use crate::stop::Stop;
+use crate::target::Notification;
 use crate::{console, view};
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -41,7 +42,9 @@ impl Session {
         // A restart may have come while this waited for the turn.
         let job = || self.job().filter(|_| !launched.closed.is_cancelled());
         match notification {
-            Notification::Message(text) => self.peer.output("console", &self.about(index, &text)),
+            Notification::Message(text) | Notification::ThreadListAdvice(text) => {
+                self.peer.output("console", &self.about(index, &text))
+            }
             Notification::ProgramOutput(text) => self.peer.output("stdout", &text),
             Notification::Started(pid) => self.announce_process(pid, launched.rank.as_ref()),
             Notification::Breakpoint(id, status) => {
@@ -99,22 +102,22 @@ impl Session {
 
     /// The body of a `stopped` event for the thread in focus.
     pub(super) async fn describe_stop(&self, index: TargetIndex, stop: &Stop) -> Value {
-        let mut body = match &stop.halt.cause {
+        let mut body = match &stop.info.reason {
             _ if stop.has_focus_moved().await => {
                 json!({"reason": "focus", "description": console::describe_focus(stop).await})
             }
-            Cause::Breakpoint { .. } => {
+            StopReason::Breakpoint { .. } => {
                 let (reason, change) = (
                     self.breakpoints.borrow().reason(stop.breakpoint),
-                    stop.halt.change.as_ref().map(|change| format!("The watched value {change}.")),
+                    stop.info.change.as_ref().map(|change| format!("The watched value {change}.")),
                 );
                 json!({"reason": reason, "hitBreakpointIds": stop.breakpoint.map(|id| [id]), "description": change})
             }
-            Cause::Goto => json!({"reason": "goto"}),
-            Cause::Step => json!({"reason": "step"}),
-            Cause::Pause => json!({"reason": "pause"}),
-            Cause::Entry => json!({"reason": "entry"}),
-            Cause::Fault(fault) => {
+            StopReason::Goto => json!({"reason": "goto"}),
+            StopReason::Step => json!({"reason": "step"}),
+            StopReason::Pause => json!({"reason": "pause"}),
+            StopReason::Entry => json!({"reason": "entry"}),
+            StopReason::Fault(fault) => {
                 let explanation = view::fault::explain(stop, fault).await;
                 json!({"reason": "exception", "description": explanation, "text": fault.name})
             }

@@ -2,7 +2,7 @@
 
 use super::{Answer, Session};
 use crate::Result;
-use crate::debugger::Spot;
+use crate::debugger::BreakpointSpec;
 use crate::model::hit_count::HitCount;
 use crate::target::{Breakpoint, BreakpointId, Condition, Log, Status};
 use dap::requests::{
@@ -29,7 +29,7 @@ pub enum Set {
 pub enum Anchor {
     /// In the editor's terms.
     Line(PathBuf, u32),
-    Other(Spot),
+    Other(BreakpointSpec),
 }
 
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ impl Session {
 
     pub(super) async fn set_function_breakpoints(&self, arguments: SetFunctionBreakpointsArguments) -> Result<Answer> {
         let wishes = arguments.breakpoints.into_iter().map(|wanted| {
-            Wish::new(Anchor::Other(Spot::Function(wanted.name)), wanted.condition, wanted.hit_condition)
+            Wish::new(Anchor::Other(BreakpointSpec::Function(wanted.name)), wanted.condition, wanted.hit_condition)
         });
         self.answer_with_set(Set::Functions, wishes.collect()).await
     }
@@ -120,7 +120,11 @@ impl Session {
     ) -> Result<Answer> {
         let wish = |wanted: dap::types::InstructionBreakpoint| {
             let (address, _) = super::memory::split_reference(&wanted.instruction_reference, wanted.offset)?;
-            Ok(Wish::new(Anchor::Other(Spot::Address(address.offset)), wanted.condition, wanted.hit_condition))
+            Ok(Wish::new(
+                Anchor::Other(BreakpointSpec::Address(address.offset)),
+                wanted.condition,
+                wanted.hit_condition,
+            ))
         };
         self.answer_with_set(Set::Instructions, arguments.breakpoints.into_iter().map(wish).collect::<Result<_>>()?)
             .await
@@ -130,12 +134,12 @@ impl Session {
         &self,
         arguments: SetExceptionBreakpointsArguments,
     ) -> Result<Answer> {
-        let spot = |filter: &String| match filter.as_str() {
-            "throw" => Ok(Spot::Throw),
-            "catch" => Ok(Spot::Catch),
+        let spec = |filter: &String| match filter.as_str() {
+            "throw" => Ok(BreakpointSpec::Throw),
+            "catch" => Ok(BreakpointSpec::Catch),
             _ => Err(error!("There is no exception filter `{filter}`")),
         };
-        let wishes = arguments.filters.iter().map(|filter| Ok(Wish::new(Anchor::Other(spot(filter)?), None, None)));
+        let wishes = arguments.filters.iter().map(|filter| Ok(Wish::new(Anchor::Other(spec(filter)?), None, None)));
         self.answer_with_set(Set::Exceptions, wishes.collect::<Result<_>>()?).await
     }
 
@@ -181,15 +185,15 @@ impl Session {
                 .condition
                 .clone()
         };
-        let (spot, source) = match &wish.anchor {
+        let (spec, source) = match &wish.anchor {
             Anchor::Line(file, line) => {
-                (Spot::Line { file: self.sources().for_debugger(file), line: *line }, Some(file.clone()))
+                (BreakpointSpec::Line { file: self.sources().for_debugger(file), line: *line }, Some(file.clone()))
             }
-            Anchor::Other(spot) => (spot.clone(), None),
+            Anchor::Other(spec) => (spec.clone(), None),
         };
         Breakpoint {
             id: wish.id,
-            spot,
+            spec,
             source,
             condition: wish.condition.clone().or_else(typed),
             hit_count: wish.hit_count.as_deref().and_then(HitCount::parse),

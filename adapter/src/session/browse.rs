@@ -3,7 +3,6 @@
 use super::{Answer, Session};
 use crate::Result;
 use crate::sanitizer::facts::{self, Entry, Table};
-use crate::sanitizer::local_file;
 use crate::wire::Request;
 use dap::requests::{EvaluateArguments, ScopesArguments, StackTraceArguments, VariablesArguments};
 use dap::types::{Scope, StackFrame, StackFramePresentationhint, Thread, Variable};
@@ -152,7 +151,7 @@ impl Session {
     fn logged_frame(&self, id: i64, frame: &Frame) -> StackFrame {
         let editor = self.editor.get();
         let file =
-            frame.file.as_deref().filter(|file| frame.line.is_some() && local_file(&self.sources(), file).is_some());
+            frame.file.as_deref().filter(|file| frame.line.is_some() && self.sources().local_file(file).is_some());
         let source = file.and_then(|file| self.source(file));
         let name = source.as_ref().and_then(|_| frame.function.clone().or_else(|| facts::place(frame)));
         let column = i64::from(frame.column.unwrap_or(1)) - 1 + editor.first_column();

@@ -13,13 +13,13 @@ const MAX_INSTRUCTIONS: u64 = 10_000;
 
 impl Session {
     pub(super) async fn disassemble(&self, arguments: DisassembleArguments) -> Result<Answer> {
-        let (stop, place, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
+        let (stop, context, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
         let (first, count) = (arguments.instruction_offset.unwrap_or(0), arguments.instruction_count);
         if count < 0 || count.unsigned_abs().max(first.unsigned_abs()) > MAX_INSTRUCTIONS {
             fail!("`instructionCount` and `instructionOffset` can reach {MAX_INSTRUCTIONS} instructions at most");
         }
         let instructions =
-            during(&stop, stop.debugger.disassemble(place, address.offset, first..first + count)).await?;
+            during(&stop, stop.debugger.disassemble(context, address.offset, first..first + count)).await?;
         Ok(json!({"instructions": instructions.iter().map(|instruction| self.instruction(instruction)).collect::<Vec<_>>()}).into())
     }
 

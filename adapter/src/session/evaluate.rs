@@ -6,7 +6,7 @@ use crate::Result;
 use crate::console::{self, Console, Effect};
 use crate::model::expression::may_have_effects;
 use crate::search::Progress;
-use crate::target::{Call, Stop};
+use crate::stop::{FrameRef, Stop};
 use crate::view::{self, Row};
 use crate::wire::Request;
 use dap::requests::{CompletionsArguments, EvaluateArguments, SetExpressionArguments};
@@ -51,7 +51,7 @@ impl Session {
         let (index, stop, call) = self.selected(arguments.frame_id).await?;
         let _no_calls = if is_hover(request) { stop.debugger.forbid_calls().await? } else { None };
         let read =
-            during(&stop, view::watch::evaluate(self.context(&stop, arguments.format), call, &arguments.expression));
+            during(&stop, view::watch::evaluate(self.viewer(&stop, arguments.format), call, &arguments.expression));
         let row = if may_have_effects(&arguments.expression) {
             self.target(index)?.without_breakpoints(Box::pin(read)).await?
         } else {
@@ -61,7 +61,7 @@ impl Session {
     }
 
     /// The frame that a request names, or else the top one of the focus.
-    pub(super) async fn selected(&self, frame_id: Option<i64>) -> Result<(TargetIndex, Rc<Stop>, Call)> {
+    pub(super) async fn selected(&self, frame_id: Option<i64>) -> Result<(TargetIndex, Rc<Stop>, FrameRef)> {
         let frame = frame_id.map(|id| self.handles.borrow().frame(id)).transpose()?;
         let index = frame.map_or(self.current_target(), |(index, _)| index);
         let stop = self.target(index)?.stop()?;
@@ -77,7 +77,7 @@ impl Session {
             fail!("`{}` assigns or calls, so it cannot be set", arguments.expression);
         }
         let (index, stop, call) = self.selected(arguments.frame_id).await?;
-        let read = || view::watch::evaluate(self.context(&stop, arguments.format.clone()), call, &arguments.expression);
+        let read = || view::watch::evaluate(self.viewer(&stop, arguments.format.clone()), call, &arguments.expression);
         read().await?.assign(&stop, &arguments.value).await?;
         Ok(self.after_setting(index, &stop, read().await?))
     }
@@ -109,7 +109,7 @@ impl Session {
     async fn console(
         &self,
         index: TargetIndex,
-        selected: Option<Call>,
+        selected: Option<FrameRef>,
         line: &str,
         progress: Progress<'_>,
     ) -> Result<Answer> {

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::model::ThreadKey;
-use crate::target::Call;
+use crate::stop::FrameRef;
 use crate::view::Node;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -15,8 +15,8 @@ pub struct Handles {
     threads: Vec<(TargetIndex, ThreadKey)>,
     last: i64,
     lines: HashMap<i64, (String, u32)>,
-    frame_ids: HashMap<(TargetIndex, Call), i64>,
-    frames: HashMap<i64, (TargetIndex, Call)>,
+    frame_ids: HashMap<(TargetIndex, FrameRef), i64>,
+    frames: HashMap<i64, (TargetIndex, FrameRef)>,
     nodes: HashMap<i64, (TargetIndex, Rc<dyn Node>)>,
 }
 
@@ -33,7 +33,7 @@ impl Handles {
         found.copied().ok_or_else(|| error!("There is no thread {id}"))
     }
 
-    pub fn frame_id(&mut self, target: TargetIndex, call: Call) -> i64 {
+    pub fn frame_id(&mut self, target: TargetIndex, call: FrameRef) -> i64 {
         *self.frame_ids.entry((target, call)).or_insert_with(|| {
             self.last += 1;
             self.frames.insert(self.last, (target, call));
@@ -41,7 +41,7 @@ impl Handles {
         })
     }
 
-    pub fn frame(&self, id: i64) -> Result<(TargetIndex, Call)> {
+    pub fn frame(&self, id: i64) -> Result<(TargetIndex, FrameRef)> {
         self.frames.get(&id).copied().ok_or_else(|| error!("Frame {id} is not from this stop"))
     }
 

@@ -47,7 +47,7 @@ impl Session {
         let (job, waiting) = mpi::start(config, window, listeners, abandon).await?;
         let launch = async |rank: &mpi::Waiting| {
             let (notifier, notifications) = mpsc::unbounded_channel();
-            Ok((Rc::new(Box::pin(rank.launch(config, notifier, abandon)).await?), notifications))
+            Ok((Rc::new(Box::pin(rank.launch(config, self.sources(), notifier, abandon)).await?), notifications))
         };
         let results: Vec<Result<_>> = join_all(waiting.iter().map(launch)).await;
         if let Some(cause) = results.iter().find_map(|result| result.as_ref().err()) {

@@ -183,7 +183,7 @@ impl Session {
         abandon: &CancellationToken,
     ) -> Result<()> {
         let (notifier, mut notifications) = mpsc::unbounded_channel();
-        let mut launch = std::pin::pin!(launch::launch(config, window, notifier.clone(), abandon));
+        let mut launch = std::pin::pin!(launch::launch(config, self.sources(), window, notifier.clone(), abandon));
         // Messages tell why a launch is slow or fails, so they do not wait for it.
         let mut held = Vec::new();
         let launched = loop {

@@ -5,8 +5,8 @@
 
 use super::handles::TargetIndex;
 use super::{Answer, Session, during};
-use crate::model::{Address, Place, Space};
-use crate::target::Stop;
+use crate::model::{Address, FrameContext, Space};
+use crate::stop::Stop;
 use crate::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dap::requests::{ReadMemoryArguments, WriteMemoryArguments};
@@ -31,49 +31,55 @@ pub fn split_reference(reference: &str, offset: Option<i64>) -> Result<(Address,
 }
 
 impl Session {
-    pub(super) fn memory_reference(&self, index: TargetIndex, stop: &Stop, address: Address, place: Place) -> String {
+    pub(super) fn memory_reference(
+        &self,
+        index: TargetIndex,
+        stop: &Stop,
+        address: Address,
+        context: FrameContext,
+    ) -> String {
         let is_in_focus = index == self.current_target()
-            && (place.thread == stop.focus() || (place.thread.wave().is_none() && stop.focus().wave().is_none()));
+            && (context.thread == stop.focus() || (context.thread.wave().is_none() && stop.focus().wave().is_none()));
         if is_in_focus && matches!(address.space, Space::Global | Space::Local) {
             return address.to_string();
         }
-        format!("{address}@{}.{}", self.handles.borrow_mut().thread_id(index, place.thread), place.lane)
+        format!("{address}@{}.{}", self.handles.borrow_mut().thread_id(index, context.thread), context.lane)
     }
 
     pub(super) async fn resolve_reference(
         &self,
         reference: &str,
         offset: Option<i64>,
-    ) -> Result<(Rc<Stop>, Place, Address)> {
+    ) -> Result<(Rc<Stop>, FrameContext, Address)> {
         let (address, owner) = split_reference(reference, offset)?;
         let Some((id, lane)) = owner else {
             let stop = self.target(self.current_target())?.stop()?;
-            return Ok((stop.clone(), stop.focus_place().await?, address));
+            return Ok((stop.clone(), stop.focus_context().await?, address));
         };
         let (index, thread) = self.handles.borrow().thread(id)?;
-        Ok((self.target(index)?.stop()?, Place::innermost(thread, lane.into()), address))
+        Ok((self.target(index)?.stop()?, FrameContext::innermost(thread, lane.into()), address))
     }
 
     pub(super) async fn write_memory(&self, arguments: WriteMemoryArguments) -> Result<Answer> {
-        let (stop, place, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
+        let (stop, context, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
         let mut bytes =
             BASE64_STANDARD.decode(&arguments.data).map_err(|cause| error!("`data` is not base64: {cause}"))?;
         if bytes.len() > MAX_READ {
             fail!("At most {MAX_READ} bytes can be written at once");
         }
         if arguments.allow_partial == Some(true) {
-            bytes.truncate(stop.debugger.read_memory(place, address, bytes.len()).await?.len());
+            bytes.truncate(stop.debugger.read_memory(context, address, bytes.len()).await?.len());
         }
-        let result = stop.debugger.write_memory(place, address, &bytes).await;
+        let result = stop.debugger.write_memory(context, address, &bytes).await;
         stop.forget_values();
         result.map(|()| Answer { body: json!({"bytesWritten": bytes.len()}), events: self.values_changed() })
     }
 
     pub(super) async fn read_memory(&self, arguments: ReadMemoryArguments) -> Result<Answer> {
-        let (stop, place, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
+        let (stop, context, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
         let count = usize::try_from(arguments.count).ok().filter(|count| *count <= MAX_READ);
         let count = count.ok_or_else(|| error!("`count` must be between 0 and {MAX_READ}"))?;
-        let bytes = match during(&stop, stop.debugger.read_memory(place, address, count)).await {
+        let bytes = match during(&stop, stop.debugger.read_memory(context, address, count)).await {
             Err(Error::Refused(_)) => Vec::new(),
             bytes => bytes?,
         };

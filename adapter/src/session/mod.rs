@@ -12,7 +12,7 @@ mod job;
 mod lifecycle;
 mod memory;
 mod no_debug;
-mod pictures;
+mod panels;
 mod progress;
 mod ranks;
 mod sanitizers;
@@ -20,8 +20,10 @@ mod stack;
 mod variables;
 mod watchpoints;
 
-use crate::launch::{Launched, Sources};
-use crate::target::{Stop, Target};
+use crate::launch::Launched;
+use crate::sources::Sources;
+use crate::stop::Stop;
+use crate::target::Target;
 use crate::wire::{self, Peer, Request};
 use crate::{Error, Result};
 use editor::Editor;
@@ -55,7 +57,7 @@ struct Session {
     has_shown_a_stop: Cell<bool>,
     sanitizing: sanitizers::Sanitizing,
     open_requests: RefCell<HashMap<i64, CancellationToken>>,
-    histories: RefCell<pictures::Histories>,
+    histories: RefCell<panels::Histories>,
     ongoing: progress::Ongoing,
     finished: CancellationToken,
 }
@@ -129,7 +131,7 @@ fn order(request: &Request) -> Order {
         "disconnect" | "terminate" | "cancel" => Order::AtOnce,
         "threads" | "stackTrace" | "scopes" | "variables" | "readMemory" | "exceptionInfo" => Order::Read,
         "disassemble" | "modules" | "loadedSources" | "breakpointLocations" | "completions" => Order::Read,
-        custom if custom.starts_with(pictures::PREFIX) => Order::Read,
+        custom if custom.starts_with(panels::PREFIX) => Order::Read,
         "evaluate" if evaluate::only_reads(request) => Order::Read,
         _ => Order::Change,
     }
@@ -203,7 +205,7 @@ impl Session {
             "modules" => self.modules(request.arguments()?).await,
             "loadedSources" => self.loaded_sources().await,
             "cancel" => self.cancel(request.arguments()?),
-            custom if custom.starts_with(pictures::PREFIX) => self.picture(request).await,
+            custom if custom.starts_with(panels::PREFIX) => self.panel(request).await,
             other => fail!("The request `{other}` is not supported"),
         }
     }

@@ -1,7 +1,7 @@
 //! Progress for requests that turn out slow, and `cancel`.
 
 use super::{Answer, Session, during};
-use crate::target::Stop;
+use crate::stop::Stop;
 use crate::wire::Request;
 use crate::{Error, Result};
 use dap::requests::CancelArguments;

@@ -2,7 +2,7 @@
 
 use super::browse::Browser;
 use super::{Answer, Session};
-use crate::launch::{Config, Sources};
+use crate::launch::Config;
 use crate::sanitizer::{External, Plan};
 use crate::{Error, Result};
 use gpusan_reports::Report;
@@ -26,7 +26,7 @@ impl Session {
         let plan = Plan::new(config).await?;
         plan.remarks.iter().for_each(|remark| self.say(remark));
         plan.report.iter().for_each(|report| self.summarise("The sanitizer's log", report));
-        self.sources.replace(Rc::new(Sources::new(config)));
+        self.sources.replace(Rc::new(config.sources()));
         let launched = (!plan.only_browses).then(|| plan.config.clone());
         self.sanitizing.plan.replace(Some(plan));
         Ok(launched)

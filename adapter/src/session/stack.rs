@@ -3,8 +3,8 @@
 use super::handles::TargetIndex;
 use super::{Answer, Session, during};
 use crate::model::frame::base_name;
-use crate::model::{Cause, Frame, ThreadKey};
-use crate::target::Call;
+use crate::model::{Frame, StopReason, ThreadKey};
+use crate::stop::FrameRef;
 use crate::{Error, Result, console, view};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
 use dap::types::{PresentationHint, Source, StackFrame, StackFramePresentationhint, Thread};
@@ -58,7 +58,8 @@ impl Session {
         let (frames, total) = match calls {
             Ok((calls, total)) => {
                 let files = calls.iter().filter_map(|(_, frame)| frame.location.file.as_deref());
-                self.sources().fetch(&self.target(index)?.debugger, files).await;
+                let debugger = self.target(index)?.debugger.clone();
+                self.sources().fetch(files, async |file, limit| debugger.read_far_file(file, limit).await).await;
                 let frames = calls.iter().map(|(call, frame)| self.stack_frame(index, *call, frame));
                 (frames.collect(), total)
             }
@@ -76,7 +77,7 @@ impl Session {
         Ok(json!({"stackFrames": frames, "totalFrames": total}).into())
     }
 
-    fn stack_frame(&self, index: TargetIndex, call: Call, frame: &Frame) -> StackFrame {
+    fn stack_frame(&self, index: TargetIndex, call: FrameRef, frame: &Frame) -> StackFrame {
         let id = self.handles.borrow_mut().frame_id(index, call);
         // An address is disassembled for the focus, which must be on the same kind of processor.
         let is_like_focus = self
@@ -117,7 +118,7 @@ impl Session {
         let (index, _) = self.handles.borrow().thread(arguments.thread_id)?;
         let stop = self.target(index)?.stop()?;
         self.job().iter().for_each(|running| running.ranks.mark_seen(index, &stop));
-        let Cause::Fault(fault) = &stop.halt.cause else { fail!("The program did not stop at a fault") };
+        let StopReason::Fault(fault) = &stop.info.reason else { fail!("The program did not stop at a fault") };
         let mut description = view::fault::explain(&stop, fault).await;
         // An editor that redraws with no new stop puts this under the focused lane's line, as if that had faulted.
         if self.editor.get().supports_invalidated

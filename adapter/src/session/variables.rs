@@ -4,8 +4,8 @@ use super::handles::TargetIndex;
 use super::{Answer, Session, during};
 use crate::Result;
 use crate::model::Radix;
-use crate::target::Stop;
-use crate::view::{self, Context, Row, ScopeKind};
+use crate::stop::Stop;
+use crate::view::{self, Row, ScopeKind, Viewer};
 use dap::requests::{ScopesArguments, SetVariableArguments, VariablesArguments};
 use dap::types::{Scope, ScopePresentationhint, ValueFormat, Variable, VariablesArgumentsFilter};
 use serde_json::json;
@@ -37,7 +37,7 @@ impl Session {
         let page = start..if count == 0 { usize::MAX } else { start.saturating_add(count) };
         let rows = match arguments.filter {
             Some(VariablesArgumentsFilter::Named) if node.length().is_some() => Vec::new(),
-            _ => during(&stop, view::children(&node, self.context(&stop, arguments.format), Some(page))).await?,
+            _ => during(&stop, view::children(&node, self.viewer(&stop, arguments.format), Some(page))).await?,
         };
         Ok(json!({"variables": rows.into_iter().map(|row| self.variable(index, &stop, row)).collect::<Vec<_>>()})
             .into())
@@ -46,9 +46,9 @@ impl Session {
     pub(super) async fn set_variable(&self, arguments: SetVariableArguments) -> Result<Answer> {
         let (index, node) = self.handles.borrow().node(arguments.variables_reference)?;
         let stop = self.target(index)?.stop()?;
-        let context = self.context(&stop, arguments.format);
-        view::find(&node, context, &arguments.name).await?.assign(&stop, &arguments.value).await?;
-        Ok(self.after_setting(index, &stop, view::find(&node, context, &arguments.name).await?))
+        let viewer = self.viewer(&stop, arguments.format);
+        view::find(&node, viewer, &arguments.name).await?.assign(&stop, &arguments.value).await?;
+        Ok(self.after_setting(index, &stop, view::find(&node, viewer, &arguments.name).await?))
     }
 
     pub(super) fn after_setting(&self, index: TargetIndex, stop: &Stop, row: Row) -> Answer {
@@ -57,9 +57,9 @@ impl Session {
         Answer { body, events: self.values_changed() }
     }
 
-    pub(super) fn context<'a>(&self, stop: &'a Stop, format: Option<ValueFormat>) -> Context<'a> {
+    pub(super) fn viewer<'a>(&self, stop: &'a Stop, format: Option<ValueFormat>) -> Viewer<'a> {
         let radix = if format.is_some_and(|format| format.hex == Some(true)) { Radix::Hex } else { Radix::Natural };
-        Context { stop, radix, is_flat: self.editor.get().is_helix }
+        Viewer { stop, radix, is_flat: self.editor.get().is_helix }
     }
 
     pub(super) fn variable(&self, index: TargetIndex, stop: &Stop, row: Row) -> Variable {
@@ -68,7 +68,7 @@ impl Session {
             name: row.name,
             type_field: row.type_name,
             evaluate_name: row.expression,
-            memory_reference: row.memory.map(|(address, place)| self.memory_reference(index, stop, address, place)),
+            memory_reference: row.memory.map(|(address, context)| self.memory_reference(index, stop, address, context)),
             indexed_variables: row
                 .children
                 .as_ref()

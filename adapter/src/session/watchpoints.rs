@@ -3,7 +3,7 @@
 use super::breakpoints::{Anchor, Set, Wish};
 use super::{Answer, Session};
 use crate::Result;
-use crate::debugger::{Access, Spot};
+use crate::debugger::{Access, BreakpointSpec};
 use crate::view;
 use dap::requests::{DataBreakpointInfoArguments, SetDataBreakpointsArguments};
 use dap::types::DataBreakpointAccessType;
@@ -16,20 +16,20 @@ impl Session {
                 Some(reference) => {
                     let (index, node) = self.handles.borrow().node(reference)?;
                     let stop = self.target(index)?.stop()?;
-                    (stop.clone(), view::find(&node, self.context(&stop, None), &arguments.name).await?)
+                    (stop.clone(), view::find(&node, self.viewer(&stop, None), &arguments.name).await?)
                 }
                 None => {
                     let (_, stop, call) = self.selected(arguments.frame_id).await?;
-                    (stop.clone(), view::watch::evaluate(self.context(&stop, None), call, &arguments.name).await?)
+                    (stop.clone(), view::watch::evaluate(self.viewer(&stop, None), call, &arguments.name).await?)
                 }
             };
-            let (place, variable) = row
+            let (context, variable) = row
                 .storage
                 .ok_or_else(|| error!("Only a number or a pointer can be watched: choose a member or an element"))?;
             let expression = variable.expression.ok_or_else(|| error!("`{}` has no address", variable.name))?;
             let accesses =
-                if place.thread.wave().is_some() { json!(["write"]) } else { json!(["write", "read", "readWrite"]) };
-            Ok((stop.debugger.watchable(place, &expression).await?, expression, accesses))
+                if context.thread.wave().is_some() { json!(["write"]) } else { json!(["write", "read", "readWrite"]) };
+            Ok((stop.debugger.watchable(context, &expression).await?, expression, accesses))
         };
         Ok(match watched.await {
             Ok((id, name, accesses)) => {
@@ -48,7 +48,7 @@ impl Session {
                 Some(DataBreakpointAccessType::Write) | None => Access::Write,
             };
             Wish::new(
-                Anchor::Other(Spot::Data { expression: wanted.data_id, access }),
+                Anchor::Other(BreakpointSpec::Data { expression: wanted.data_id, access }),
                 wanted.condition,
                 wanted.hit_condition,
             )

@@ -3,10 +3,11 @@
 //! First everything runs, so that barriers are passed, until one of the waves arrives. Running everything again would
 //! let that one go, so the rest are then brought up one at a time while all others are held.
 
-use super::{Motion, State, Stop, Target};
+use super::{Motion, State, Target};
 use crate::Result;
-use crate::debugger::{Binding, Spot};
-use crate::model::{Cause, Halt, Place, ThreadKey, Wave};
+use crate::debugger::{Binding, BreakpointSpec};
+use crate::model::{FrameContext, StopInfo, StopReason, ThreadKey, Wave};
+use crate::stop::Stop;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -25,7 +26,7 @@ pub enum Reach {
 }
 
 pub struct Advance {
-    origin: Place,
+    origin: FrameContext,
     line: u32,
     breakpoint: Binding,
     members: Vec<Wave>,
@@ -53,7 +54,13 @@ impl Advance {
 
 impl Target {
     /// Returns how many waves are on their way. The stop comes later.
-    pub async fn advance(self: &Rc<Self>, origin: Place, file: String, line: u32, reach: Reach) -> Result<usize> {
+    pub async fn advance(
+        self: &Rc<Self>,
+        origin: FrameContext,
+        file: String,
+        line: u32,
+        reach: Reach,
+    ) -> Result<usize> {
         let stop = self.movable_stop()?;
         let Some(key) = origin.thread.wave() else {
             self.note_typed("");
@@ -62,18 +69,18 @@ impl Target {
                 .await
                 .map(|()| 1);
         };
-        let spot = Spot::Line { file, line };
+        let spec = BreakpointSpec::Line { file, line };
         let (gpu, wave) = (self.debugger.gpu()?, stop.wave(key).await?);
         let members = match reach {
             Reach::Wave => vec![wave.clone()],
             Reach::Group if wave.group.is_none() => fail!("This wave's workgroup is unknown"),
             Reach::Group => {
-                stop.census().await?.iter().filter(|other| wave.shares_group_with(other)).cloned().collect()
+                stop.all_waves().await?.iter().filter(|other| wave.shares_group_with(other)).cloned().collect()
             }
-            Reach::All => stop.census().await?.to_vec(),
+            Reach::All => stop.all_waves().await?.to_vec(),
         };
         let condition = gpu.wave_condition(&members).filter(|_| reach != Reach::All);
-        let (breakpoint, _) = self.debugger.insert_breakpoint(&spot, condition.as_deref()).await?;
+        let (breakpoint, _) = self.debugger.insert_breakpoint(&spec, condition.as_deref()).await?;
         if !breakpoint.sites.iter().any(|site| site.is_enabled) {
             self.debugger.delete_breakpoint(breakpoint.number);
             fail!("Line {line} has no code");
@@ -100,13 +107,13 @@ impl Target {
         stop: Stop,
         is_wanted: bool,
     ) -> Result<Option<Stop>> {
-        let is_leg = match stop.halt.cause {
-            Cause::Breakpoint { number } => {
-                stop.halt.wave.is_some() || !is_wanted || number == Some(advance.breakpoint.number)
+        let is_leg = match stop.info.reason {
+            StopReason::Breakpoint { number } => {
+                stop.info.wave.is_some() || !is_wanted || number == Some(advance.breakpoint.number)
             }
-            Cause::Step => true,
-            Cause::Pause => !is_wanted,
-            Cause::Entry | Cause::Goto | Cause::Fault(_) => false,
+            StopReason::Step => true,
+            StopReason::Pause => !is_wanted,
+            StopReason::Entry | StopReason::Goto | StopReason::Fault(_) => false,
         };
         let goes_on =
             if is_leg && !self.user_wants_pause.get() { self.next_leg(advance, &stop).await } else { Ok(false) };
@@ -125,12 +132,12 @@ impl Target {
         let gpu = self.debugger.gpu()?;
         let is_member = |wave: &Wave| advance.members.iter().any(|member| member.key == wave.key);
         let mut stragglers = match advance.stragglers.take() {
-            None if !stop.halt.wave.as_ref().is_some_and(|wave| is_member(wave) && advance.has_arrived(wave)) => {
-                return self.debugger.resume(Some(stop.halt.place())).await.map(|()| true);
+            None if !stop.info.wave.as_ref().is_some_and(|wave| is_member(wave) && advance.has_arrived(wave)) => {
+                return self.debugger.resume(Some(stop.info.context())).await.map(|()| true);
             }
             None => {
                 advance.deadline.set(Instant::now() + PATIENCE);
-                let waves = stop.census().await?;
+                let waves = stop.all_waves().await?;
                 let is_safe = |wave: &Wave| !gpu.solo().can_block || advance.is_clear_of_barriers(wave, &waves);
                 waves
                     .iter()
@@ -140,7 +147,7 @@ impl Target {
             }
             Some(stragglers) => stragglers,
         };
-        if matches!(stop.halt.cause, Cause::Pause) && !stragglers.is_empty() {
+        if matches!(stop.info.reason, StopReason::Pause) && !stragglers.is_empty() {
             stragglers.rotate_left(1);
         }
         let mut next = None;
@@ -169,7 +176,7 @@ impl Target {
     }
 
     async fn arrival(&self, advance: &Advance, stop: Stop) -> Result<Stop> {
-        let waves = stop.census().await?;
+        let waves = stop.all_waves().await?;
         let is_there =
             |wave: &&Wave| advance.has_arrived(wave) && advance.members.iter().any(|member| member.key == wave.key);
         let arrived: Vec<_> = waves.iter().filter(is_there).collect();
@@ -192,6 +199,6 @@ impl Target {
             .or(active.first())
             .copied()
             .unwrap_or(wave.known_lane);
-        Ok(self.new_stop(Halt::in_wave((*wave).clone(), lane, Cause::Step)))
+        Ok(self.new_stop(StopInfo::in_wave((*wave).clone(), lane, StopReason::Step)))
     }
 }

@@ -4,19 +4,17 @@ use super::referee::is_own;
 use super::slide::Slide;
 use super::{Log, Notification, Target, slide};
 use crate::Result;
-use crate::debugger::{Binding, Site, Spot};
+use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec};
 use crate::model::frame::{base_name, is_fortran};
 use crate::model::hit_count::HitCount;
-use crate::model::{Filter, Place};
+use crate::model::{BreakpointId, Filter, FrameContext};
 use std::path::PathBuf;
 use std::rc::Rc;
-
-pub type BreakpointId = i64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Breakpoint {
     pub id: BreakpointId,
-    pub spot: Spot,
+    pub spec: BreakpointSpec,
     /// The user's own copy of a line breakpoint's file.
     pub source: Option<PathBuf>,
     pub condition: Option<Condition>,
@@ -64,12 +62,11 @@ pub(super) struct Bound {
 impl Bound {
     fn assess(&mut self) -> Status {
         let own = || self.binding.sites.iter().filter(|site| !self.strays.contains(&site.address));
-        let is_exact =
-            |site: &&Site| matches!(self.wanted.spot, Spot::Line { line, .. } if site.location.line == Some(line));
+        let is_exact = |site: &&BreakpointLocation| matches!(self.wanted.spec, BreakpointSpec::Line { line, .. } if site.location.line == Some(line));
         let usable = || own().filter(|site| site.is_enabled);
         self.status = match usable().find(is_exact).or(usable().next()) {
             Some(site) => Status::Bound { file: site.location.file.clone(), line: site.location.line },
-            None if !self.wanted.spot.is_code() => Status::Bound { file: None, line: None },
+            None if !self.wanted.spec.is_code() => Status::Bound { file: None, line: None },
             None if own().any(|site| site.has_bad_condition) => {
                 Status::Failed(format!("The condition cannot be evaluated here. {}", self.complaint).trim().into())
             }
@@ -113,8 +110,10 @@ impl Target {
     /// Of the breakpoints at one address gdb names the oldest. That must be the user's, which has no referee.
     async fn yield_own_breakpoints(&self, users: &[Breakpoint]) {
         let may_share = |own: &Breakpoint| {
-            users.iter().any(|users| match (&own.spot, &users.spot) {
-                (Spot::Line { file, .. }, Spot::Line { file: other, .. }) => base_name(file) == base_name(other),
+            users.iter().any(|users| match (&own.spec, &users.spec) {
+                (BreakpointSpec::Line { file, .. }, BreakpointSpec::Line { file: other, .. }) => {
+                    base_name(file) == base_name(other)
+                }
                 (own, users) => own == users,
             })
         };
@@ -136,7 +135,7 @@ impl Target {
             self.debugger.gpu()?;
         }
         let condition = self.condition_for(wanted);
-        let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spot, condition.as_deref()).await?;
+        let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spec, condition.as_deref()).await?;
         let mut bound = Bound {
             wanted: wanted.clone(),
             binding,
@@ -162,7 +161,7 @@ impl Target {
     }
 
     /// The number of a breakpoint that stops a host thread here, whether or not the debugger has named it.
-    pub(super) async fn breakpoint_hit_at(&self, address: Option<u64>, place: Place) -> Option<u32> {
+    pub(super) async fn breakpoint_hit_at(&self, address: Option<u64>, context: FrameContext) -> Option<u32> {
         let is_here =
             |bound: &&Bound| bound.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address);
         let (number, condition) = self
@@ -172,13 +171,13 @@ impl Target {
             .find(is_here)
             .map(|bound| (bound.binding.number, bound.condition.clone()))?;
         let Some(condition) = condition else { return Some(number) };
-        (self.debugger.read_number(place, &format!("({condition}) ? 1 : 0")).await != Ok(0)).then_some(number)
+        (self.debugger.read_number(context, &format!("({condition}) ? 1 : 0")).await != Ok(0)).then_some(number)
     }
 
     /// Each with whether it is pending.
-    pub(super) fn breakpoint_spots(&self) -> Vec<(Spot, bool)> {
-        let spot = |bound: &Bound| (bound.wanted.spot.clone(), bound.status == Status::Pending);
-        self.breakpoints.borrow().values().map(spot).collect()
+    pub(super) fn breakpoint_specs(&self) -> Vec<(BreakpointSpec, bool)> {
+        let spec = |bound: &Bound| (bound.wanted.spec.clone(), bound.status == Status::Pending);
+        self.breakpoints.borrow().values().map(spec).collect()
     }
 
     pub(super) async fn rebound(&self, binding: Binding) {
@@ -196,7 +195,7 @@ impl Target {
     }
 
     async fn disarm_strays(&self, wanted: &Breakpoint, binding: &Binding) -> Vec<u64> {
-        let Spot::Line { line, .. } = wanted.spot else { return Vec::new() };
+        let BreakpointSpec::Line { line, .. } = wanted.spec else { return Vec::new() };
         let mut strays = Vec::new();
         for site in binding.sites.iter().filter(|site| site.is_enabled || site.has_bad_condition) {
             match slide::classify(&self.debugger, site, line, wanted.source.as_deref()).await {
@@ -214,13 +213,13 @@ impl Target {
             Some(Condition::Expression(expression)) => Some(expression.clone()),
             Some(Condition::Filter(filter)) => {
                 // The condition is C. Without it each hit is checked here, if the debugger reports each.
-                let in_fortran = matches!(&wanted.spot, Spot::Line { file, .. } if is_fortran(file));
+                let in_fortran = matches!(&wanted.spec, BreakpointSpec::Line { file, .. } if is_fortran(file));
                 let gpu = self.debugger.gpu().ok().filter(|gpu| !in_fortran || gpu.reports_hits_together());
                 gpu.and_then(|gpu| gpu.filter_condition(*filter))
             }
             None => None,
         };
-        match (self.guard.borrow().clone().filter(|_| wanted.spot.is_code()), own) {
+        match (self.guard.borrow().clone().filter(|_| wanted.spec.is_code()), own) {
             (Some(guard), Some(own)) => Some(format!("({guard}) && ({own})")),
             (guard, own) => own.or(guard),
         }
@@ -280,7 +279,7 @@ impl Target {
                 || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
         self.kernel_entries.borrow().hook.is_some()
-            || !self.run_time.borrow().hooks.is_empty()
+            || !self.jit.borrow().hooks.is_empty()
             || self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
     }
 
@@ -297,9 +296,9 @@ impl Target {
     }
 
     pub(super) fn report_unbound_breakpoints(&self) {
-        let name = |bound: &Bound| match &bound.wanted.spot {
-            Spot::Line { file, line } => format!("{}:{line}", base_name(file)),
-            Spot::Function(name) => name.clone(),
+        let name = |bound: &Bound| match &bound.wanted.spec {
+            BreakpointSpec::Line { file, line } => format!("{}:{line}", base_name(file)),
+            BreakpointSpec::Function(name) => name.clone(),
             other => format!("{other:x?}"),
         };
         let unbound: Vec<_> = self

@@ -1,8 +1,9 @@
 //! Starting, resuming and pausing.
 
-use super::{Call, Motion, Notification, State, Stop, Target};
+use super::{Motion, Notification, State, Target};
 use crate::Result;
-use crate::debugger::{Outcome, StopRecord};
+use crate::debugger::{Outcome, RawStop};
+use crate::stop::{FrameRef, Stop};
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -21,16 +22,16 @@ impl Target {
     }
 
     /// Shows the moment at which a dump was written.
-    pub async fn show_dump(self: &Rc<Self>, record: StopRecord) -> Result<()> {
+    pub async fn show_dump(self: &Rc<Self>, record: RawStop) -> Result<()> {
         self.is_dump.set(true);
-        let halt = self.debugger.halt(&record).await?;
-        self.publish(self.new_stop(halt), None).await;
+        let info = self.debugger.stop_info(&record).await?;
+        self.publish(self.new_stop(info), None).await;
         Ok(())
     }
 
     pub async fn resume(self: &Rc<Self>) -> Result<()> {
         let stop = self.movable_stop()?;
-        let focus = stop.focus_place().await?;
+        let focus = stop.focus_context().await?;
         self.set_going(&stop, Motion::Free(Some(focus)), self.debugger.resume(Some(focus))).await
     }
 
@@ -41,15 +42,15 @@ impl Target {
     }
 
     /// Runs a command that the user typed for the debugger. It may resume the program or change anything.
-    pub async fn run_typed(&self, call: Option<Call>, line: &str) -> Result<Outcome> {
-        self.relays_chatter.set(true);
+    pub async fn run_typed(&self, call: Option<FrameRef>, line: &str) -> Result<Outcome> {
+        self.relays_console.set(true);
         self.note_typed(line);
         let stop = self.stop().ok();
-        let place = match (&stop, call) {
-            (Some(stop), Some(call)) => Some(stop.place_or_caller(call).await?),
+        let context = match (&stop, call) {
+            (Some(stop), Some(call)) => Some(stop.context_or_caller(call).await?),
             _ => None,
         };
-        let outcome = self.debugger.run_typed(place, line).await;
+        let outcome = self.debugger.run_typed(context, line).await;
         match (&outcome, stop) {
             // A stop that came meanwhile has been dealt with already.
             (Ok(Outcome { resumed: true, .. }), Some(stop)) if !stop.over.is_cancelled() => self.resumed_unasked(),
@@ -81,7 +82,7 @@ impl Target {
         self.enter(State::Running(motion));
         let result = command.await;
         if result.is_err() && matches!(self.state(), State::Running(_)) {
-            self.publish(self.new_stop(stop.halt.clone()), None).await;
+            self.publish(self.new_stop(stop.info.clone()), None).await;
         }
         result
     }

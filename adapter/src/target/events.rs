@@ -1,7 +1,7 @@
 //! Follows what the debugger reports, one event at a time.
 
 use super::{Motion, Notification, State, Target};
-use crate::debugger::{Event, Events, StopRecord};
+use crate::debugger::{Event, Events, RawStop};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,19 +10,19 @@ const SILENT_STOP_POLLS: u32 = 20;
 const SILENT_STOP_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How many bytes of what the debugger printed last are kept, to tell why it quit.
-const CHATTER_KEPT: usize = 2000;
+const OUTPUT_KEPT: usize = 2000;
 
 /// Warnings that every session would get, and that ask nothing of the user.
 const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
 
 impl Target {
     pub(super) async fn follow(self: Rc<Self>, mut events: Events) {
-        let mut last_chatter = String::new();
+        let mut last_output = String::new();
         while let Some(event) = events.next().await {
-            if let Event::Chatter(text) = &event {
-                last_chatter.push_str(text);
-                let excess = last_chatter.len().saturating_sub(CHATTER_KEPT);
-                last_chatter.drain(..(excess..).find(|at| last_chatter.is_char_boundary(*at)).unwrap_or(0));
+            if let Event::ConsoleOutput(text) = &event {
+                last_output.push_str(text);
+                let excess = last_output.len().saturating_sub(OUTPUT_KEPT);
+                last_output.drain(..(excess..).find(|at| last_output.is_char_boundary(*at)).unwrap_or(0));
             }
             match event {
                 Event::Running if matches!(self.state(), State::Stopped(_)) => self.resumed_unasked(),
@@ -32,7 +32,7 @@ impl Target {
                     self.say(why);
                     self.look_for_silent_stop();
                 }
-                Event::ThreadCreated(number) => self.roster.borrow_mut().thread_created(number),
+                Event::ThreadCreated(number) => self.thread_list.borrow_mut().thread_created(number),
                 Event::ThreadExited(number) => self.thread_exited(number),
                 Event::ProcessStarted { pid } => self.process_started(pid),
                 Event::ProcessExited { code, is_first } => {
@@ -48,18 +48,18 @@ impl Target {
                     self.end_if_lost();
                 }
                 Event::BreakpointChanged(binding) => self.rebound(self.debugger.merged(binding)).await,
-                Event::Chatter(text) if self.relays_chatter.get() => self.notify(Notification::Message(text)),
+                Event::ConsoleOutput(text) if self.relays_console.get() => self.notify(Notification::Message(text)),
                 Event::Warning(text) if !text.trim().is_empty() && !is_noise(&text) => {
                     self.notify(Notification::Message(text))
                 }
-                Event::Chatter(_) | Event::Warning(_) => {}
+                Event::ConsoleOutput(_) | Event::Warning(_) => {}
                 Event::ProgramOutput(text) => self.notify(Notification::ProgramOutput(text)),
-                Event::Closed(obituary) => {
-                    match (self.state(), self.debugger.explain_exit(&(last_chatter + &obituary))) {
+                Event::Closed(exit_message) => {
+                    match (self.state(), self.debugger.explain_exit(&(last_output + &exit_message))) {
                         (State::Ended, _) | (State::NotStarted, None) => {}
                         (State::NotStarted, Some(why)) => self.say(why),
                         (_, why) => {
-                            self.say(why.unwrap_or(obituary));
+                            self.say(why.unwrap_or(exit_message));
                             self.end();
                         }
                     }
@@ -69,7 +69,7 @@ impl Target {
         }
     }
 
-    async fn stopped(self: &Rc<Self>, record: StopRecord) {
+    async fn stopped(self: &Rc<Self>, record: RawStop) {
         if record.is_exit() {
             return self.exited(&record).await;
         }
@@ -86,7 +86,7 @@ impl Target {
         }
     }
 
-    async fn exited(&self, record: &StopRecord) {
+    async fn exited(&self, record: &RawStop) {
         if let Some(signal) = record.signal() {
             self.say(format!("The program was ended by {signal}."));
             self.exit_code.set(record.signal_number().map(|number| 128 + number));
@@ -107,12 +107,12 @@ impl Target {
     pub async fn close(&self) {
         self.enter(State::Ended);
         self.debugger.close().await;
-        self.run_time.borrow_mut().litter.remove();
+        self.jit.borrow_mut().temp_files.remove();
     }
 
     pub(super) fn end(&self) {
         self.interceptor.take();
-        self.run_time.borrow_mut().litter.remove();
+        self.jit.borrow_mut().temp_files.remove();
         if !self.has_ended() {
             self.enter(State::Ended);
             self.notify(Notification::Ended(self.exit_code.get()));
@@ -120,7 +120,7 @@ impl Target {
     }
 
     fn thread_exited(self: &Rc<Self>, number: u32) {
-        self.roster.borrow_mut().thread_exited(number);
+        self.thread_list.borrow_mut().thread_exited(number);
         let moving = match self.state() {
             State::Running(Motion::Step(stepping)) => stepping.from.thread.number(),
             State::Running(Motion::Advance(advance)) => advance.moving_alone().and_then(|thread| thread.number()),

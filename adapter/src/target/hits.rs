@@ -1,10 +1,11 @@
 //! What a breakpoint's hit comes to: a stop, a line of the log, or nothing.
 
 use super::breakpoints::{Breakpoint, Condition};
-use super::{Notification, Stop, Target};
+use super::{Notification, Target};
 use crate::Result;
-use crate::debugger::Spot;
-use crate::model::{Cause, Fault, Filter, Halt, LaneState, Place, Radix, Wave};
+use crate::debugger::BreakpointSpec;
+use crate::model::{Fault, Filter, FrameContext, LaneState, Radix, StopInfo, StopReason, Wave};
+use crate::stop::Stop;
 use futures_util::future::{LocalBoxFuture, join_all};
 
 /// A message to print in place of stopping.
@@ -12,7 +13,7 @@ use futures_util::future::{LocalBoxFuture, join_all};
 pub struct Log {
     pub template: String,
     /// Fills the template in, for the focused lane of a thread.
-    pub write: for<'a> fn(&'a Stop, Place, &'a str) -> LocalBoxFuture<'a, String>,
+    pub write: for<'a> fn(&'a Stop, FrameContext, &'a str) -> LocalBoxFuture<'a, String>,
 }
 
 impl PartialEq for Log {
@@ -29,8 +30,8 @@ impl Target {
             return Ok(true);
         };
         if !strays.is_empty()
-            && stop.halt.wave.is_none()
-            && strays.contains(&stop.stack(stop.halt.thread, 0).await?[0].pc)
+            && stop.info.wave.is_none()
+            && strays.contains(&stop.stack(stop.info.thread, 0).await?[0].pc)
         {
             return Ok(false);
         }
@@ -41,24 +42,26 @@ impl Target {
         let mut hits = self.hits(stop, &wanted).await?;
         hits.retain(|_| wanted.hit_count.is_none_or(|count| count.admits(self.count_hit(wanted.id))));
         if let Some(log) = &wanted.log {
-            let place = |hit: &Halt| Place::innermost(hit.thread, hit.hit_lanes.first().copied().unwrap_or(hit.lane));
-            for line in join_all(hits.iter().map(|hit| (log.write)(stop, place(hit), &log.template))).await {
+            let context = |hit: &StopInfo| {
+                FrameContext::innermost(hit.thread, hit.hit_lanes.first().copied().unwrap_or(hit.lane))
+            };
+            for line in join_all(hits.iter().map(|hit| (log.write)(stop, context(hit), &log.template))).await {
                 self.notify(Notification::Message(line + "\n"));
             }
             return Ok(false);
         }
         let Some(hit) = hits.into_iter().next() else { return Ok(false) };
-        stop.blame(hit);
+        stop.set_stopping_thread(hit);
         stop.breakpoint = Some(wanted.id);
-        if let Spot::Throw | Spot::Catch = wanted.spot {
-            stop.halt.cause = Cause::Fault(self.exception(stop, &wanted.spot).await);
+        if let BreakpointSpec::Throw | BreakpointSpec::Catch = wanted.spec {
+            stop.info.reason = StopReason::Fault(self.exception(stop, &wanted.spec).await);
         }
         Ok(true)
     }
 
-    async fn exception(&self, stop: &Stop, spot: &Spot) -> Fault {
-        let type_name = self.debugger.exception_type(stop.halt.place()).await;
-        let verb = if *spot == Spot::Throw { "thrown" } else { "caught" };
+    async fn exception(&self, stop: &Stop, spec: &BreakpointSpec) -> Fault {
+        let type_name = self.debugger.exception_type(stop.info.context()).await;
+        let verb = if *spec == BreakpointSpec::Throw { "thrown" } else { "caught" };
         Fault {
             meaning: format!("A C++ exception was {verb}"),
             name: type_name.unwrap_or("type unknown".into()),
@@ -67,27 +70,28 @@ impl Target {
     }
 
     /// Each thread that this stop stands for, with the lanes in which the condition holds.
-    async fn hits(&self, stop: &Stop, wanted: &Breakpoint) -> Result<Vec<Halt>> {
-        let Some(reported) = &stop.halt.wave else {
+    async fn hits(&self, stop: &Stop, wanted: &Breakpoint) -> Result<Vec<StopInfo>> {
+        let Some(reported) = &stop.info.wave else {
             return Ok(if matches!(wanted.condition, Some(Condition::Filter(_))) {
                 Vec::new()
             } else {
-                vec![stop.halt.clone()]
+                vec![stop.info.clone()]
             });
         };
-        let mut candidates = vec![stop.halt.clone()];
+        let mut candidates = vec![stop.info.clone()];
         if (wanted.log.is_some() || wanted.hit_count.is_some())
             && self.debugger.gpu()?.reports_hits_together()
             && !self.is_stepping()
         {
-            let waves = stop.census().await?;
+            let waves = stop.all_waves().await?;
             let others = waves.iter().filter(|wave| wave.pc == reported.pc && wave.key != reported.key);
-            candidates.extend(others.map(|wave| Halt::in_wave(wave.clone(), wave.known_lane, stop.halt.cause.clone())));
+            candidates
+                .extend(others.map(|wave| StopInfo::in_wave(wave.clone(), wave.known_lane, stop.info.reason.clone())));
         }
         let mut hits = Vec::new();
         for mut hit in candidates {
             let Some(wave) = &hit.wave else { continue };
-            stop.summon(wave);
+            stop.pin_wave(wave);
             let lanes = match &wanted.condition {
                 Some(Condition::Expression(_)) if wave.key == reported.key && hit.hit_lanes.is_empty() => {
                     vec![hit.lane]
@@ -122,7 +126,9 @@ impl Target {
         let Some(Condition::Expression(expression)) = condition else { return Ok(active) };
         let test = format!("({expression}) ? 1 : 0");
         let results = join_all(
-            active.iter().map(|&lane| self.debugger.read(Place { lane, ..wave.place() }, &test, Radix::Natural)),
+            active
+                .iter()
+                .map(|&lane| self.debugger.read(FrameContext { lane, ..wave.context() }, &test, Radix::Natural)),
         )
         .await;
         Ok(active

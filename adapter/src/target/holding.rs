@@ -13,19 +13,14 @@ const PATIENCE: Duration = Duration::from_secs(2);
 static BARRIER: LazyLock<Regex> = regex!(r"(?i)barrier|syncthreads|_over_group|_of_group|group_broadcast|joint_");
 
 /// Only spares the wait: a barrier in a callee is found by the clock.
-fn names_a_barrier(location: &Location) -> bool {
-    let text = || {
-        let source = std::fs::read(location.file.as_ref()?).ok()?;
-        let line = source.split(|byte| *byte == b'\n').nth(location.line?.checked_sub(1)? as usize)?;
-        Some(String::from_utf8_lossy(line).into_owned())
-    };
-    text().is_some_and(|text| BARRIER.is_match(text.split("//").next().unwrap_or("")))
+fn names_a_barrier(line: &str) -> bool {
+    BARRIER.is_match(line.split("//").next().unwrap_or(""))
 }
 
 impl Target {
     /// For a step that starts at `line`.
     pub(super) fn hold_others(self: &Rc<Self>, line: &Location) {
-        if names_a_barrier(line) {
+        if self.debugger.sources.line(line).is_some_and(|text| names_a_barrier(&text)) {
             return;
         }
         self.debugger.hold_waves();

@@ -2,9 +2,9 @@
 
 use super::Target;
 use crate::Result;
-use crate::debugger::Spot;
+use crate::debugger::BreakpointSpec;
 use crate::debugger::dialect::Options;
-use crate::model::Place;
+use crate::model::FrameContext;
 use std::collections::HashSet;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl Target {
         if let Some(hook) =
             self.debugger.gpu().ok().and_then(|gpu| gpu.kernel_hook()).filter(|_| options.break_on_launch)
         {
-            let (binding, _) = self.debugger.insert_breakpoint(&Spot::Function(hook.into()), None).await?;
+            let (binding, _) = self.debugger.insert_breakpoint(&BreakpointSpec::Function(hook.into()), None).await?;
             self.kernel_entries.borrow_mut().hook = Some(binding.number);
         }
         Ok(())
@@ -30,10 +30,10 @@ impl Target {
         number.is_some() && number == self.kernel_entries.borrow().hook
     }
 
-    pub(super) async fn break_on_hooked_kernel(&self, place: Place) -> Result<()> {
-        let kernel = self.debugger.gpu()?.hooked_kernel(&self.debugger, place).await;
+    pub(super) async fn break_on_hooked_kernel(&self, context: FrameContext) -> Result<()> {
+        let kernel = self.debugger.gpu()?.hooked_kernel(&self.debugger, context).await;
         if let Some(kernel) = kernel.filter(|kernel| self.kernel_entries.borrow_mut().kernels.insert(kernel.clone())) {
-            self.debugger.insert_breakpoint(&Spot::Function(kernel), None).await?;
+            self.debugger.insert_breakpoint(&BreakpointSpec::Function(kernel), None).await?;
         }
         Ok(())
     }

@@ -6,30 +6,29 @@ mod control;
 mod events;
 mod hits;
 mod holding;
+mod jit_hooks;
+mod jit_setup;
 mod judge;
 mod kernel_entries;
 mod referee;
-mod run_time_hooks;
-mod run_time_setup;
 mod slide;
 mod start;
 mod stepping;
-mod stop;
 
+pub use crate::model::BreakpointId;
 pub use advance::Reach;
-pub use breakpoints::{Breakpoint, BreakpointId, Condition, Status};
+pub use breakpoints::{Breakpoint, Condition, Status};
 pub use hits::Log;
+pub use jit_setup::JitOptions;
 pub use referee::Referee;
-pub use run_time_setup::RunTimeOptions;
-pub use stop::{Call, LocalVariable, Memo, Stop};
 
 use crate::Result;
-use crate::debugger::{Debugger, Events, StopRecord};
-use crate::model::{HostThread, Place};
+use crate::debugger::{Debugger, Events, RawStop};
+use crate::model::{FrameContext, HostThread};
+use crate::stop::{Stop, ThreadList};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use stop::Roster;
 use tokio::sync::{mpsc, oneshot};
 
 /// What a target tells whoever is watching it.
@@ -39,6 +38,8 @@ pub enum Notification {
     Continued,
     /// For the user, from the adapter or the debugger.
     Message(String),
+    /// For the user of an editor, whose list of threads leaves waves out.
+    ThreadListAdvice(String),
     ProgramOutput(String),
     /// The id of the first process.
     Started(Option<u32>),
@@ -61,7 +62,7 @@ enum State {
 #[derive(Clone)]
 enum Motion {
     /// Holds the focus at the last stop.
-    Free(Option<Place>),
+    Free(Option<FrameContext>),
     Step(Rc<stepping::Stepping>),
     /// A command that the user typed for the debugger.
     Typed,
@@ -72,14 +73,14 @@ pub struct Target {
     pub debugger: Rc<Debugger>,
     notifier: Notifier,
     state: RefCell<State>,
-    roster: Rc<RefCell<Roster>>,
+    thread_list: Rc<RefCell<ThreadList>>,
     breakpoints: RefCell<BTreeMap<BreakpointId, breakpoints::Bound>>,
     /// A condition that every breakpoint has while a wave steps.
     guard: RefCell<Option<String>>,
     referees: referee::Referees,
     entry_breakpoint: Cell<Option<u32>>,
     kernel_entries: RefCell<kernel_entries::KernelEntries>,
-    run_time: RefCell<run_time_setup::RunTime>,
+    jit: RefCell<jit_setup::Jit>,
     /// The debugger's breakpoints that waves have stopped at, and those of them that are off until the next stop.
     wave_breakpoints: RefCell<BTreeSet<u32>>,
     suspended: RefCell<Vec<u32>>,
@@ -90,9 +91,9 @@ pub struct Target {
     /// We interrupted for our own ends, and the stop that this causes has not come yet.
     own_interrupt_pending: Cell<bool>,
     /// Takes the next stop in place of the usual handling.
-    interceptor: RefCell<Option<oneshot::Sender<StopRecord>>>,
+    interceptor: RefCell<Option<oneshot::Sender<RawStop>>>,
     /// Once the user has talked to the debugger, they hear what it says.
-    relays_chatter: Cell<bool>,
+    relays_console: Cell<bool>,
     is_looking_for_stop: Cell<bool>,
     /// Counts the times that a wave was run alone.
     turns: Cell<u64>,
@@ -106,13 +107,13 @@ impl Target {
             debugger: Rc::new(debugger),
             notifier,
             state: RefCell::new(State::NotStarted),
-            roster: Rc::new(RefCell::new(Roster::new(max_waves))),
+            thread_list: Rc::new(RefCell::new(ThreadList::new(max_waves))),
             breakpoints: RefCell::default(),
             guard: RefCell::default(),
             referees: Default::default(),
             entry_breakpoint: Cell::default(),
             kernel_entries: RefCell::default(),
-            run_time: RefCell::default(),
+            jit: RefCell::default(),
             wave_breakpoints: RefCell::default(),
             suspended: RefCell::default(),
             is_dump: Cell::default(),
@@ -121,7 +122,7 @@ impl Target {
             user_wants_pause: Cell::default(),
             own_interrupt_pending: Cell::default(),
             interceptor: RefCell::default(),
-            relays_chatter: Cell::default(),
+            relays_console: Cell::default(),
             is_looking_for_stop: Cell::default(),
             turns: Cell::default(),
             holds_others: Cell::default(),
@@ -145,7 +146,7 @@ impl Target {
 
     /// The host threads of a program that is running. An editor needs one to ask for a pause.
     pub fn running_threads(&self) -> Vec<HostThread> {
-        let known = self.roster.borrow().hosts();
+        let known = self.thread_list.borrow().hosts();
         match self.state() {
             State::NotStarted | State::Ended => Vec::new(),
             _ if known.is_empty() => vec![HostThread { number: 1, name: "main".into() }],

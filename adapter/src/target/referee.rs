@@ -1,9 +1,10 @@
 //! Breakpoints that are the adapter's own, and those who decide what their hits mean.
 
-use super::{Breakpoint, BreakpointId, Condition, Notification, Stop, Target};
+use super::{Breakpoint, BreakpointId, Condition, Notification, Target};
 use crate::Result;
-use crate::debugger::Spot;
-use crate::model::Halt;
+use crate::debugger::BreakpointSpec;
+use crate::model::StopInfo;
+use crate::stop::Stop;
 use async_trait::async_trait;
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -12,7 +13,7 @@ use std::rc::Rc;
 #[async_trait(?Send)]
 pub trait Referee {
     /// What to show in place of a breakpoint's hit. It sees every hit, as gdb names only one breakpoint of an address.
-    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<Halt>>;
+    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<StopInfo>>;
 
     fn program_exited(&self, _target: &Target) {}
 }
@@ -36,14 +37,14 @@ impl Target {
     /// A breakpoint that stops only if a referee says so. The program must not be running.
     pub async fn add_own_breakpoint(
         &self,
-        spot: Spot,
+        spec: BreakpointSpec,
         source: Option<PathBuf>,
         condition: Option<String>,
     ) -> Result<BreakpointId> {
         let id = self.referees.last_id.get() - 1;
         self.referees.last_id.set(id);
         let condition = condition.map(Condition::Expression);
-        let wanted = Breakpoint { id, spot, source, condition, hit_count: None, log: None };
+        let wanted = Breakpoint { id, spec, source, condition, hit_count: None, log: None };
         // Its status may be a failure for now: nvcc gives a device function a host stub, where a GPU's condition is bad.
         self.insert_breakpoint(&wanted).await.map(|_| id)
     }
@@ -59,8 +60,8 @@ impl Target {
     pub(super) async fn consult_referees(&self, stop: &mut Stop, is_accepted: bool) -> Result<bool> {
         let referees = self.referees.all.borrow().clone();
         for referee in referees {
-            if let Some(halt) = referee.review(self, stop).await? {
-                *stop = self.new_stop(halt);
+            if let Some(info) = referee.review(self, stop).await? {
+                *stop = self.new_stop(info);
                 return Ok(true);
             }
         }

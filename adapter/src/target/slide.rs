@@ -1,6 +1,6 @@
 //! Until a kernel's code is loaded, gdb may put its breakpoint on the next line that has host code.
 
-use crate::debugger::{Debugger, Site};
+use crate::debugger::{BreakpointLocation, Debugger};
 use std::path::Path;
 
 /// With no source to look at, this many lines before a function may be its own heading.
@@ -17,7 +17,7 @@ pub enum Slide {
     IntoStub,
 }
 
-pub async fn classify(debugger: &Debugger, site: &Site, wanted: u32, source: Option<&Path>) -> Slide {
+pub async fn classify(debugger: &Debugger, site: &BreakpointLocation, wanted: u32, source: Option<&Path>) -> Slide {
     if site.location.function_name().contains("__device_stub__") {
         return Slide::Stray;
     }
@@ -25,8 +25,8 @@ pub async fn classify(debugger: &Debugger, site: &Site, wanted: u32, source: Opt
     let start = debugger.function_start(site.address).await.filter(|start| start.file == site.location.file);
     // Code inlined from above starts before the function that holds it.
     let Some(start) = start.and_then(|start| start.line).filter(|start| *start <= line) else { return Slide::Harmless };
-    let text = source.and_then(|source| std::fs::read(source).ok());
-    match text.as_deref().map(String::from_utf8_lossy) {
+    let text = source.and_then(crate::sources::read);
+    match text {
         Some(text) if wanted < start && a_block_ends_between(&text, wanted, start) => Slide::Stray,
         Some(text) if ends_device_function(&text, start, line) => Slide::IntoStub,
         None if wanted + HEADING_LINES < start => Slide::Stray,

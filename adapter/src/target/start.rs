@@ -2,7 +2,7 @@
 
 use super::{Motion, Notification, State, Target};
 use crate::Result;
-use crate::model::{Cause, Halt};
+use crate::model::{StopInfo, StopReason};
 use std::rc::Rc;
 
 impl Target {
@@ -19,8 +19,8 @@ impl Target {
         self.enter(State::Running(Motion::Free(None)));
         match record {
             Some(record) if stays_stopped => {
-                let halt = Halt { cause: Cause::Pause, ..self.debugger.halt(&record).await? };
-                self.publish(self.new_stop(halt), None).await;
+                let info = StopInfo { reason: StopReason::Pause, ..self.debugger.stop_info(&record).await? };
+                self.publish(self.new_stop(info), None).await;
                 Ok(())
             }
             Some(_) => self.debugger.resume(None).await,
@@ -31,7 +31,7 @@ impl Target {
 
     pub(super) fn process_started(&self, pid: Option<u32>) {
         if self.processes.replace(self.processes.get() + 1) == 0 {
-            self.run_time.borrow_mut().pid = pid;
+            self.jit.borrow_mut().pid = pid;
             self.notify(Notification::Started(pid));
         }
     }

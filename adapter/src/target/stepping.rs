@@ -1,15 +1,16 @@
 //! Steps. gdb abandons one at any breakpoint, so after a hit that the user is not to see, it is taken up again.
 
-use super::{Motion, State, Stop, Target};
+use super::{Motion, State, Target};
 use crate::Result;
-use crate::debugger::{Spot, Step};
+use crate::debugger::{BreakpointSpec, Step};
 use crate::model::frame::bare_name;
-use crate::model::{Cause, Halt, Location, Place, Radix, ThreadKey, Wave};
+use crate::model::{FrameContext, Location, Radix, StopInfo, StopReason, ThreadKey, Wave};
+use crate::stop::Stop;
 use std::cell::Cell;
 use std::rc::Rc;
 
 pub struct Stepping {
-    pub from: Place,
+    pub from: FrameContext,
     wave: Option<Wave>,
     step: Step,
     /// The line and the stack's depth at the start. Read only if something might interrupt the step.
@@ -21,7 +22,7 @@ pub struct Stepping {
 impl Target {
     pub async fn step(self: &Rc<Self>, thread: ThreadKey, step: Step) -> Result<()> {
         let stop = self.movable_stop()?;
-        let from = stop.step_place(thread).await?;
+        let from = stop.step_context(thread).await?;
         let stack = stop.stack(thread, from.lane).await?;
         if step == Step::Out && stack.len() == 1 {
             return self.leave().await;
@@ -42,7 +43,12 @@ impl Target {
         }
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
         let stepping = Stepping { from, wave, step, start, is_returning: Cell::new(first != step) };
-        self.set_going(&stop, Motion::Step(Rc::new(stepping)), self.debugger.step(Place { level, ..from }, first)).await
+        self.set_going(
+            &stop,
+            Motion::Step(Rc::new(stepping)),
+            self.debugger.step(FrameContext { level, ..from }, first),
+        )
+        .await
     }
 
     /// Continues, with the breakpoints that waves have been stopping at switched off until the next stop.
@@ -63,18 +69,21 @@ impl Target {
         mut stop: Stop,
         is_wanted: bool,
     ) -> Result<Option<Stop>> {
-        let has_returned = stepping.is_returning.take() && matches!(stop.halt.cause, Cause::Step);
-        if matches!(stop.halt.cause, Cause::Pause) {
+        let has_returned = stepping.is_returning.take() && matches!(stop.info.reason, StopReason::Step);
+        if matches!(stop.info.reason, StopReason::Pause) {
             self.release_others();
         }
         if !is_wanted || has_returned {
             if !self.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
                 return Ok(None);
             }
-            (stop.halt.cause, stop.halt.returned) =
-                (Cause::Step, stop.halt.returned.take().filter(|_| stepping.step == Step::Out));
+            (stop.info.reason, stop.info.returned) =
+                (StopReason::Step, stop.info.returned.take().filter(|_| stepping.step == Step::Out));
             if let ThreadKey::Host(number) = stepping.from.thread {
-                stop.blame(Halt { returned: stop.halt.returned.clone(), ..Halt::on_host(number, Cause::Step) });
+                stop.set_stopping_thread(StopInfo {
+                    returned: stop.info.returned.clone(),
+                    ..StopInfo::on_host(number, StopReason::Step)
+                });
             }
         }
         let mut stop = self.keep_focus(stepping.from, stop).await?;
@@ -84,7 +93,7 @@ impl Target {
     /// Steps on through code in which the lane is inactive, for a debugger that does not. Returns whether it has.
     async fn follow_lane(&self, stepping: &Stepping, stop: &mut Stop) -> Result<bool> {
         let from = stepping.from;
-        let has_stepped = stop.halt.thread == from.thread && matches!(stop.halt.cause, Cause::Step);
+        let has_stepped = stop.info.thread == from.thread && matches!(stop.info.reason, StopReason::Step);
         let Some(key) = from.thread.wave().filter(|_| has_stepped) else { return Ok(false) };
         if self.debugger.gpu()?.stepper().follows_lane {
             return Ok(false);
@@ -96,8 +105,8 @@ impl Target {
         }
         let lane = if is_active { from.lane } else { active.first().copied().unwrap_or(from.lane) };
         // The debugger has read the result in its own lane.
-        stop.halt.returned.take_if(|_| stop.halt.lane != lane);
-        stop.halt.lane = lane;
+        stop.info.returned.take_if(|_| stop.info.lane != lane);
+        stop.info.lane = lane;
         Ok(false)
     }
 
@@ -132,28 +141,30 @@ impl Target {
             _ => return Ok(false),
         };
         stepping.is_returning.set(step != stepping.step);
-        self.debugger.step(Place { level: level as u32, ..from }, step).await.map(|()| true)
+        self.debugger.step(FrameContext { level: level as u32, ..from }, step).await.map(|()| true)
     }
 
     /// Keeps the user with the wave that they stepped, or else as near to it as possible.
-    async fn keep_focus(&self, from: Place, mut stop: Stop) -> Result<Stop> {
+    async fn keep_focus(&self, from: FrameContext, mut stop: Stop) -> Result<Stop> {
         let ThreadKey::Wave(stepped) = from.thread else { return Ok(stop) };
-        if stop.halt.thread == from.thread || !matches!(stop.halt.cause, Cause::Step | Cause::Breakpoint { .. }) {
+        if stop.info.thread == from.thread
+            || !matches!(stop.info.reason, StopReason::Step | StopReason::Breakpoint { .. })
+        {
             return Ok(stop);
         }
         let (waves, word, is_step) =
-            (stop.census().await?, self.debugger.words().wave, matches!(stop.halt.cause, Cause::Step));
+            (stop.all_waves().await?, self.debugger.words().wave, matches!(stop.info.reason, StopReason::Step));
         if let Some(wave) = waves.iter().find(|wave| wave.key == stepped) {
             if is_step {
-                stop.blame(Halt::in_wave(wave.clone(), from.lane, Cause::Step));
+                stop.set_stopping_thread(StopInfo::in_wave(wave.clone(), from.lane, StopReason::Step));
             }
             return Ok(stop);
         }
-        if let (true, None, Some(next)) = (is_step, &stop.halt.wave, waves.first()) {
+        if let (true, None, Some(next)) = (is_step, &stop.info.wave, waves.first()) {
             let lane = stop.active_lanes(next.key).await?.first().copied().unwrap_or(next.known_lane);
-            stop.blame(Halt::in_wave(next.clone(), lane, Cause::Step));
+            stop.set_stopping_thread(StopInfo::in_wave(next.clone(), lane, StopReason::Step));
         }
-        let now = stop.halt.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave));
+        let now = stop.info.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave));
         self.say(format!("The {word} that was stepped has ended. The focus is now on {now}."));
         Ok(stop)
     }
@@ -164,7 +175,7 @@ impl Target {
         let ThreadKey::Host(number) = thread else {
             fail!("A {} cannot jump: its lanes' masks would no longer fit the code", self.debugger.words().wave)
         };
-        let (binding, _) = self.debugger.insert_breakpoint(&Spot::Line { file, line }, None).await?;
+        let (binding, _) = self.debugger.insert_breakpoint(&BreakpointSpec::Line { file, line }, None).await?;
         self.debugger.delete_breakpoint(binding.number);
         let here = stop.stack(thread, 0).await?[0].location.clone();
         let site = binding
@@ -172,8 +183,10 @@ impl Target {
             .iter()
             .find(|site| bare_name(site.location.function_name()) == bare_name(here.function_name()));
         let site = site.ok_or_else(|| error!("Line {line} is not in {}", here.function_name()))?;
-        self.debugger.read(Place::innermost(thread, 0), &format!("$pc = {:#x}", site.address), Radix::Natural).await?;
-        self.publish(self.new_stop(Halt::on_host(number, Cause::Goto)), None).await;
+        self.debugger
+            .read(FrameContext::innermost(thread, 0), &format!("$pc = {:#x}", site.address), Radix::Natural)
+            .await?;
+        self.publish(self.new_stop(StopInfo::on_host(number, StopReason::Goto)), None).await;
         Ok(())
     }
 }

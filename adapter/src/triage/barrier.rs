@@ -1,7 +1,7 @@
 //! Whether a wave waits at its workgroup's barrier. No debugger says so outright.
 
 use crate::model::{Instruction, Location, Wave};
-use crate::target::Stop;
+use crate::stop::Stop;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -17,12 +17,12 @@ const REACH: i64 = 96;
 
 /// Where the barrier is, if the wave waits at one. `source` is the text of the wave's line.
 pub async fn waits_at(stop: &Stop, wave: &Wave, source: Option<&str>) -> Option<Location> {
-    let frames = stop.debugger.frames(wave.place(), 0..4).await.unwrap_or_default();
+    let frames = stop.debugger.frames(wave.context(), 0..4).await.unwrap_or_default();
     let code = source.and_then(|line| line.split("//").next());
     if frames.iter().map(|frame| frame.location.function_name()).chain(code).any(|text| CALL.is_match(text)) {
         return Some(wave.location.clone());
     }
-    let nearby = stop.debugger.disassemble(wave.place(), wave.pc?, -REACH..REACH).await.ok()?;
+    let nearby = stop.debugger.disassemble(wave.context(), wave.pc?, -REACH..REACH).await.ok()?;
     let location = &barrier_before(&nearby, wave.pc?)?.location;
     Some(if location.has_source() { location } else { &wave.location }.clone())
 }

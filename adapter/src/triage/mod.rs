@@ -12,10 +12,11 @@ pub use options::Options;
 pub use signals::outlive_launcher;
 
 use crate::launch::handover::Handover;
-use crate::launch::{self, Config, Dump, Launched, Program, Sources, Terminal};
-use crate::model::Cause;
+use crate::launch::{self, Config, Dump, Launched, Program, Terminal};
+use crate::model::StopReason;
 use crate::sanitizer::Plan;
-use crate::target::Stop;
+use crate::sources::Sources;
+use crate::stop::Stop;
 use crate::{Error, Result, view};
 use gpusan_reports::render::printable;
 use report::{Outcome, Report};
@@ -29,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 use watch::{End, Watch};
 
 pub async fn run(options: Options) -> ExitCode {
+    crate::key::spell_as_options();
     let (endings, mut report) = (Endings::listen(), Report::new());
     let file = options.output_file(report.rank, &report.host);
     // An old report must not stand for this run, and a path that cannot be written must fail before it.
@@ -80,7 +82,7 @@ fn deliver(report: &Report, as_json: bool, file: Option<&Path>) -> bool {
 /// Fills in `report`, and returns what is left to close.
 async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> Result<Option<(Launched, Watch)>> {
     let plan = Plan::new(&options.config()).await?;
-    let (config, sources) = (&plan.config, Rc::new(Sources::new(&plan.config)));
+    let (config, sources) = (&plan.config, Rc::new(plan.config.sources()));
     report.notes.extend(plan.remarks.iter().cloned());
     // A sanitizer's report explains its stop, so it passes through here.
     let (terminal, errors) = plan.is_instrumented().then(Terminal::pipe).transpose()?.unzip();
@@ -91,10 +93,10 @@ async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> R
     };
     let (notifier, notifications) = mpsc::unbounded_channel();
     let abandon: &CancellationToken = &endings.asked;
-    let launched = launch::launch_inheriting(config, &handover, terminal, notifier, abandon).await;
+    let launched = launch::launch_inheriting(config, sources.clone(), &handover, terminal, notifier, abandon).await;
     let launched = launched.map_err(|cause| match cause {
         Error::Cancelled => error!("{} came before the debugger was ready.", endings.name()),
-        other => in_own_words(crate::doctor::explain_failure(config, other)),
+        other => crate::doctor::explain_failure(config, other),
     })?;
     report.debugger = Some(launched.target.debugger.name());
     plan.arm(&launched, &sources).await;
@@ -106,22 +108,20 @@ async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> R
             report.conclude(outcome, format!("{why} {}", scene::who_waits(report)));
         }
         Ok(End::Exited(code)) => conclude_exit(code, &watch, is_blind(config, &launched), report),
-        Err(cause) => {
-            report.conclude(Outcome::Error, in_own_words(crate::doctor::explain_failure(config, cause)).to_string())
-        }
+        Err(cause) => report.conclude(Outcome::Error, crate::doctor::explain_failure(config, cause).to_string()),
     }
     report.failed_calls.clone_from(&watch.failed_calls);
-    report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()).map(reword));
+    report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()));
     Ok(Some((launched, watch)))
 }
 
 async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources: &Sources, report: &mut Report) {
-    scene::describe(stop, matches!(stop.halt.cause, Cause::Fault(_)), sources, report).await;
-    match &stop.halt.cause {
-        Cause::Fault(fault) => {
-            let mut summary = reword(view::fault::explain(stop, fault).await);
+    scene::describe(stop, matches!(stop.info.reason, StopReason::Fault(_)), sources, report).await;
+    match &stop.info.reason {
+        StopReason::Fault(fault) => {
+            let mut summary = view::fault::explain(stop, fault).await;
             let described = scene::fault(stop, fault, sources).await;
-            if stop.halt.wave.is_none() {
+            if stop.info.wave.is_none() {
                 let joint = if fault.is_finding { "At" } else { "at" };
                 summary += &format!(" {joint} {} in {}.", described.place.label, described.thread);
             }
@@ -161,22 +161,4 @@ fn is_blind(config: &Config, launched: &Launched) -> bool {
         (None, None) => None,
     };
     vendor.is_some_and(|vendor| !launched.target.debugger.name().eq_ignore_ascii_case(vendor.program))
-}
-
-fn in_own_words(cause: Error) -> Error {
-    Error::Other(reword(cause.to_string()))
-}
-
-/// Messages name launch keys, which are options here.
-fn reword(text: String) -> String {
-    [
-        ("`miDebuggerPath`", "--debugger"),
-        ("`coreDumpPath`", "--core"),
-        ("`\"preciseMemory\": true`", "--precise-memory"),
-        ("set `program` to", "name"),
-        ("`program`", "The program"),
-        ("set `sourceFileMap`", "run in the folder of the right one"),
-    ]
-    .into_iter()
-    .fold(text, |text, (key, option)| text.replace(key, option))
 }

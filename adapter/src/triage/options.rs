@@ -1,7 +1,7 @@
 //! The command line of `triage`.
 
+use crate::jit::Mode;
 use crate::launch::{Config, Words};
-use crate::runtime_sources::Mode;
 use std::path::PathBuf;
 use std::time::Duration;
 

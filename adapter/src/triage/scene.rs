@@ -3,10 +3,10 @@
 use super::barrier;
 use super::report::{self, Group, Local, Place, Report, Stack};
 use crate::Result;
-use crate::launch::{Sources, is_programs_own};
-use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, census, counted, lane_set};
-use crate::target::{Call, Stop};
-use crate::view::{self, Context, ScopeKind};
+use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, counted, lane_set, wave_list};
+use crate::sources::Sources;
+use crate::stop::{FrameRef, Stop};
+use crate::view::{self, ScopeKind, Viewer};
 use futures_util::future::join_all;
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,22 +18,21 @@ const MAX_WAVE_STACKS: usize = 2;
 /// Looking for a barrier can cost a disassembly. Barriers gather waves, so the fullest lines are looked at.
 const MAX_LINES_EXAMINED: usize = 8;
 const MAX_HOST_THREADS: usize = 256;
-const MAX_SOURCE_SIZE: u64 = 16 << 20;
 
 /// What cannot be read becomes a note, and costs nothing else of the report.
 pub async fn describe(stop: &Stop, is_at_fault: bool, sources: &Sources, report: &mut Report) {
     report.word = stop.debugger.words().wave;
-    let waves = stop.census().await.unwrap_or_else(|cause| {
+    let waves = stop.all_waves().await.unwrap_or_else(|cause| {
         report.notes.push(format!("The threads cannot be listed: {cause}"));
         Default::default()
     });
     let groups = group_waves(stop, &waves, sources, !is_at_fault).await;
     let hosts = host_threads(stop).await;
     let subjects: Vec<_> = match &groups[..] {
-        _ if is_at_fault => vec![stop.halt.thread],
-        [] => vec![hosts.first().map_or(stop.halt.thread, |(thread, _)| *thread)],
+        _ if is_at_fault => vec![stop.info.thread],
+        [] => vec![hosts.first().map_or(stop.info.thread, |(thread, _)| *thread)],
         _ => {
-            groups.iter().take(MAX_WAVE_STACKS).for_each(|(_, wave)| stop.summon(wave));
+            groups.iter().take(MAX_WAVE_STACKS).for_each(|(_, wave)| stop.pin_wave(wave));
             groups.iter().take(MAX_WAVE_STACKS).map(|(_, wave)| ThreadKey::Wave(wave.key)).collect()
         }
     };
@@ -73,7 +72,7 @@ pub fn who_waits(report: &Report) -> String {
 }
 
 pub async fn fault(stop: &Stop, fault: &Fault, sources: &Sources) -> report::Fault {
-    let (thread, wave) = (stop.halt.thread, stop.halt.wave.as_ref());
+    let (thread, wave) = (stop.info.thread, stop.info.wave.as_ref());
     let frames = stop.calls(thread, 0..MAX_FRAMES).await.unwrap_or_default().0;
     let frames: Vec<_> = frames.into_iter().map(|(_, frame)| frame).collect();
     let active = match wave {
@@ -94,7 +93,7 @@ pub async fn fault(stop: &Stop, fault: &Fault, sources: &Sources) -> report::Fau
 
 /// Each line's group and one wave of it. Those that hold up a barrier come first, then the rarest.
 async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barriers: bool) -> Vec<(Group, Wave)> {
-    let lines = census::by_line(waves);
+    let lines = wave_list::by_line(waves);
     let workgroup = |wave: &Wave| Some((wave.gpu, wave.dispatch, wave.group?));
     let (mut groups, mut waiting) = (Vec::new(), HashSet::new());
     for (index, line) in lines.into_iter().rev().enumerate() {
@@ -109,12 +108,12 @@ async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barri
     }
     let is_awaited = |wave: &Wave| workgroup(wave).is_some_and(|own| waiting.contains(&own));
     for (group, line) in &mut groups {
-        line.sort_by_key(|wave| (finds_barriers || ThreadKey::Wave(wave.key) != stop.halt.thread, !is_awaited(wave)));
+        line.sort_by_key(|wave| (finds_barriers || ThreadKey::Wave(wave.key) != stop.info.thread, !is_awaited(wave)));
         group.awaited = !group.at_barrier && is_awaited(line[0]);
         group.examples = line.iter().take(EXAMPLES).map(|wave| stop.name(wave)).collect();
     }
     groups.sort_by_key(|(group, line)| {
-        (finds_barriers || ThreadKey::Wave(line[0].key) != stop.halt.thread, !group.awaited)
+        (finds_barriers || ThreadKey::Wave(line[0].key) != stop.info.thread, !group.awaited)
     });
     groups.into_iter().map(|(group, line)| (group, line[0].clone())).collect()
 }
@@ -147,7 +146,7 @@ async fn group_hosts(stop: &Stop, hosts: &[(ThreadKey, String)], sources: &Sourc
 
 fn own_location(frames: &[Frame]) -> Location {
     let mut locations = frames.iter().map(|frame| &frame.location);
-    locations.clone().find(|location| is_programs_own(location)).or(locations.next()).cloned().unwrap_or_default()
+    locations.clone().find(|location| location.is_users()).or(locations.next()).cloned().unwrap_or_default()
 }
 
 async fn name(stop: &Stop, thread: ThreadKey) -> String {
@@ -165,13 +164,13 @@ async fn name(stop: &Stop, thread: ThreadKey) -> String {
 async fn stack(stop: &Stop, thread: ThreadKey, sources: &Sources) -> Result<Stack> {
     // An MPI or GPU runtime can be many frames deep before the program's own begin.
     let (mut calls, _) = stop.calls(thread, 0..4 * MAX_FRAMES).await?;
-    let first_own = calls.iter().position(|(_, frame)| is_programs_own(&frame.location));
+    let first_own = calls.iter().position(|(_, frame)| frame.location.is_users());
     let wanted = MAX_FRAMES.max(first_own.unwrap_or(0) + FRAMES_WITH_LOCALS);
     let has_more_frames = calls.len() > wanted;
     calls.truncate(wanted);
     let (mut frames, mut with_locals) = (Vec::new(), 0);
     for (call, frame) in &calls {
-        let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| is_programs_own(&frame.location));
+        let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| frame.location.is_users());
         let has_locals = is_worthwhile && with_locals < FRAMES_WITH_LOCALS;
         with_locals += usize::from(has_locals);
         let locals = if has_locals { locals(stop, *call).await } else { Vec::new() };
@@ -184,9 +183,9 @@ async fn stack(stop: &Stop, thread: ThreadKey, sources: &Sources) -> Result<Stac
     Ok(Stack { thread: name(stop, thread).await, lane, lanes, frames, has_more_frames })
 }
 
-async fn locals(stop: &Stop, call: Call) -> Vec<Local> {
-    let context = Context { stop, radix: Radix::Natural, is_flat: true };
-    let rows = view::children(&view::scope(stop, call, ScopeKind::Locals).node, context, None).await;
+async fn locals(stop: &Stop, call: FrameRef) -> Vec<Local> {
+    let viewer = Viewer { stop, radix: Radix::Natural, is_flat: true };
+    let rows = view::children(&view::scope(stop, call, ScopeKind::Locals).node, viewer, None).await;
     let local = |row: view::Row| Local {
         summary: Some(row.summary).filter(|summary| !summary.is_empty()),
         name: row.name,
@@ -215,14 +214,7 @@ async fn divergence(stop: &Stop, key: WaveKey) -> Result<Vec<String>> {
 }
 
 fn place(location: &Location, sources: &Sources) -> Place {
-    let found = location.file.as_deref().and_then(|file| crate::sanitizer::local_file(sources, file));
-    let source = || {
-        let path =
-            found.filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() < MAX_SOURCE_SIZE));
-        let text = std::fs::read(path?).ok()?;
-        let line = text.split(|byte| *byte == b'\n').nth((location.line? as usize).checked_sub(1)?)?;
-        Some(String::from_utf8_lossy(line).trim().replace('\t', " "))
-    };
+    let source = sources.line(location).map(|line| line.trim().replace('\t', " "));
     let Location { file, line, function } = location.clone();
-    Place { source: source(), label: location.to_string(), function, file, line }
+    Place { source, label: location.to_string(), function, file, line }
 }

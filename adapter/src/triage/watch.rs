@@ -4,8 +4,9 @@ use super::report::Outcome;
 use super::signals::{self, ENDINGS, Endings};
 use crate::Result;
 use crate::launch::{Launched, Terminal};
-use crate::model::Cause;
-use crate::target::{Notification, Stop};
+use crate::model::StopReason;
+use crate::stop::Stop;
+use crate::target::Notification;
 use futures_util::future::OptionFuture;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -121,12 +122,12 @@ impl Watch {
 
     /// `None` if the program is to go on.
     async fn judge(&self, stop: Rc<Stop>, halting: &Option<(Outcome, String)>) -> Option<End> {
-        let signal = match &stop.halt.cause {
-            Cause::Fault(fault) if fault.is_finding => return Some(End::Stopped(stop)),
-            Cause::Fault(fault) => fault.name.clone(),
+        let signal = match &stop.info.reason {
+            StopReason::Fault(fault) if fault.is_finding => return Some(End::Stopped(stop)),
+            StopReason::Fault(fault) => fault.name.clone(),
             _ if halting.is_some() => Signal::SIGSTOP.to_string(),
             // gdb takes both for its own interrupt.
-            Cause::Pause => match stop.debugger.read_number(stop.halt.place(), "$_siginfo.si_signo").await {
+            StopReason::Pause => match stop.debugger.read_number(stop.info.context(), "$_siginfo.si_signo").await {
                 Ok(number) if number == Signal::SIGSTOP as u64 => return None,
                 _ => {
                     let (outcome, why) = interrupted_by("SIGINT");
@@ -163,10 +164,7 @@ impl Watch {
     /// What the adapter and the debugger have said.
     pub fn take_messages(&mut self) -> Vec<String> {
         while let Ok(notification) = self.notifications.try_recv() {
-            // The count of waves that are listed as threads means nothing here.
-            if let Notification::Message(text) = notification
-                && !text.contains("`maxWaves`")
-            {
+            if let Notification::Message(text) = notification {
                 self.hear(&text);
             }
         }

@@ -2,11 +2,11 @@
 
 use super::probe::{Probe, Source};
 use super::values::{Origin, rows, variable_rows};
-use super::{Context, Node, Row, children};
+use super::{Node, Row, Viewer, children};
 use crate::Result;
 use crate::model::expression::operand;
 use crate::model::{Shape, Variable, type_name};
-use crate::target::Stop;
+use crate::stop::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
 use std::rc::Rc;
@@ -27,10 +27,10 @@ impl Node for Elements {
         Some(self.length)
     }
 
-    async fn rows(&self, context: Context<'_>, page: Range<usize>) -> Result<Vec<Row>> {
-        let (origin, array) = (self.origin.seen_in(context), operand(&self.array));
+    async fn rows(&self, viewer: Viewer<'_>, page: Range<usize>) -> Result<Vec<Row>> {
+        let (origin, array) = (self.origin.seen_in(viewer), operand(&self.array));
         // An element that cannot be read still has a type.
-        let first = context.stop.debugger.describe(Some(origin.place), &format!("{array}[{}]", page.start)).await?;
+        let first = viewer.stop.debugger.describe(Some(origin.context), &format!("{array}[{}]", page.start)).await?;
         let shape = if first.shape == Shape::Scalar && type_name::plain(&first.type_name).ends_with('*') {
             Shape::Pointer
         } else {
@@ -52,7 +52,7 @@ impl Node for Elements {
             _ => Probe::of(element, origin.radix),
         };
         let probes = page.zip(&elements).map(probe).collect();
-        rows(context.stop, origin, elements, probes).await
+        rows(viewer.stop, origin, elements, probes).await
     }
 }
 
@@ -65,7 +65,7 @@ pub async fn vector_elements(stop: &Stop, origin: Origin, variable: &Variable) -
         && !name.starts_with("std::vector<bool");
     let inside = format!("{}._M_impl", operand(variable.expression.as_deref().filter(|_| is_vector)?));
     let length =
-        stop.debugger.read_number(origin.place, &format!("{inside}._M_finish - {inside}._M_start")).await.ok()?;
+        stop.debugger.read_number(origin.context, &format!("{inside}._M_finish - {inside}._M_start")).await.ok()?;
     Some(Elements { origin, array: format!("{inside}._M_start"), length: usize::try_from(length).ok()? })
 }
 
@@ -78,22 +78,22 @@ pub struct Members {
 
 #[async_trait(?Send)]
 impl Node for Members {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
-        let (origin, debugger) = (self.origin.seen_in(context), &context.stop.debugger);
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let (origin, debugger) = (self.origin.seen_in(viewer), &viewer.stop.debugger);
         // A new object has present values, and belongs to this lane.
         let parent = match &self.parent.expression {
-            Some(expression) => debugger.describe(Some(origin.place), expression).await?,
+            Some(expression) => debugger.describe(Some(origin.context), expression).await?,
             None => self.parent.clone(),
         };
         if let (Shape::Array(length), Some(array)) = (parent.shape, parent.expression.clone()) {
-            return children(&(Rc::new(Elements { origin, array, length }) as Rc<dyn Node>), context, None).await;
+            return children(&(Rc::new(Elements { origin, array, length }) as Rc<dyn Node>), viewer, None).await;
         }
-        if let Some(elements) = vector_elements(context.stop, origin, &parent).await {
-            return children(&(Rc::new(elements) as Rc<dyn Node>), context, None).await;
+        if let Some(elements) = vector_elements(viewer.stop, origin, &parent).await {
+            return children(&(Rc::new(elements) as Rc<dyn Node>), viewer, None).await;
         }
         let next = self.first + CONTAINER_PAGE;
-        let (members, has_more) = debugger.members(origin.place, &parent, self.first..next).await?;
-        let mut rows = variable_rows(context.stop, origin, members).await?;
+        let (members, has_more) = debugger.members(origin.context, &parent, self.first..next).await?;
+        let mut rows = variable_rows(viewer.stop, origin, members).await?;
         if has_more {
             rows.push(Row::new("[more]", "").expanding_to(Self {
                 origin,

@@ -3,7 +3,7 @@
 use super::Row;
 use crate::Result;
 use crate::model::{ThreadKey, WaveKey};
-use crate::target::Stop;
+use crate::stop::Stop;
 
 const UNKNOWN: &str = "<unknown: the program was not started with HSA_ENABLE_DEBUG=1>";
 

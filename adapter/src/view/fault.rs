@@ -3,8 +3,9 @@
 use super::scopes::local_probe;
 use super::spread::Spread;
 use crate::Result;
+use crate::key::Key;
 use crate::model::{Fault, Radix, Shape, Wave};
-use crate::target::{Call, Stop};
+use crate::stop::{FrameRef, Stop};
 use std::collections::BTreeMap;
 
 const MAX_SUSPECTS: usize = 4;
@@ -14,7 +15,7 @@ pub async fn explain(stop: &Stop, fault: &Fault) -> String {
     if fault.is_finding {
         return fault.meaning.clone();
     }
-    let detailed = match &stop.halt.wave {
+    let detailed = match &stop.info.wave {
         Some(wave) => explain_in_wave(stop, fault, wave).await.ok(),
         None => None,
     };
@@ -22,8 +23,8 @@ pub async fn explain(stop: &Stop, fault: &Fault) -> String {
 }
 
 async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<String> {
-    let (thread, word) = (stop.halt.thread, stop.debugger.words().wave);
-    let top = Call { thread, lane: stop.first_lane(thread).await?, index: 0 };
+    let (thread, word) = (stop.info.thread, stop.debugger.words().wave);
+    let top = FrameRef { thread, lane: stop.first_lane(thread).await?, index: 0 };
     let active = stop.active_lanes(wave.key).await?.len();
     let is_lane_known = fault.lane.is_some() || (active == 1 && !fault.reported_late);
     let lane = if is_lane_known { format!(" lane {}", top.lane) } else { String::new() };
@@ -42,7 +43,7 @@ async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<Stri
     }
     if fault.line_is_approximate() {
         text.push_str(&format!(
-            " The line is approximate, and values are read later than the fault: the {word} ran on before it stopped. On ROCgdb, `\"preciseMemory\": true` stops at the access."
+            " The line is approximate, and values are read later than the fault: the {word} ran on before it stopped. On ROCgdb, {} stops at the access.", Key::PreciseMemory
         ));
     } else if fault.reported_late {
         let is_same_line = wave.location.to_string() == stop.frame(top).await?.location.to_string();
@@ -53,10 +54,10 @@ async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<Stri
 }
 
 /// From the innermost frame that singles any lane out.
-async fn suspects(stop: &Stop, top: Call) -> Result<Vec<String>> {
+async fn suspects(stop: &Stop, top: FrameRef) -> Result<Vec<String>> {
     let stack = stop.stack(top.thread, top.lane).await?;
     for index in (0..stack.len().min(MAX_FRAMES_SEARCHED)).filter(|&index| stack[index].level.is_some()) {
-        let found = outliers(stop, Call { index, ..top }).await?;
+        let found = outliers(stop, FrameRef { index, ..top }).await?;
         if !found.is_empty() {
             let describe = |(lane, values): (u32, Vec<String>)| format!("lane {lane}, where {}", values.join(", "));
             return Ok(found.into_iter().take(MAX_SUSPECTS).map(describe).collect());
@@ -66,8 +67,8 @@ async fn suspects(stop: &Stop, top: Call) -> Result<Vec<String>> {
 }
 
 /// The lanes in which a pointer stands out, with their values; failing that, those in which anything does.
-async fn outliers(stop: &Stop, call: Call) -> Result<BTreeMap<u32, Vec<String>>> {
-    let locals = stop.locals(stop.place(call).await?).await?;
+async fn outliers(stop: &Stop, call: FrameRef) -> Result<BTreeMap<u32, Vec<String>>> {
+    let locals = stop.locals(stop.context(call).await?).await?;
     let candidates = locals.iter().enumerate().filter(|(_, local)| !matches!(local.shape, Shape::Array(_)));
     let (candidates, probes): (Vec<_>, Vec<_>) =
         candidates.map(|(at, local)| (local, local_probe(&locals, at, Radix::Natural))).unzip();

@@ -2,15 +2,15 @@
 
 use super::scopes::locals;
 use super::values::Origin;
-use super::{Context, Node, Row};
+use super::{Node, Row, Viewer};
 use crate::Result;
 use crate::model::{Lane, LaneState, WaveKey};
-use crate::target::{Call, Stop};
+use crate::stop::{FrameRef, Stop};
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use std::ops::Range;
 
-pub async fn rows(stop: &Stop, key: WaveKey, call: Call) -> Result<Vec<Row>> {
+pub async fn rows(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Row>> {
     let (group, dispatch, focus) =
         (stop.wave(key).await?.group, stop.dispatch(key).await?, stop.focused_lane(call.thread).await?);
     let row = async |lane: &Lane| -> Result<Row> {
@@ -35,19 +35,19 @@ pub async fn rows(stop: &Stop, key: WaveKey, call: Call) -> Result<Vec<Row>> {
 
 /// One lane's locals in the selected call. A lane that is elsewhere says so, and shows those of where it is.
 struct LaneLocals {
-    call: Call,
+    call: FrameRef,
     lane: u32,
 }
 
 #[async_trait(?Send)]
 impl Node for LaneLocals {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
-        let stop = context.stop;
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let stop = viewer.stop;
         let mut rows = Vec::new();
         let call = match stop.in_lane(self.call, self.lane).await? {
             Some(call) => call,
             None => {
-                let own = Call { lane: self.lane, index: 0, ..self.call };
+                let own = FrameRef { lane: self.lane, index: 0, ..self.call };
                 let location = stop.frame(own).await?.location;
                 rows.push(Row::new(
                     "(frame)",
@@ -56,7 +56,7 @@ impl Node for LaneLocals {
                 own
             }
         };
-        let locals = locals(stop, Origin::of(stop, call, context.radix).await?.one_lane()).await?;
+        let locals = locals(stop, Origin::of(stop, call, viewer.radix).await?.one_lane()).await?;
         rows.extend(locals.into_iter().map(|row| Row { expression: None, ..row }));
         Ok(rows)
     }

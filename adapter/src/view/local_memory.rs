@@ -3,21 +3,21 @@
 use super::probe::Probe;
 use super::raw_memory::RawMemory;
 use super::values::{self, Origin};
-use super::{Context, Row};
+use super::{Row, Viewer};
 use crate::Result;
-use crate::model::{Address, Place, Radix, Shape, Space, ThreadKey, Variable, WaveKey, type_name};
-use crate::target::{LocalVariable, Stop};
+use crate::model::{Address, FrameContext, Radix, Shape, Space, ThreadKey, Variable, WaveKey, type_name};
+use crate::stop::{LocalVariable, Stop};
 use futures_util::future::try_join_all;
 
-pub async fn rows(context: Context<'_>, key: WaveKey) -> Result<Vec<Row>> {
-    let (stop, thread) = (context.stop, ThreadKey::Wave(key));
-    let place = Place::innermost(thread, stop.focused_lane(thread).await?);
-    let variables = stop.local_variables(key, place.lane, true).await?;
-    let mut rows = try_join_all(variables.iter().map(|variable| row(stop, variable, context.radix))).await?;
+pub async fn rows(viewer: Viewer<'_>, key: WaveKey) -> Result<Vec<Row>> {
+    let (stop, thread) = (viewer.stop, ThreadKey::Wave(key));
+    let context = FrameContext::innermost(thread, stop.focused_lane(thread).await?);
+    let variables = stop.local_variables(key, context.lane, true).await?;
+    let mut rows = try_join_all(variables.iter().map(|variable| row(stop, variable, viewer.radix))).await?;
     if let Some(size) = segment_size(stop, key).await?.filter(|size| *size > 0) {
         let address = Address { space: Space::Local, offset: 0 };
-        let raw = Row { memory: Some((address, place)), ..Row::new("(raw)", format!("{size} bytes at {address}")) };
-        rows.push(raw.expanding_to(RawMemory { place, address, format: None, count: size.div_ceil(4) as usize }));
+        let raw = Row { memory: Some((address, context)), ..Row::new("(raw)", format!("{size} bytes at {address}")) };
+        rows.push(raw.expanding_to(RawMemory { context, address, format: None, count: size.div_ceil(4) as usize }));
     }
     Ok(rows)
 }
@@ -37,20 +37,20 @@ pub async fn row(stop: &Stop, local: &LocalVariable, radix: Radix) -> Result<Row
     let room = if variable.shape == Shape::Array(0) { room_for(stop, local).await } else { None };
     variable.shape = room.map_or(variable.shape, Shape::Array);
     let probe = room.map_or_else(|| Probe::of(&variable, radix), |length| Probe::of_slice(&variable, length, radix));
-    let mut row = values::rows(stop, Origin::shared(local.place, radix), vec![variable], vec![probe])
+    let mut row = values::rows(stop, Origin::shared(local.context, radix), vec![variable], vec![probe])
         .await?
         .pop()
         .unwrap_or_default();
     if let Some(length) = room {
         row.summary = format!("length unknown: {length} reach the segment's end");
     }
-    Ok(Row { memory: row.memory.or(Some((local.address, local.place))), ..row })
+    Ok(Row { memory: row.memory.or(Some((local.address, local.context))), ..row })
 }
 
 /// How many elements of an `extern` array fit before the segment ends.
 async fn room_for(stop: &Stop, array: &LocalVariable) -> Option<usize> {
-    let end = segment_size(stop, array.place.thread.wave()?).await.ok()??;
+    let end = segment_size(stop, array.context.thread.wave()?).await.ok()??;
     let element_size =
-        stop.debugger.read_number(array.place, &format!("sizeof({}[0])", array.variable.name)).await.ok()?;
+        stop.debugger.read_number(array.context, &format!("sizeof({}[0])", array.variable.name)).await.ok()?;
     Some(end.checked_sub(array.address.offset)?.checked_div(element_size)? as usize).filter(|length| *length > 0)
 }

@@ -1,8 +1,8 @@
 //! A logpoint's line: text with `{expressions}`. On a GPU it names the wave, and each value is summarised.
 
-use super::{Context, watch};
-use crate::model::{Place, Radix};
-use crate::target::{Call, Stop};
+use super::{Viewer, watch};
+use crate::model::{FrameContext, Radix};
+use crate::stop::{FrameRef, Stop};
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use regex::Regex;
@@ -10,22 +10,22 @@ use std::sync::LazyLock;
 
 static PARTS: LazyLock<Regex> = regex!(r"\\([{}])|\{([^{}]+)\}|[^{\\]+|.");
 
-pub fn write<'a>(stop: &'a Stop, place: Place, template: &'a str) -> LocalBoxFuture<'a, String> {
+pub fn write<'a>(stop: &'a Stop, context: FrameContext, template: &'a str) -> LocalBoxFuture<'a, String> {
     async move {
         let mut line = String::new();
-        if let Some(key) = place.thread.wave()
+        if let Some(key) = context.thread.wave()
             && let Ok(wave) = stop.wave(key).await
         {
-            let _ = stop.focus_wave(&wave, Some(place.lane)).await;
-            line = format!("{} lane {}: ", stop.name(&wave), place.lane);
+            let _ = stop.focus_wave(&wave, Some(context.lane)).await;
+            line = format!("{} lane {}: ", stop.name(&wave), context.lane);
         }
-        let (context, call) = (
-            Context { stop, radix: Radix::Natural, is_flat: true },
-            Call { thread: place.thread, lane: place.lane, index: 0 },
+        let (viewer, call) = (
+            Viewer { stop, radix: Radix::Natural, is_flat: true },
+            FrameRef { thread: context.thread, lane: context.lane, index: 0 },
         );
         for part in PARTS.captures_iter(template) {
             line.push_str(&match (part.get(1), part.get(2)) {
-                (_, Some(expression)) => watch::evaluate(context, call, expression.as_str())
+                (_, Some(expression)) => watch::evaluate(viewer, call, expression.as_str())
                     .await
                     .map_or_else(|why| format!("<{why}>"), |row| row.text()),
                 (escaped, None) => escaped.map_or(&part[0], |brace| brace.as_str()).to_owned(),

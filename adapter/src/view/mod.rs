@@ -7,7 +7,7 @@ mod lanes;
 mod local_memory;
 pub mod logpoint;
 mod paging;
-pub mod pictures;
+pub mod panels;
 mod probe;
 mod raw_memory;
 mod registers;
@@ -21,14 +21,14 @@ pub use raw_memory::read_numbers;
 pub use scopes::{Scope, ScopeKind, scope, scopes};
 
 use crate::Result;
-use crate::model::{Address, Place, Radix, Variable};
-use crate::target::Stop;
+use crate::model::{Address, FrameContext, Radix, Variable};
+use crate::stop::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct Viewer<'a> {
     pub stop: &'a Stop,
     pub radix: Radix,
     /// The editor shows only one level, so groups are dissolved.
@@ -48,10 +48,10 @@ pub struct Row {
     /// A watch that shows the same.
     pub expression: Option<String>,
     /// The memory that it points to or lies in, and the lane that sees it there.
-    pub memory: Option<(Address, Place)>,
+    pub memory: Option<(Address, FrameContext)>,
     pub children: Option<Rc<dyn Node>>,
     /// What setting this row assigns to.
-    pub storage: Option<(Place, Variable)>,
+    pub storage: Option<(FrameContext, Variable)>,
 }
 
 impl Row {
@@ -65,10 +65,10 @@ impl Row {
 
     /// Editors offer the whole text for editing, so a summary that was left in place is ignored.
     pub async fn assign(&self, stop: &Stop, typed: &str) -> Result<()> {
-        let (place, variable) = self.storage.as_ref().ok_or_else(|| error!("`{}` cannot be set", self.name))?;
+        let (context, variable) = self.storage.as_ref().ok_or_else(|| error!("`{}` cannot be set", self.name))?;
         let result = stop
             .debugger
-            .assign(*place, variable, typed.strip_suffix(&format!(" ({})", self.summary)).unwrap_or(typed))
+            .assign(*context, variable, typed.strip_suffix(&format!(" ({})", self.summary)).unwrap_or(typed))
             .await;
         stop.forget_values();
         result
@@ -89,5 +89,5 @@ pub trait Node {
     }
 
     /// `page` is within [`length`](Self::length). Other nodes ignore it.
-    async fn rows(&self, context: Context<'_>, page: Range<usize>) -> Result<Vec<Row>>;
+    async fn rows(&self, viewer: Viewer<'_>, page: Range<usize>) -> Result<Vec<Row>>;
 }

@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::model::expression::operand;
-use crate::model::{NumberFormat, Place, Radix, Reading, Shape, Variable, gpu_types, printed, type_name};
-use crate::target::Stop;
+use crate::model::{FrameContext, NumberFormat, Radix, Reading, Shape, Variable, gpu_types, printed, type_name};
+use crate::stop::Stop;
 
 /// How many scalars of an array its own row shows, and how many are read with one command.
 const PREVIEW: usize = 64;
@@ -106,24 +106,25 @@ fn preview_length(array: &Variable) -> usize {
 }
 
 /// Each probe's value at one place. `None` where the variable is not in scope there.
-pub async fn read(stop: &Stop, place: Place, probes: &[Probe]) -> Result<Vec<Option<Reading>>> {
-    let mut readings = read_neighbours(stop, place, probes).await?;
+pub async fn read(stop: &Stop, context: FrameContext, probes: &[Probe]) -> Result<Vec<Option<Reading>>> {
+    let mut readings = read_neighbours(stop, context, probes).await?;
     for radix in [Radix::Natural, Radix::Hex] {
         let unread = probes.iter().enumerate().filter(|(at, probe)| readings[*at].is_none() && probe.radix == radix);
         let (positions, expressions): (Vec<_>, Vec<_>) =
             unread.filter_map(|(at, probe)| Some((at, probe.expression()?))).unzip();
-        for (at, reading) in positions.into_iter().zip(stop.debugger.read_all(Some(place), &expressions, radix).await?)
+        for (at, reading) in
+            positions.into_iter().zip(stop.debugger.read_all(Some(context), &expressions, radix).await?)
         {
             readings[at] = Some(reading);
         }
     }
     for (probe, reading) in probes.iter().zip(&mut readings) {
-        if let Some(why) = stop.objection(place, &probe.expression().unwrap_or_default()).await? {
+        if let Some(why) = stop.objection(context, &probe.expression().unwrap_or_default()).await? {
             *reading = Some(Err(why));
         }
         let raw = match &probe.source {
             Source::Local { name, hidden } => {
-                let locals = stop.locals(place).await?;
+                let locals = stop.locals(context).await?;
                 let local = locals.iter().rev().filter(|local| local.name == *name).nth(*hidden);
                 // One variable's type can name other address spaces at another pc.
                 let is_same =
@@ -139,7 +140,7 @@ pub async fn read(stop: &Stop, place: Place, probes: &[Probe]) -> Result<Vec<Opt
 }
 
 /// Reads runs of elements as slices. A run that does not come back whole is left to be read one by one.
-async fn read_neighbours(stop: &Stop, place: Place, probes: &[Probe]) -> Result<Vec<Option<Reading>>> {
+async fn read_neighbours(stop: &Stop, context: FrameContext, probes: &[Probe]) -> Result<Vec<Option<Reading>>> {
     let mut readings = vec![None; probes.len()];
     let Some(Probe { source: Source::Element { array, index: first }, radix, .. }) = probes.first() else {
         return Ok(readings);
@@ -147,7 +148,7 @@ async fn read_neighbours(stop: &Stop, place: Place, probes: &[Probe]) -> Result<
     let slice = |(chunk, probes): (usize, &[Probe])| format!("{array}[{}]@{}", first + chunk * PREVIEW, probes.len());
     let slices: Vec<_> = probes.chunks(PREVIEW).enumerate().map(slice).collect();
     for (readings, slice) in
-        readings.chunks_mut(PREVIEW).zip(stop.debugger.read_all(Some(place), &slices, *radix).await?)
+        readings.chunks_mut(PREVIEW).zip(stop.debugger.read_all(Some(context), &slices, *radix).await?)
     {
         let items = slice.as_deref().ok().filter(|text| !text.contains("...")).and_then(printed::items);
         if let Some(items) = items.filter(|items| items.len() == readings.len()) {

@@ -1,9 +1,9 @@
 //! Memory as numbers of a chosen type.
 
-use super::{Context, Node, Row};
+use super::{Node, Row, Viewer};
 use crate::model::number::Scalar;
-use crate::model::{Address, NumberFormat, Place};
-use crate::target::Stop;
+use crate::model::{Address, FrameContext, NumberFormat};
+use crate::stop::Stop;
 use crate::{Error, Result};
 use async_trait::async_trait;
 use std::ops::Range;
@@ -11,24 +11,34 @@ use std::ops::Range;
 pub const UNREADABLE: &str = "<unreadable>";
 
 /// `count` runs of `size` bytes. Those from the first that cannot be read are left out.
-async fn read_chunks(stop: &Stop, place: Place, address: Address, size: usize, count: usize) -> Result<Vec<Vec<u8>>> {
-    let bytes = stop.debugger.read_memory(place, address, size * count).await?;
+async fn read_chunks(
+    stop: &Stop,
+    context: FrameContext,
+    address: Address,
+    size: usize,
+    count: usize,
+) -> Result<Vec<Vec<u8>>> {
+    let bytes = stop.debugger.read_memory(context, address, size * count).await?;
     Ok(bytes.chunks_exact(size).map(<[u8]>::to_vec).collect())
 }
 
 /// The numbers that can be read, from the start.
 pub async fn read_numbers(
     stop: &Stop,
-    place: Place,
+    context: FrameContext,
     address: Address,
     format: NumberFormat,
     count: usize,
 ) -> Result<Vec<String>> {
-    Ok(read_chunks(stop, place, address, format.size(), count).await?.iter().map(|bytes| format.show(bytes)).collect())
+    Ok(read_chunks(stop, context, address, format.size(), count)
+        .await?
+        .iter()
+        .map(|bytes| format.show(bytes))
+        .collect())
 }
 
 pub struct RawMemory {
-    pub place: Place,
+    pub context: FrameContext,
     pub address: Address,
     /// With none, the rows are words, named by address and shown in the likely types.
     pub format: Option<NumberFormat>,
@@ -41,13 +51,13 @@ impl Node for RawMemory {
         Some(self.count)
     }
 
-    async fn rows(&self, context: Context<'_>, page: Range<usize>) -> Result<Vec<Row>> {
+    async fn rows(&self, viewer: Viewer<'_>, page: Range<usize>) -> Result<Vec<Row>> {
         let size = self.format.unwrap_or(NumberFormat::HEX_WORD).size();
         let address_of = |index: usize| Address {
             offset: self.address.offset.saturating_add((index as u64).saturating_mul(size as u64)),
             ..self.address
         };
-        let chunks = match read_chunks(context.stop, self.place, address_of(page.start), size, page.len()).await {
+        let chunks = match read_chunks(viewer.stop, self.context, address_of(page.start), size, page.len()).await {
             Err(gone @ Error::Gone(_)) => return Err(gone),
             chunks => chunks.unwrap_or_default(),
         };
@@ -56,7 +66,7 @@ impl Node for RawMemory {
             let value = chunks.get(index - page.start).map_or(UNREADABLE.into(), |bytes| {
                 self.format.map_or_else(|| word(bytes), |format| format.show(bytes))
             });
-            Row { memory: Some((address_of(index), self.place)), ..Row::new(name, value) }
+            Row { memory: Some((address_of(index), self.context)), ..Row::new(name, value) }
         };
         Ok(page.clone().map(row).collect())
     }

@@ -1,27 +1,27 @@
 //! The Registers scope. These are the hardware's registers now, whichever frame is selected.
 
 use super::spread::{Cell, Entry, STALE, Spread};
-use super::{Context, Node, Row};
+use super::{Node, Row, Viewer};
 use crate::Result;
 use crate::model::register::split_name;
 use crate::model::{
-    NumberFormat, Place, Radix, Register, RegisterClass, RegisterValue, ThreadKey, Variable, WaveKey, lane_set,
+    FrameContext, NumberFormat, Radix, Register, RegisterClass, RegisterValue, ThreadKey, Variable, WaveKey, lane_set,
 };
-use crate::target::Stop;
+use crate::stop::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
 
 const CLASSES: [(RegisterClass, &str); 3] =
     [(RegisterClass::Vector, "Vector"), (RegisterClass::Scalar, "Scalar"), (RegisterClass::Status, "Status")];
 
-pub async fn rows(context: Context<'_>, wave: WaveKey) -> Result<Vec<Row>> {
+pub async fn rows(viewer: Viewer<'_>, wave: WaveKey) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (class, name) in CLASSES {
         let group = Group { wave, class };
-        if context.is_flat {
-            rows.extend(group.rows(context, 0..0).await?);
+        if viewer.is_flat {
+            rows.extend(group.rows(viewer, 0..0).await?);
         } else {
-            let count = context.stop.registers(wave).await?.iter().filter(|register| register.class == class).count();
+            let count = viewer.stop.registers(wave).await?.iter().filter(|register| register.class == class).count();
             rows.push(Row::new(name, format!("{count} registers")).expanding_to(group));
         }
     }
@@ -35,11 +35,10 @@ struct Group {
 
 #[async_trait(?Send)]
 impl Node for Group {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
-        for register in context.stop.registers(self.wave).await?.iter().filter(|register| register.class == self.class)
-        {
-            rows.push(Viewed::new(self.wave, register, None, context.radix).row(context.stop).await?);
+        for register in viewer.stop.registers(self.wave).await?.iter().filter(|register| register.class == self.class) {
+            rows.push(Viewed::new(self.wave, register, None, viewer.radix).row(viewer.stop).await?);
         }
         Ok(rows)
     }
@@ -82,12 +81,12 @@ impl Viewed {
     }
 
     /// The debugger would convert a float, not store its bits, so only integer views can be set.
-    fn storage(&self, lane: u32) -> Option<(Place, Variable)> {
+    fn storage(&self, lane: u32) -> Option<(FrameContext, Variable)> {
         let name = &self.register.name;
         let variable = Variable::new(name.clone(), String::new(), None, Some(format!("${name}")));
         [NumberFormat::HEX_WORD, NumberFormat::SIGNED_WORD]
             .contains(&self.format)
-            .then(|| (Place::innermost(ThreadKey::Wave(self.wave), lane), variable))
+            .then(|| (FrameContext::innermost(ThreadKey::Wave(self.wave), lane), variable))
     }
 
     async fn spread(&self, stop: &Stop) -> Result<Spread> {
@@ -124,12 +123,12 @@ impl Viewed {
 
 #[async_trait(?Send)]
 impl Node for Viewed {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let row = |entry: &Entry| Row {
             summary: if entry.may_be_stale() { STALE.into() } else { String::new() },
             storage: self.storage(entry.lane.index),
             ..Row::new(format!("lane {}", entry.lane.index), entry.cell.text())
         };
-        Ok(self.spread(context.stop).await?.0.iter().map(row).collect())
+        Ok(self.spread(viewer.stop).await?.0.iter().map(row).collect())
     }
 }

@@ -2,10 +2,10 @@
 
 use super::probe::{Probe, Source};
 use super::values::{Origin, rows, variable_rows};
-use super::{Context, Node, Row, dispatch, lanes, local_memory, registers};
+use super::{Node, Row, Viewer, dispatch, lanes, local_memory, registers};
 use crate::Result;
-use crate::model::{Place, Radix, Variable};
-use crate::target::{Call, Stop};
+use crate::model::{FrameContext, Radix, Variable};
+use crate::stop::{FrameRef, Stop};
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use std::collections::HashSet;
@@ -28,7 +28,7 @@ pub struct Scope {
 }
 
 /// Reads nothing. Each scope follows the wave's focused lane.
-pub fn scopes(stop: &Stop, call: Call) -> Vec<Scope> {
+pub fn scopes(stop: &Stop, call: FrameRef) -> Vec<Scope> {
     use ScopeKind::{Dispatch, Lanes, LocalMemory, Locals, Registers};
     let kinds: &[_] = if call.thread.wave().is_some() {
         &[Locals, Lanes, Registers, LocalMemory, Dispatch]
@@ -38,7 +38,7 @@ pub fn scopes(stop: &Stop, call: Call) -> Vec<Scope> {
     kinds.iter().map(|&kind| scope(stop, call, kind)).collect()
 }
 
-pub fn scope(stop: &Stop, call: Call, kind: ScopeKind) -> Scope {
+pub fn scope(stop: &Stop, call: FrameRef, kind: ScopeKind) -> Scope {
     let name = match kind {
         ScopeKind::Locals => "Locals",
         ScopeKind::Lanes => "Lanes",
@@ -51,26 +51,26 @@ pub fn scope(stop: &Stop, call: Call, kind: ScopeKind) -> Scope {
 
 struct Contents {
     kind: ScopeKind,
-    call: Call,
+    call: FrameRef,
 }
 
 #[async_trait(?Send)]
 impl Node for Contents {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
-        let (stop, call) = (context.stop, self.call);
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let (stop, call) = (viewer.stop, self.call);
         match (self.kind, call.thread.wave()) {
             (ScopeKind::Lanes, Some(wave)) => lanes::rows(stop, wave, call).await,
-            (ScopeKind::Registers, Some(wave)) => registers::rows(context, wave).await,
-            (ScopeKind::LocalMemory, Some(wave)) => local_memory::rows(context, wave).await,
+            (ScopeKind::Registers, Some(wave)) => registers::rows(viewer, wave).await,
+            (ScopeKind::LocalMemory, Some(wave)) => local_memory::rows(viewer, wave).await,
             (ScopeKind::Dispatch, Some(wave)) => dispatch::rows(stop, wave).await,
             (ScopeKind::Registers, None) => {
-                let origin = Origin::of(stop, call, context.radix).await?;
-                variable_rows(stop, origin, stop.debugger.host_registers(origin.place).await?).await
+                let origin = Origin::of(stop, call, viewer.radix).await?;
+                variable_rows(stop, origin, stop.debugger.host_registers(origin.context).await?).await
             }
-            _ => match async { Origin::of(stop, stop.in_focus(call).await?, context.radix).await }.await {
+            _ => match async { Origin::of(stop, stop.in_focus(call).await?, viewer.radix).await }.await {
                 Ok(origin) => {
                     let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
-                    advise_on_optimisation(stop, origin.place, &[&listed[..], &unlisted].concat());
+                    advise_on_optimisation(stop, origin.context, &[&listed[..], &unlisted].concat());
                     Ok([returned(stop, call, origin).await, listed, unlisted].concat())
                 }
                 Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
@@ -79,20 +79,20 @@ impl Node for Contents {
     }
 }
 
-async fn unlisted(stop: &Stop, call: Call, origin: Origin) -> Result<Vec<Row>> {
-    let mut names = stop.debugger.unlisted_locals(origin.place, &stop.frame(stop.in_focus(call).await?).await?).await;
-    let listed = stop.locals(origin.place).await?;
+async fn unlisted(stop: &Stop, call: FrameRef, origin: Origin) -> Result<Vec<Row>> {
+    let mut names = stop.debugger.unlisted_locals(origin.context, &stop.frame(stop.in_focus(call).await?).await?).await;
+    let listed = stop.locals(origin.context).await?;
     let mut seen: HashSet<_> = listed.iter().map(|local| local.name.clone()).collect();
     names.retain(|name| seen.insert(name.clone()));
-    let described = join_all(names.iter().map(|name| stop.debugger.describe(Some(origin.place), name))).await;
+    let described = join_all(names.iter().map(|name| stop.debugger.describe(Some(origin.context), name))).await;
     variable_rows(stop, origin.one_lane(), described.into_iter().flatten().collect()).await
 }
 
 /// After a step out. The debugger keeps the value of one lane only.
-async fn returned(stop: &Stop, call: Call, origin: Origin) -> Vec<Row> {
-    let is_there = call.index == 0 && Place { level: 0, ..origin.place } == stop.halt.place();
-    let Some(expression) = stop.halt.returned.as_ref().filter(|_| is_there) else { return Vec::new() };
-    let Ok(variable) = stop.debugger.describe(Some(origin.place), expression).await else { return Vec::new() };
+async fn returned(stop: &Stop, call: FrameRef, origin: Origin) -> Vec<Row> {
+    let is_there = call.index == 0 && FrameContext { level: 0, ..origin.context } == stop.info.context();
+    let Some(expression) = stop.info.returned.as_ref().filter(|_| is_there) else { return Vec::new() };
+    let Ok(variable) = stop.debugger.describe(Some(origin.context), expression).await else { return Vec::new() };
     let rows = variable_rows(stop, origin.one_lane(), vec![Variable { name: "(returned)".into(), ..variable }])
         .await
         .unwrap_or_default();
@@ -101,12 +101,12 @@ async fn returned(stop: &Stop, call: Call, origin: Origin) -> Vec<Row> {
 }
 
 /// Even `nvcc -G` loses a variable outside its live range, so on a GPU a few prove nothing.
-fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Row]) {
+fn advise_on_optimisation(stop: &Stop, context: FrameContext, locals: &[Row]) {
     let lost =
         locals.iter().filter(|local| matches!(local.value.as_str(), "<optimized out>" | "<synthetic pointer>")).count();
-    if place.thread.wave().is_none() && lost > 0 {
+    if context.thread.wave().is_none() && lost > 0 {
         stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
-    } else if place.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
+    } else if context.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
         stop.advise_once(
             "If locals are missing or optimised out here, build with -g -G (nvcc) or -g -O0 (hipcc) to see them.",
         );
@@ -114,16 +114,16 @@ fn advise_on_optimisation(stop: &Stop, place: Place, locals: &[Row]) {
 }
 
 pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
-    let all = stop.locals(origin.place).await?;
+    let all = stop.locals(origin.context).await?;
 
-    let of_workgroup = match origin.place.thread.wave() {
-        Some(wave) => stop.local_variables(wave, origin.place.lane, false).await?,
+    let of_workgroup = match origin.context.thread.wave() {
+        Some(wave) => stop.local_variables(wave, origin.context.lane, false).await?,
         None => Rc::default(),
     };
     let in_local_memory = |local: &Variable| {
         of_workgroup
             .iter()
-            .find(|shared| shared.place == origin.place && shared.variable.expression == local.expression)
+            .find(|shared| shared.context == origin.context && shared.variable.expression == local.expression)
     };
     let own = all.iter().enumerate().filter(|(_, local)| in_local_memory(local).is_none());
     let (variables, probes) =

@@ -3,8 +3,8 @@
 use super::probe::{self, Probe};
 use crate::Result;
 use crate::model::summary::{self, Sample, Summary};
-use crate::model::{Lane, LaneState, Place, Reading, counted, lane_set, printed};
-use crate::target::{Call, Stop};
+use crate::model::{FrameContext, Lane, LaneState, Reading, counted, lane_set, printed};
+use crate::stop::{FrameRef, Stop};
 use futures_util::future::try_join_all;
 
 pub const STALE: &str = "inactive: may be stale";
@@ -42,7 +42,7 @@ impl Cell {
 pub struct Entry {
     pub lane: Lane,
     /// Where it was read, if the lane is in the call.
-    pub found_at: Option<(Call, Place)>,
+    pub found_at: Option<(FrameRef, FrameContext)>,
     pub cell: Cell,
 }
 
@@ -57,13 +57,13 @@ pub struct Spread(pub Vec<Entry>);
 
 impl Spread {
     /// Reads each probe in every lane that is in the same call.
-    pub async fn read(stop: &Stop, call: Call, probes: &[Probe]) -> Result<Vec<Self>> {
+    pub async fn read(stop: &Stop, call: FrameRef, probes: &[Probe]) -> Result<Vec<Self>> {
         let (Some(key), false) = (call.thread.wave(), probes.is_empty()) else { return Ok(Vec::new()) };
         let lanes = stop.lanes(key).await?;
         let in_lane = async |lane: &Lane| -> Result<_> {
             let Some(call) = stop.in_lane(call, lane.index).await? else { return Ok(None) };
-            let place = stop.place(call).await?;
-            Ok(Some(((call, place), probe::read(stop, place, probes).await?)))
+            let context = stop.context(call).await?;
+            Ok(Some(((call, context), probe::read(stop, context, probes).await?)))
         };
         let by_lane = try_join_all(lanes.iter().map(in_lane)).await?;
         let spread = |at: usize| {

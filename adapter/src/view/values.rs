@@ -3,10 +3,10 @@
 use super::aggregates::{Elements, Members, vector_elements};
 use super::probe::{self, Probe, Source};
 use super::spread::{Cell, STALE, Spread};
-use super::{Context, Node, Row};
+use super::{Node, Row, Viewer};
 use crate::Result;
-use crate::model::{Address, LaneState, Place, Radix, Shape, Variable, gpu_types, type_name};
-use crate::target::{Call, Stop};
+use crate::model::{Address, FrameContext, LaneState, Radix, Shape, Variable, gpu_types, type_name};
+use crate::stop::{FrameRef, Stop};
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use std::ops::Range;
@@ -14,9 +14,9 @@ use std::ops::Range;
 /// Where variables are read, and how they are shown.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
-    pub place: Place,
+    pub context: FrameContext,
     /// Set if the value is also read in the other lanes that are in this call.
-    pub across: Option<Call>,
+    pub across: Option<FrameRef>,
     /// The lane is masked off, and the value is its own.
     pub may_be_stale: bool,
     pub radix: Radix,
@@ -24,12 +24,12 @@ pub struct Origin {
 
 impl Origin {
     /// For what all lanes share, and for host threads.
-    pub fn shared(place: Place, radix: Radix) -> Self {
-        Self { place, across: None, may_be_stale: false, radix }
+    pub fn shared(context: FrameContext, radix: Radix) -> Self {
+        Self { context, across: None, may_be_stale: false, radix }
     }
 
-    pub async fn of(stop: &Stop, call: Call, radix: Radix) -> Result<Self> {
-        let origin = Self::shared(stop.place(call).await?, radix);
+    pub async fn of(stop: &Stop, call: FrameRef, radix: Radix) -> Result<Self> {
+        let origin = Self::shared(stop.context(call).await?, radix);
         let Some(key) = call.thread.wave() else { return Ok(origin) };
         let may_be_stale =
             stop.lanes(key).await?.iter().any(|lane| lane.index == call.lane && lane.state == LaneState::Inactive);
@@ -41,8 +41,8 @@ impl Origin {
     }
 
     /// A watch's own `,x` holds whatever the editor asks for.
-    pub fn seen_in(self, context: Context) -> Self {
-        Self { radix: if self.radix == Radix::Hex { Radix::Hex } else { context.radix }, ..self }
+    pub fn seen_in(self, viewer: Viewer) -> Self {
+        Self { radix: if self.radix == Radix::Hex { Radix::Hex } else { viewer.radix }, ..self }
     }
 }
 
@@ -69,12 +69,12 @@ pub async fn rows(stop: &Stop, origin: Origin, variables: Vec<Variable>, probes:
                 .into_iter(),
             Default::default(),
         ),
-        None => (Default::default(), probe::read(stop, origin.place, &probes).await?.into_iter()),
+        None => (Default::default(), probe::read(stop, origin.context, &probes).await?.into_iter()),
     };
     let row = |(variable, probe): (Variable, Probe)| {
         let spread = if is_compared(&&probe) { spreads.next() } else { None };
         let cell = match (&spread, &probe.source) {
-            (Some(spread), _) => spread.entry(origin.place.lane).map_or(Cell::of(None), |entry| entry.cell.clone()),
+            (Some(spread), _) => spread.entry(origin.context.lane).map_or(Cell::of(None), |entry| entry.cell.clone()),
             (None, Source::Known(known)) => {
                 Cell::of(readings.next().unwrap_or_else(|| Some(probe.polish(known.clone()))))
             }
@@ -82,7 +82,7 @@ pub async fn rows(stop: &Stop, origin: Origin, variables: Vec<Variable>, probes:
         };
         let mut row = single_row(stop, origin, &variable, &cell);
         if let (Some(spread), Some(call)) = (spread, origin.across) {
-            row.summary = spread.describe(origin.place.lane);
+            row.summary = spread.describe(origin.context.lane);
             if row.summary.is_empty() && matches!(probe.source, Source::Beginning(_)) {
                 row.summary = "lanes compared this far".into();
             }
@@ -108,19 +108,19 @@ fn single_row(stop: &Stop, origin: Origin, variable: &Variable, cell: &Cell) -> 
         summary: if origin.may_be_stale && has_value { STALE.into() } else { String::new() },
         type_name: Some(type_name::plain(&variable.type_name)).filter(|name| !name.is_empty()),
         expression: variable.expression.clone(),
-        storage: is_scalar(variable).then(|| (origin.place, variable.clone())),
+        storage: is_scalar(variable).then(|| (origin.context, variable.clone())),
         ..Row::new(&variable.name, cell.text())
     };
     let members = || Members { origin, parent: variable.clone(), first: 0 };
     match (variable.shape, &variable.expression) {
-        (Shape::Pointer, _) => match pointee(stop, origin.place, variable, &row.value).filter(|_| has_value) {
+        (Shape::Pointer, _) => match pointee(stop, origin.context, variable, &row.value).filter(|_| has_value) {
             Some(address)
                 if type_name::element(&variable.type_name)
                     .is_some_and(|target| type_name::innermost(&target) == "void") =>
             {
-                Row { memory: Some((address, origin.place)), ..row }
+                Row { memory: Some((address, origin.context)), ..row }
             }
-            Some(address) => Row { memory: Some((address, origin.place)), ..row.expanding_to(members()) },
+            Some(address) => Row { memory: Some((address, origin.context)), ..row.expanding_to(members()) },
             None => row,
         },
         _ if is_scalar(variable) || (variable.expression.is_none() && variable.object.is_none()) => row,
@@ -133,8 +133,8 @@ fn single_row(stop: &Stop, origin: Origin, variable: &Variable, cell: &Cell) -> 
 }
 
 /// What a printed pointer points to.
-pub fn pointee(stop: &Stop, place: Place, pointer: &Variable, printed: &str) -> Option<Address> {
-    match stop.debugger.gpu().ok().filter(|_| place.thread.wave().is_some()) {
+pub fn pointee(stop: &Stop, context: FrameContext, pointer: &Variable, printed: &str) -> Option<Address> {
+    match stop.debugger.gpu().ok().filter(|_| context.thread.wave().is_some()) {
         Some(gpu) => {
             gpu.pointee(printed, pointer.type_name.rsplit_once('*').map_or(&pointer.type_name, |(target, _)| target))
         }
@@ -144,25 +144,25 @@ pub fn pointee(stop: &Stop, place: Place, pointer: &Variable, printed: &str) -> 
 
 /// A scalar's rows `lane 0`, `lane 1`, …
 pub struct InEachLane {
-    pub call: Call,
+    pub call: FrameRef,
     pub variable: Variable,
     pub probe: Probe,
 }
 
 #[async_trait(?Send)]
 impl Node for InEachLane {
-    async fn rows(&self, context: Context<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let spread =
-            Spread::read(context.stop, self.call, std::slice::from_ref(&self.probe)).await?.pop().unwrap_or_default();
+            Spread::read(viewer.stop, self.call, std::slice::from_ref(&self.probe)).await?.pop().unwrap_or_default();
         let in_lane = Variable { value: None, object: None, ..self.variable.clone() };
         let row = |entry: &super::spread::Entry| {
             let name = format!("lane {}", entry.lane.index);
             match entry.found_at.filter(|_| !matches!(entry.cell, Cell::Absent(_))) {
-                Some((_, place)) => {
+                Some((_, context)) => {
                     let origin =
-                        Origin { may_be_stale: entry.may_be_stale(), ..Origin::shared(place, self.probe.radix) };
+                        Origin { may_be_stale: entry.may_be_stale(), ..Origin::shared(context, self.probe.radix) };
                     // As a watch, the expression would mean the focused lane.
-                    let row = Row { name, expression: None, ..single_row(context.stop, origin, &in_lane, &entry.cell) };
+                    let row = Row { name, expression: None, ..single_row(viewer.stop, origin, &in_lane, &entry.cell) };
                     if self.probe.bits_as.is_some() { Row { storage: None, children: None, ..row } } else { row }
                 }
                 None => Row::new(name, entry.cell.text()),

@@ -2,7 +2,7 @@
 
 use crate::debugger::Debugger;
 use crate::model::number::little_endian;
-use crate::model::{Lane, Place, Wave};
+use crate::model::{FrameContext, Lane, Wave};
 use async_trait::async_trait;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -11,46 +11,46 @@ static IN_REGISTERS: LazyLock<Regex> = regex!(r"which is in register (\S+)$");
 
 /// Lanes of one wave that are at the same pc in the same calls, so that their variables have the same homes.
 #[derive(Clone, Debug)]
-pub struct Cohort {
+pub struct LaneGroup {
     /// Equal for such lanes in other waves of the dispatch too.
     pub path: Vec<u64>,
     pub lanes: Vec<Lane>,
 }
 
-impl Cohort {
+impl LaneGroup {
     pub fn gather(lanes: impl IntoIterator<Item = (Vec<u64>, Lane)>) -> Vec<Self> {
-        let mut cohorts: Vec<Self> = Vec::new();
+        let mut groups: Vec<Self> = Vec::new();
         for (path, lane) in lanes {
-            match cohorts.iter_mut().find(|cohort| cohort.path == path) {
-                Some(cohort) => cohort.lanes.push(lane),
-                None => cohorts.push(Self { path, lanes: vec![lane] }),
+            match groups.iter_mut().find(|group| group.path == path) {
+                Some(group) => group.lanes.push(lane),
+                None => groups.push(Self { path, lanes: vec![lane] }),
             }
         }
-        cohorts
+        groups
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Home {
+pub enum VarLocation {
     /// All lanes of a dispatch share the variable.
     Dispatch,
     /// All lanes of a wave do.
     Wave,
     /// Each lane has its own. The least significant part is first.
-    Lane(Vec<Part>),
+    Lane(Vec<Piece>),
 }
 
 /// At most one word of a lane's variable.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
+pub enum Piece {
     Register(u32),
     Private { offset: u64, size: usize },
 }
 
-impl Home {
+impl VarLocation {
     /// `None` if a part would lie in two words.
     pub(super) fn private(offset: u64, size: usize) -> Option<Self> {
-        let part = |start: usize| Part::Private { offset: offset + start as u64, size: size.min(4) };
+        let part = |start: usize| Piece::Private { offset: offset + start as u64, size: size.min(4) };
         offset.is_multiple_of(size.min(4) as u64).then(|| Self::Lane((0..size).step_by(4).map(part).collect()))
     }
 }
@@ -74,7 +74,7 @@ impl Located<'_> {
 #[async_trait(?Send)]
 pub trait Bulk {
     /// The wave's lanes, if they can be grouped without unwinding them.
-    async fn cohorts(&self, _debugger: &Debugger, _wave: &Wave) -> Option<Vec<Cohort>> {
+    async fn groups(&self, _debugger: &Debugger, _wave: &Wave) -> Option<Vec<LaneGroup>> {
         None
     }
 
@@ -83,10 +83,16 @@ pub trait Bulk {
         &[]
     }
 
-    async fn home(&self, debugger: &Debugger, place: Place, variable: Located<'_>) -> Option<Home>;
+    async fn home(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation>;
 
-    /// The part in each of `lanes`, which are of the wave and in the frame of `place`.
-    async fn read_part(&self, debugger: &Debugger, place: Place, part: Part, lanes: &[Lane]) -> Option<Vec<u32>>;
+    /// The part in each of `lanes`, which are of the wave and in the frame of `context`.
+    async fn read_part(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        part: Piece,
+        lanes: &[Lane],
+    ) -> Option<Vec<u32>>;
 }
 
 /// Up to four bytes, least significant first.

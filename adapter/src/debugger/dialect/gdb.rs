@@ -1,8 +1,8 @@
 //! Plain gdb, 13 and later. Nothing here needs its Python.
 
-use super::{Aim, Dialect, Kind};
+use super::{Dialect, FrameSelection, Kind};
 use crate::Result;
-use crate::model::Place;
+use crate::model::FrameContext;
 
 pub const KIND: Kind = Kind {
     program: "gdb",
@@ -25,7 +25,7 @@ impl Dialect for Gdb {
         "gdb"
     }
 
-    fn aim(&self, place: Place) -> Result<Aim> {
-        Ok(Aim::thread(place.thread.number().ok_or_else(|| error!("gdb has no waves"))?, place.level))
+    fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
+        Ok(FrameSelection::thread(context.thread.number().ok_or_else(|| error!("gdb has no waves"))?, context.level))
     }
 }

@@ -14,7 +14,8 @@ use super::Debugger;
 use crate::Result;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Radix, Reading, Register, Variable, Vocabulary, Wave,
+    Address, Dispatch, Filter, Frame, FrameContext, Lane, Radix, Reading, Register, StopInfo, StopReason, Variable,
+    Vocabulary, Wave,
 };
 use async_trait::async_trait;
 use kind::Probe;
@@ -34,11 +35,11 @@ pub struct Options {
 
 /// How commands are made to act on a place.
 #[derive(Default)]
-pub struct Aim {
+pub struct FrameSelection {
     /// Commands that go first.
     pub prelude: Vec<Command>,
     /// Options for every command.
-    pub context: Vec<(&'static str, u32)>,
+    pub options: Vec<(&'static str, u32)>,
     pub shortcut: Option<Shortcut>,
 }
 
@@ -48,9 +49,9 @@ pub struct Shortcut {
     pub has_arrived: Box<dyn Fn(&Reply) -> bool>,
 }
 
-impl Aim {
+impl FrameSelection {
     fn thread(number: u32, level: u32) -> Self {
-        Self { context: vec![("--thread", number), ("--frame", level)], ..Self::default() }
+        Self { options: vec![("--thread", number), ("--frame", level)], ..Self::default() }
     }
 }
 
@@ -91,11 +92,11 @@ pub enum Coordinate {
 pub trait Dialect {
     fn name(&self) -> &'static str;
 
-    fn aim(&self, place: Place) -> Result<Aim>;
+    fn selection(&self, context: FrameContext) -> Result<FrameSelection>;
 
     /// The place for what all lanes share, such as the stack and memory, where an inactive lane would be refused.
-    fn whole_wave(&self, place: Place) -> Place {
-        place
+    fn whole_wave(&self, context: FrameContext) -> FrameContext {
+        context
     }
 
     fn setup(&self, _options: &Options) -> Vec<Command> {
@@ -147,10 +148,15 @@ pub trait Gpu {
     }
 
     /// The stop in `record`, if it is a wave's. `cause` is what any gdb would mean by it.
-    async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>>;
+    async fn stop_info(&self, debugger: &Debugger, record: &Fields, cause: StopReason) -> Result<Option<StopInfo>>;
 
     /// The wave and lane in focus after a user's command, if that can have changed.
-    async fn focus_after(&self, debugger: &Debugger, before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>>;
+    async fn focus_after(
+        &self,
+        debugger: &Debugger,
+        before: FrameContext,
+        reply: &Reply,
+    ) -> Result<Option<(Wave, u32)>>;
 
     /// Every resident wave. `threads` is the reply to `-thread-info`.
     async fn waves(&self, debugger: &Debugger, threads: &Fields) -> Result<Vec<Wave>>;
@@ -162,7 +168,7 @@ pub trait Gpu {
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>>;
 
     /// Why nothing can be read in a lane, if its wave's lanes have been listed and that is so.
-    fn refuses_lane(&self, _place: Place) -> Option<&'static str> {
+    fn refuses_lane(&self, _place: FrameContext) -> Option<&'static str> {
         None
     }
 
@@ -182,16 +188,28 @@ pub trait Gpu {
         expression.to_owned()
     }
 
-    /// As many bytes as can be read from the start; never made-up ones. `place` may be a host thread.
-    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>>;
+    /// As many bytes as can be read from the start; never made-up ones. `context` may be a host thread.
+    async fn read_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>>;
 
-    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()>;
+    async fn write_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        bytes: &[u8],
+    ) -> Result<()>;
 
     /// What to show for an expression instead of `told`, if it has read zeros that are not really there.
     async fn correct_zeros(
         &self,
         _debugger: &Debugger,
-        _place: Place,
+        _place: FrameContext,
         _expression: &str,
         _told: &Reading,
         _radix: Radix,
@@ -251,7 +269,7 @@ pub trait Gpu {
     }
 
     /// What makes a lane the debugger's own for the length of a step, if aiming does not.
-    fn before_step(&self, _place: Place) -> Option<Command> {
+    fn before_step(&self, _place: FrameContext) -> Option<Command> {
         None
     }
 
@@ -282,7 +300,7 @@ pub trait Gpu {
     }
 
     /// The kernel that a call of the hook is about, unless it is one of the runtime's own.
-    async fn hooked_kernel(&self, _debugger: &Debugger, _place: Place) -> Option<String> {
+    async fn hooked_kernel(&self, _debugger: &Debugger, _place: FrameContext) -> Option<String> {
         None
     }
 }

@@ -6,7 +6,7 @@ use super::messages::{self, Arrival, GREETING, INTERRUPT_LINE, MAX_LINE, Started
 use crate::Result;
 use crate::debugger::{Invocation, shell_word};
 use crate::launch::handover::own_path;
-use crate::launch::place::Place;
+use crate::launch::setup::Setup;
 use crate::launch::window::copy;
 use crate::launch::{Config, Program, Terminal, invocation};
 use crate::mi::{self, Process, Spawn};
@@ -29,7 +29,7 @@ const SRUN: &str =
 const LOADERS_VARIABLES: [&str; 4] = ["LD_PRELOAD", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH"];
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -> Result<(Process, Place)> {
+pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -> Result<(Process, Setup)> {
     let socket = rank.arrival.socket.clone().unwrap_or(Err("It has no socket".into()));
     let socket = socket.map_err(|why| error!("{why}"))?;
     let relay = [&own_path()?, Path::new(RELAY_FLAG), &socket].map(|word| word.to_string_lossy().into_owned());
@@ -58,14 +58,14 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
     let Started { debugger, program, arguments, directory, environment, handover, warnings } = started;
     warnings.into_iter().for_each(|warning| drop(notifier.send(Notification::Message(warning + "\n"))));
     process.name = debugger;
-    let place = Place {
+    let setup = Setup {
         program: Some(Program::far(&program)),
         dump: None,
         invocation: Invocation { arguments, directory, environment, ..Invocation::default() },
         terminal: None,
         handover: Some(handover),
     };
-    Ok((process, place))
+    Ok((process, setup))
 }
 
 fn wish(config: &Config) -> Result<Wish> {

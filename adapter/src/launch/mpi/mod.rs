@@ -16,10 +16,12 @@ pub use link::{RELAY_FLAG, relay};
 
 use super::program::{self, Program};
 use super::{Config, Launched, Window};
+use crate::sources::Sources;
 use crate::target::Notifier;
 use crate::{Error, Result};
 use arrivals::Meeting;
 use messages::Arrival;
+use std::rc::Rc;
 use tokio_util::sync::CancellationToken;
 
 #[derive(Clone, Debug)]
@@ -101,7 +103,13 @@ pub async fn start(
 }
 
 impl Waiting {
-    pub async fn launch(&self, config: &Config, notifier: Notifier, abandon: &CancellationToken) -> Result<Launched> {
+    pub async fn launch(
+        &self,
+        config: &Config,
+        sources: Rc<Sources>,
+        notifier: Notifier,
+        abandon: &CancellationToken,
+    ) -> Result<Launched> {
         let number = self.arrival.identity.map_or(0, |identity| identity.rank);
         let rank = Rank { number, host: (!self.is_here).then(|| self.arrival.host.clone()) };
         let launch = async {
@@ -109,7 +117,7 @@ impl Waiting {
             let reached = linked.ok_or(Error::Cancelled)??;
             // What is done for a program behind a transport suits one on another node too.
             let config = Config { pipe_program: rank.host.as_ref().map(Into::into), ..config.clone() };
-            super::prepare(&config, reached, None, notifier.clone(), abandon).await
+            super::prepare(&config, sources, reached, None, notifier.clone(), abandon).await
         };
         match launch.await {
             Ok(launched) => Ok(Launched { rank: Some(rank), ..launched }),

@@ -4,8 +4,8 @@ use super::Identity;
 use super::messages::{self, Arrival, EXIT_LINE, GREETING, INTERRUPT_LINE, MAX_LINE, Started, Wish};
 use crate::Result;
 use crate::launch::handover::{Handover, own_path};
-use crate::launch::place::{Place, Streams};
 use crate::launch::setting::Variables;
+use crate::launch::setup::{Setup, Streams};
 use crate::launch::{Config, Words};
 use crate::mi::{self, Process};
 use nix::sys::signal::Signal;
@@ -166,8 +166,8 @@ async fn start_debugger(config: Config, wish: Wish) -> Result<(Process, Started)
     }
     let (handover, warnings) = (Handover::new(io::stdout(), io::stderr())?, RefCell::new(Vec::new()));
     let warn = |text| warnings.borrow_mut().push(text);
-    let (process, Place { program, invocation, .. }) =
-        Place::reach(&config, Streams::Inherited(&handover), &warn).await?;
+    let (process, Setup { program, invocation, .. }) =
+        Setup::reach(&config, Streams::Inherited(&handover), &warn).await?;
     let started = Started {
         debugger: process.name.clone(),
         program: program.map(|program| program.path).unwrap_or_default(),

@@ -6,10 +6,11 @@ use super::instrumented::{Check, Instrumentation};
 use super::transcript::Transcript;
 use super::{facts, stop_at_finding};
 use crate::Result;
-use crate::debugger::Spot;
+use crate::debugger::BreakpointSpec;
 use crate::launch::Terminal;
-use crate::model::{Frame, Halt, Radix};
-use crate::target::{BreakpointId, Referee, Stop, Target};
+use crate::model::{Radix, StopInfo, users_frame};
+use crate::stop::Stop;
+use crate::target::{BreakpointId, Referee, Target};
 use async_trait::async_trait;
 use gpusan_reports::render::printable;
 use gpusan_reports::{Finding, Tool};
@@ -64,7 +65,7 @@ pub async fn arm(
     }
     let mut hooks = HashMap::new();
     for (function, hook) in wanted {
-        match target.add_own_breakpoint(Spot::Function(function.clone()), None, None).await {
+        match target.add_own_breakpoint(BreakpointSpec::Function(function.clone()), None, None).await {
             Ok(id) => drop(hooks.insert(id, hook)),
             Err(cause) => {
                 target.say(format!("The sanitizer's reports may be missed: cannot break on {function}: {cause}"))
@@ -76,7 +77,7 @@ pub async fn arm(
 
 #[async_trait(?Send)]
 impl Referee for Watch {
-    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<Halt>> {
+    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<StopInfo>> {
         let Some(hook) = stop.breakpoint.and_then(|id| self.hooks.get(&id)) else { return Ok(None) };
         let (kind, explanation) = match hook {
             Hook::DeviceCheck => return self.rocm.at_failed_check(stop).await,
@@ -99,8 +100,8 @@ impl Referee for Watch {
                 (finding.kind.clone(), printable(&place) + &facts::describe(&finding) + late.unwrap_or(""))
             }
         };
-        let site = users_frame(&stop.stack(stop.halt.thread, 0).await?);
-        Ok(Some(stop_at_finding(stop.halt.clone(), &kind, explanation, site)))
+        let site = users_frame::innermost(&stop.stack(stop.info.thread, 0).await?).cloned();
+        Ok(Some(stop_at_finding(stop.info.clone(), &kind, explanation, site)))
     }
 }
 
@@ -118,20 +119,11 @@ impl Watch {
 /// The kind and the text, for when the report went to a file or to a terminal of the user's.
 async fn summary(stop: &Stop) -> (String, String) {
     for argument in ["error_summary", "(char *)$rdi", "(char *)$x0"] {
-        let value = stop.debugger.read(stop.halt.place(), argument, Radix::Natural).await.unwrap_or_default();
+        let value = stop.debugger.read(stop.info.context(), argument, Radix::Natural).await.unwrap_or_default();
         if let Some((_, text)) = value.split_once("\"SUMMARY: ") {
             let text = printable(text.trim_end_matches(['"', '.']).trim_end().trim_end_matches(" in"));
             return (text.split(':').next().unwrap_or_default().to_owned(), text);
         }
     }
     ("sanitizer".into(), "A sanitizer has found an error; see the program's output for its report.".into())
-}
-
-/// The innermost frame that has source and is no sanitizer's, runtime's or SDK's.
-fn users_frame(stack: &[Frame]) -> Option<Frame> {
-    let is_library = |frame: &Frame| {
-        let (function, file) = (frame.location.function.clone(), frame.location.file.clone());
-        gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
-    };
-    stack.iter().find(|frame| frame.location.has_source() && !is_library(frame)).cloned()
 }

@@ -1,11 +1,10 @@
 //! ROCm's device AddressSanitizer. A wave that fails a check calls a report function and waits there, while a host
 //! thread prints the report and ends the process. Both are stopped before anything is printed.
 
-use super::users_frame;
 use crate::Result;
-use crate::model::{Dim3, Frame, Halt, LaneState, Place, ThreadKey, Wave, WaveKey, lane_set};
+use crate::model::{Dim3, Frame, FrameContext, LaneState, StopInfo, ThreadKey, Wave, WaveKey, lane_set, users_frame};
 use crate::sanitizer::stop_at_finding;
-use crate::target::Stop;
+use crate::stop::Stop;
 use regex::Regex;
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -31,24 +30,24 @@ pub struct Reports {
 }
 
 impl Reports {
-    pub async fn at_failed_check(&self, stop: &Stop) -> Result<Option<Halt>> {
+    pub async fn at_failed_check(&self, stop: &Stop) -> Result<Option<StopInfo>> {
         // The host's functions have the same names, and its reports are stopped later, when they say more.
-        let Some(wave) = &stop.halt.wave else { return Ok(None) };
+        let Some(wave) = &stop.info.wave else { return Ok(None) };
         self.shown.borrow_mut().insert(wave.key);
-        let lanes = Some(stop.halt.hit_lanes.clone()).filter(|lanes| !lanes.is_empty()).unwrap_or(vec![stop.halt.lane]);
-        let address = stop.debugger.read_number(Place::innermost(stop.halt.thread, lanes[0]), "addr").await.ok();
+        let lanes = Some(stop.info.hit_lanes.clone()).filter(|lanes| !lanes.is_empty()).unwrap_or(vec![stop.info.lane]);
+        let address = stop.debugger.read_number(FrameContext::innermost(stop.info.thread, lanes[0]), "addr").await.ok();
         explain(stop, wave, lanes, address).await.map(Some)
     }
 
     /// Catches the checks that are not inline, and so call no report function.
-    pub async fn at_hostcall(&self, stop: &Stop) -> Result<Option<Halt>> {
+    pub async fn at_hostcall(&self, stop: &Stop) -> Result<Option<StopInfo>> {
         match find_caller(stop).await.ok().flatten() {
             Some((wave, ..)) if self.shown.borrow_mut().remove(&wave.key) => Ok(None),
             Some((wave, lanes, address)) => explain(stop, &wave, lanes, address).await.map(Some),
             None if !self.shown.take().is_empty() => Ok(None),
             None => {
                 let text = "AddressSanitizer has found a bad access on the GPU, in a wave that the debugger does not show. Continue to have its report printed.";
-                Ok(Some(stop_at_finding(stop.halt.clone(), "AddressSanitizer", text.into(), None)))
+                Ok(Some(stop_at_finding(stop.info.clone(), "AddressSanitizer", text.into(), None)))
             }
         }
     }
@@ -57,7 +56,7 @@ impl Reports {
 /// The wave that made the hostcall, its guilty lanes, and the first one's address.
 async fn find_caller(stop: &Stop) -> Result<Option<(Wave, Vec<u32>, Option<u64>)>> {
     // The runtime may have no debug information, so arguments 3 to 5 are read from their registers.
-    let read = async |expression: String| stop.debugger.read_number(stop.halt.place(), &expression).await;
+    let read = async |expression: String| stop.debugger.read_number(stop.info.context(), &expression).await;
     let address = read("*(unsigned long *)$rdx".into()).await.ok();
     let mut ids = Vec::new();
     for at in 1..4 + read("(unsigned)$rcx".into()).await?.clamp(1, MAX_LANES) {
@@ -66,7 +65,7 @@ async fn find_caller(stop: &Stop) -> Result<Option<(Wave, Vec<u32>, Option<u64>)
     let (group, items) = (Dim3([ids[0], ids[1], ids[2]]), &ids[3..]);
     // Y and Z can be garbage, so they only say which waves to try first.
     let mut waves: Vec<_> = stop
-        .census()
+        .all_waves()
         .await?
         .iter()
         .filter(|wave| wave.group.is_some_and(|own| own.0[0] == group.0[0]))
@@ -92,9 +91,9 @@ fn is_sanitizers(frame: &Frame) -> bool {
     ["__asan_", "__ockl_"].iter().any(|start| frame.location.function_name().starts_with(start))
 }
 
-async fn explain(stop: &Stop, wave: &Wave, lanes: Vec<u32>, address: Option<u64>) -> Result<Halt> {
+async fn explain(stop: &Stop, wave: &Wave, lanes: Vec<u32>, address: Option<u64>) -> Result<StopInfo> {
     let stack = stop.stack(ThreadKey::Wave(wave.key), lanes[0]).await?;
-    let site = users_frame(&stack);
+    let site = users_frame::innermost(&stack).cloned();
     let access = stack.iter().find_map(|frame| CHECK.captures(frame.location.function_name())).map_or(
         "access".into(),
         |check| {
@@ -114,15 +113,16 @@ async fn explain(stop: &Stop, wave: &Wave, lanes: Vec<u32>, address: Option<u64>
         stop.name(wave),
         lane_set::describe(&lanes),
     );
-    let halt = Halt { hit_lanes: lanes.clone(), ..Halt::in_wave(wave.clone(), lanes[0], stop.halt.cause.clone()) };
-    Ok(stop_at_finding(halt, kind, explanation, site))
+    let info =
+        StopInfo { hit_lanes: lanes.clone(), ..StopInfo::in_wave(wave.clone(), lanes[0], stop.info.reason.clone()) };
+    Ok(stop_at_finding(info, kind, explanation, site))
 }
 
 /// ASan's name for the fault, from the shadow memory.
 async fn poison_at(stop: &Stop, address: u64) -> Option<&'static str> {
     let shadow = async |step: u64| {
         let expression = format!("(int)*(unsigned char *){:#x}", (address >> 3) + SHADOW_OFFSET + step);
-        stop.debugger.read_number(stop.halt.place(), &expression).await.ok()
+        stop.debugger.read_number(stop.info.context(), &expression).await.ok()
     };
     // The last bytes of an allocation share a shadow byte with the first of its red zone.
     let poison = match shadow(0).await? {

@@ -7,9 +7,10 @@ mod work_item;
 
 use super::{facts, stop_at_finding};
 use crate::Result;
-use crate::launch::Sources;
-use crate::model::Halt;
-use crate::target::{Referee, Stop, Target};
+use crate::model::StopInfo;
+use crate::sources::Sources;
+use crate::stop::Stop;
+use crate::target::{Referee, Target};
 use async_trait::async_trait;
 use gpusan_reports::Report;
 use gpusan_reports::render::printable;
@@ -42,7 +43,7 @@ pub async fn arm(target: &Target, report: &Report, sources: &Rc<Sources>) {
 
 #[async_trait(?Send)]
 impl Referee for Replay {
-    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<Halt>> {
+    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<StopInfo>> {
         let mut catches = Vec::new();
         // One hit can be several findings', such as the read and the write of `a[i] += 1`.
         for trap in &self.traps {
@@ -50,7 +51,7 @@ impl Referee for Replay {
         }
         let Some(first) = catches.first() else { return Ok(None) };
         let explanation = catches.iter().map(|catch| catch.explanation.as_str()).collect::<Vec<_>>().join(" Also: ");
-        Ok(Some(stop_at_finding(first.halt.clone(), first.kind, explanation, None)))
+        Ok(Some(stop_at_finding(first.info.clone(), first.kind, explanation, None)))
     }
 
     fn program_exited(&self, target: &Target) {

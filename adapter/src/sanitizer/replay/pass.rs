@@ -2,8 +2,8 @@
 //! allocation does not. The allocation is taken to start at one of the pointers that are in sight.
 
 use crate::model::address::parse_unsigned;
-use crate::model::{Access, Address, Place, Radix, Shape};
-use crate::target::{Call, Stop};
+use crate::model::{Access, Address, FrameContext, Radix, Shape};
+use crate::stop::{FrameRef, Stop};
 use gpusan_reports::{Access as Direction, Finding, Region};
 
 const DEVICE_ALIGNMENT: u64 = 256;
@@ -38,7 +38,7 @@ struct Measured<'a> {
 /// `origins` are kept from pass to pass, as a pointer that moves starts at the origin only in the first.
 pub async fn examine(
     stop: &Stop,
-    call: Call,
+    call: FrameRef,
     finding: &Finding,
     accesses: &[Access],
     origins: &mut Vec<Origin>,
@@ -46,12 +46,12 @@ pub async fn examine(
     let logged = finding.work_items.first().and_then(|item| item.address).or(finding.address);
     // An address in shared memory is an offset already.
     let shared = (finding.memory.as_deref() == Some("__shared__")).then_some(SHARED_MEMORY);
-    let (Some(region), Some(logged), Ok(place)) =
-        (shared.as_ref().or(finding.region.as_ref()), logged, stop.place(call).await)
+    let (Some(region), Some(logged), Ok(context)) =
+        (shared.as_ref().or(finding.region.as_ref()), logged, stop.context(call).await)
     else {
         return Pass::Unknown;
     };
-    let Some(measured) = measure(stop, place, accesses, finding.access).await else { return Pass::Unknown };
+    let Some(measured) = measure(stop, context, accesses, finding.access).await else { return Pass::Unknown };
     let fresh = match shared {
         Some(_) => vec![Origin { name: "__shared__".into(), address: 0 }],
         None => find_origins(stop, call, region, &measured).await,
@@ -97,21 +97,21 @@ fn start_of(pointer_or_array: &str) -> String {
 /// The accesses in the logged direction. `None` if there is none, or any cannot be evaluated.
 async fn measure<'a>(
     stop: &Stop,
-    place: Place,
+    context: FrameContext,
     accesses: &'a [Access],
     direction: Option<Direction>,
 ) -> Option<Vec<Measured<'a>>> {
     let mut measured = Vec::new();
     for access in accesses {
         // A class's `operator[]` would be run in the program. Inner accesses are checked before outer ones use them.
-        let base = stop.debugger.describe(Some(place), &access.base).await.ok()?;
+        let base = stop.debugger.describe(Some(context), &access.base).await.ok()?;
         if !matches!(base.shape, Shape::Pointer | Shape::Array(_)) {
             return None;
         }
         if direction.is_none_or(|direction| if direction == Direction::Read { access.reads } else { access.writes }) {
             let questions =
                 [address_of(&access.expression), format!("sizeof({})", access.expression), start_of(&access.base)];
-            let answers = stop.debugger.read_all(Some(place), &questions, Radix::Natural).await.ok()?;
+            let answers = stop.debugger.read_all(Some(context), &questions, Radix::Natural).await.ok()?;
             let number = |at: usize| parse_unsigned(answers.get(at)?.as_ref().ok()?);
             measured.push(Measured { access, address: number(0)?, size: number(1)?, base: number(2)? });
         }
@@ -119,21 +119,21 @@ async fn measure<'a>(
     Some(measured).filter(|measured| !measured.is_empty())
 }
 
-async fn find_origins(stop: &Stop, call: Call, region: &Region, measured: &[Measured<'_>]) -> Vec<Origin> {
+async fn find_origins(stop: &Stop, call: FrameRef, region: &Region, measured: &[Measured<'_>]) -> Vec<Origin> {
     let depth = stop.stack(call.thread, call.lane).await.map_or(0, |stack| stack.len());
     let mut origins: Vec<_> =
         measured.iter().map(|one| Origin { name: one.access.base.clone(), address: one.base }).collect();
     for index in (call.index..depth).take(1 + MAX_CALLERS) {
-        let Ok(place) = stop.place(Call { index, ..call }).await else { break };
+        let Ok(context) = stop.context(FrameRef { index, ..call }).await else { break };
         if let Some(name) =
             region.variable.as_ref().filter(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
         {
-            match stop.debugger.read_number(place, &address_of(name)).await {
+            match stop.debugger.read_number(context, &address_of(name)).await {
                 Ok(address) => return vec![Origin { name: name.clone(), address }],
                 Err(_) => continue,
             }
         }
-        for local in stop.locals(place).await.iter().flat_map(|locals| locals.iter()) {
+        for local in stop.locals(context).await.iter().flat_map(|locals| locals.iter()) {
             let pointer = local.value.as_ref().and_then(|value| Address::in_pointer(value.as_ref().ok()?));
             origins.extend(pointer.map(|pointer| Origin { name: local.name.clone(), address: pointer.offset }));
         }

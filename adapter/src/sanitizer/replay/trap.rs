@@ -4,12 +4,13 @@ use super::pass::{self, Origin, Pass};
 use super::source::Code;
 use super::work_item::{self, Presence};
 use crate::Result;
-use crate::debugger::Spot;
-use crate::launch::Sources;
+use crate::debugger::BreakpointSpec;
 use crate::model::frame::{bare_name, base_name};
-use crate::model::{Filter, Frame, Halt, Location};
-use crate::sanitizer::{facts, local_file};
-use crate::target::{BreakpointId, Call, Status, Stop, Target};
+use crate::model::{Filter, Frame, Location, StopInfo};
+use crate::sanitizer::facts;
+use crate::sources::Sources;
+use crate::stop::{FrameRef, Stop};
+use crate::target::{BreakpointId, Status, Target};
 use gpusan_reports::{Finding, WorkItem};
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -24,7 +25,7 @@ pub struct Trap {
     name: String,
     sources: Rc<Sources>,
     breakpoint: BreakpointId,
-    spot: Spot,
+    spec: BreakpointSpec,
     source: Option<PathBuf>,
     progress: Cell<Progress>,
     origins: RefCell<Vec<Origin>>,
@@ -43,7 +44,7 @@ enum Progress {
 
 pub struct Catch<'a> {
     pub kind: &'a str,
-    pub halt: Halt,
+    pub info: StopInfo,
     pub explanation: String,
 }
 
@@ -51,23 +52,23 @@ impl Trap {
     pub async fn set(target: &Target, finding: &Finding, name: String, sources: Rc<Sources>) -> Result<Self> {
         let frame =
             finding.user_frame().ok_or_else(|| error!("the log names no line or function of the program's."))?;
-        let source = frame.file.as_deref().and_then(|file| local_file(&sources, file));
+        let source = frame.file.as_deref().and_then(|file| sources.local_file(file));
         if let Some(file) = frame.file.as_deref().filter(|file| source.is_none() && sources.is_ambiguous(file)) {
             fail!("{}", sources.take_remarks().pop().unwrap_or(format!("{file} fits several files equally.")));
         }
-        let spot = match (&frame.file, frame.line, &frame.function) {
+        let spec = match (&frame.file, frame.line, &frame.function) {
             // The program may have been built where the log was made, or here. Only the file's name is sure to fit.
-            (Some(file), Some(line), _) => Spot::Line { file: base_name(file).to_owned(), line },
-            (_, _, Some(function)) => Spot::Function(bare_name(function).to_owned()),
+            (Some(file), Some(line), _) => BreakpointSpec::Line { file: base_name(file).to_owned(), line },
+            (_, _, Some(function)) => BreakpointSpec::Function(bare_name(function).to_owned()),
             _ => fail!("the log has neither its line nor its function."),
         };
         let condition = item_condition(target, finding);
         Ok(Self {
-            breakpoint: target.add_own_breakpoint(spot.clone(), source.clone(), condition).await?,
+            breakpoint: target.add_own_breakpoint(spec.clone(), source.clone(), condition).await?,
             finding: finding.clone(),
             name,
             sources,
-            spot,
+            spec,
             source,
             progress: Cell::new(Progress::Nowhere),
             origins: RefCell::default(),
@@ -91,15 +92,15 @@ impl Trap {
     async fn is_hit(&self, target: &Target, stop: &Stop) -> Result<bool> {
         let Some((status, _)) = target.breakpoint_status(self.breakpoint) else { return Ok(false) };
         // A function can be compiled for both sides.
-        let is_on_its_side = target.debugger.gpu().is_err() || self.finding.is_on_device() == stop.halt.wave.is_some();
+        let is_on_its_side = target.debugger.gpu().is_err() || self.finding.is_on_device() == stop.info.wave.is_some();
         if !is_on_its_side {
             return Ok(false);
         }
-        let here = stop.stack(stop.halt.thread, stop.halt.lane).await?[0].location.clone();
+        let here = stop.stack(stop.info.thread, stop.info.lane).await?[0].location.clone();
         let is_shared = matches!(status, Status::Bound { file, line } if here.has_source() && (&file, line) == (&here.file, here.line));
         let is_namesake = match (&self.source, self.local_copy(&here)) {
-            (Some(logged), Some(live)) if matches!(self.spot, Spot::Line { .. }) => {
-                std::fs::read(logged).ok() != std::fs::read(live).ok()
+            (Some(logged), Some(live)) if matches!(self.spec, BreakpointSpec::Line { .. }) => {
+                crate::sources::read(logged) != crate::sources::read(&live)
             }
             _ => false,
         };
@@ -112,25 +113,25 @@ impl Trap {
             Some(item) => Some(work_item::find(stop, item).await?),
             None => None,
         };
-        let (halt, doubt) = match presence {
+        let (info, doubt) = match presence {
             Some(Presence::Elsewhere) => return Ok(None),
-            Some(Presence::Here(wave, lane)) => (Halt::in_wave(wave, lane, stop.halt.cause.clone()), None),
+            Some(Presence::Here(wave, lane)) => (StopInfo::in_wave(wave, lane, stop.info.reason.clone()), None),
             Some(Presence::Unknown) => (
-                stop.halt.clone(),
+                stop.info.clone(),
                 Some(format!("The debugger cannot tell whether this is the {} in the log.", words.item)),
             ),
             None | Some(Presence::InGroup) => {
                 let doubt = format!("The log names no {}, so this is the first to come here.", words.item);
-                (stop.halt.clone(), self.finding.is_on_device().then_some(doubt))
+                (stop.info.clone(), self.finding.is_on_device().then_some(doubt))
             }
         };
-        let (thread, lane) = (halt.thread, halt.lane);
+        let (thread, lane) = (info.thread, info.lane);
         let stack = stop.stack(thread, lane).await?;
         if !self.has_logged_callers(&stack) {
             self.reach(Progress::OtherCallers);
             return Ok(None);
         }
-        let call = Call { thread, lane, index: 0 };
+        let call = FrameRef { thread, lane, index: 0 };
         let Some((when, is_last)) = self.place_in_time(stop, call, &stack, doubt.is_none()).await else {
             return Ok(None);
         };
@@ -138,22 +139,22 @@ impl Trap {
         if is_last {
             target.remove_breakpoint(self.breakpoint);
         }
-        let who = halt.wave.as_ref().map(|wave| format!(", in {} lane {lane}", stop.name(wave))).unwrap_or_default();
+        let who = info.wave.as_ref().map(|wave| format!(", in {} lane {lane}", stop.name(wave))).unwrap_or_default();
         let stopped = format!("Stopped before it, at {}{who}.", stack[0].location);
         let sentences = [Some(facts::describe(&self.finding)), Some(stopped), doubt, Some(when)];
         let explanation = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        Ok(Some(Catch { kind: &self.finding.kind, halt, explanation }))
+        Ok(Some(Catch { kind: &self.finding.kind, info, explanation }))
     }
 
     /// How this pass is related to the guilty one, and whether the search ends with it. `None` to wait for another.
     async fn place_in_time(
         &self,
         stop: &Stop,
-        call: Call,
+        call: FrameRef,
         stack: &[Frame],
         is_guilty_item: bool,
     ) -> Option<(String, bool)> {
-        let Spot::Line { line, .. } = self.spot else {
+        let BreakpointSpec::Line { line, .. } = self.spec else {
             return Some((
                 "The log has lost the line, so this is the function's start, in its first call.".into(),
                 true,
@@ -217,12 +218,11 @@ impl Trap {
     }
 
     fn local_copy(&self, location: &Location) -> Option<PathBuf> {
-        local_file(&self.sources, location.file.as_deref()?)
+        self.sources.local_file(location.file.as_deref()?)
     }
 
     fn code(&self, location: &Location) -> Option<Code> {
-        let path = self.local_copy(location).filter(|path| path.is_file())?;
-        Some(Code::new(&String::from_utf8_lossy(&std::fs::read(path).ok()?)))
+        Some(Code::new(&self.sources.text(location.file.as_deref()?)?))
     }
 
     fn reach(&self, progress: Progress) {

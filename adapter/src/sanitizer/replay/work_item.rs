@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::debugger::dialect::{Coordinate, Gpu};
 use crate::model::{Dim3, LaneState, Wave};
-use crate::target::Stop;
+use crate::stop::Stop;
 use gpusan_reports::WorkItem;
 
 pub enum Presence {
@@ -34,12 +34,12 @@ pub fn condition(gpu: &dyn Gpu, item: &WorkItem) -> Option<String> {
 
 /// Whether the work-item is among those that this stop stands for.
 pub async fn find(stop: &Stop, item: &WorkItem) -> Result<Presence> {
-    let Some(reported) = &stop.halt.wave else { return Ok(Presence::Unknown) };
+    let Some(reported) = &stop.info.wave else { return Ok(Presence::Unknown) };
     let presence = find_in(stop, reported, item).await?;
     if !matches!(presence, Presence::Elsewhere) || !stop.debugger.gpu()?.reports_hits_together() {
         return Ok(presence);
     }
-    for wave in stop.census().await?.iter().filter(|wave| wave.pc == reported.pc) {
+    for wave in stop.all_waves().await?.iter().filter(|wave| wave.pc == reported.pc) {
         if let here @ Presence::Here(..) = find_in(stop, wave, item).await? {
             return Ok(here);
         }
@@ -48,7 +48,7 @@ pub async fn find(stop: &Stop, item: &WorkItem) -> Result<Presence> {
 }
 
 async fn find_in(stop: &Stop, wave: &Wave, item: &WorkItem) -> Result<Presence> {
-    stop.summon(wave);
+    stop.pin_wave(wave);
     let (Some(group), Some(dispatch)) = (wave.group, stop.dispatch(wave.key).await?) else {
         return Ok(Presence::Unknown);
     };

@@ -2,8 +2,8 @@
 
 use super::Ranks;
 use crate::console::ranks::{self, RankLine};
-use crate::launch::{is_programs_own, mpi::describe_ranks};
-use crate::model::{Cause, frame};
+use crate::launch::mpi::describe_ranks;
+use crate::model::{StopReason, frame};
 use crate::session::evaluate::is_from_console;
 use crate::session::handles::TargetIndex;
 use crate::session::{Answer, Session};
@@ -123,7 +123,7 @@ impl Session {
             None => {
                 // A rank that was halted from outside is deep in a library.
                 let (calls, _) = stop.calls(stop.focus(), 0..64).await?;
-                let own = calls.iter().find(|(_, frame)| is_programs_own(&frame.location));
+                let own = calls.iter().find(|(_, frame)| frame.location.is_users());
                 own.or(calls.first()).ok_or_else(|| error!("The debugger gives no stack"))?.0
             }
         };
@@ -171,13 +171,13 @@ impl Session {
                 None => "running".into(),
             };
         };
-        let why = match &stop.halt.cause {
-            Cause::Fault(fault) => &fault.name,
-            Cause::Breakpoint { .. } => "breakpoint",
+        let why = match &stop.info.reason {
+            StopReason::Fault(fault) => &fault.name,
+            StopReason::Breakpoint { .. } => "breakpoint",
             _ => "stopped",
         };
         let (calls, _) = stop.calls(stop.focus(), 0..64).await.unwrap_or_default();
-        let own = calls.iter().position(|(_, frame)| is_programs_own(&frame.location)).unwrap_or(0);
+        let own = calls.iter().position(|(_, frame)| frame.location.is_users()).unwrap_or(0);
         let callee = own.checked_sub(1).and_then(|callee| calls[callee].1.location.function.as_deref());
         let callee = callee.map(|name| format!(" in {}", frame::bare_name(name))).unwrap_or_default();
         format!(

@@ -10,8 +10,8 @@ mod stalls;
 use super::handles::TargetIndex;
 use super::{Answer, Session};
 use crate::Result;
-use crate::model::{Cause, Location, ThreadKey};
-use crate::target::Stop;
+use crate::model::{Location, StopReason, ThreadKey};
+use crate::stop::Stop;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use stalls::Stepper;
@@ -59,7 +59,7 @@ impl Ranks {
 }
 
 fn is_fault(stop: &Stop) -> bool {
-    matches!(stop.halt.cause, Cause::Fault(_))
+    matches!(stop.info.reason, StopReason::Fault(_))
 }
 
 async fn location(stop: &Stop, thread: ThreadKey) -> Option<Location> {
@@ -80,7 +80,7 @@ impl Session {
     }
 
     fn is_news(&self, ranks: &Ranks, index: TargetIndex, stop: &Rc<Stop>) -> bool {
-        let is_hit = matches!(stop.halt.cause, Cause::Breakpoint { .. })
+        let is_hit = matches!(stop.info.reason, StopReason::Breakpoint { .. })
             && stop.breakpoint.is_none_or(|id| self.breakpoints.borrow().has(id));
         (is_hit || is_fault(stop)) && !ranks.has_seen(index, stop)
     }
@@ -102,7 +102,7 @@ impl Session {
         let is_kept_back = self.shown_target().is_some_and(|shown| shown != index)
             || (is_errand && !is_news)
             || (is_behind_step && !is_fault(stop))
-            || (matches!(stop.halt.cause, Cause::Entry) && self.is_any_running());
+            || (matches!(stop.info.reason, StopReason::Entry) && self.is_any_running());
         if !is_kept_back {
             ranks.stepper.take();
             ranks.mark_seen(index, stop);
@@ -110,17 +110,17 @@ impl Session {
         }
         if is_news {
             let rank = self.rank_of(index).unwrap_or_default();
-            let what = match &stop.halt.cause {
-                Cause::Fault(fault) => {
+            let what = match &stop.info.reason {
+                StopReason::Fault(fault) => {
                     format!(": {}", crate::view::fault::explain(stop, fault).await.trim_end_matches('.'))
                 }
-                _ => location(stop, stop.halt.thread).await.map(|at| format!(" at {at}")).unwrap_or_default(),
+                _ => location(stop, stop.info.thread).await.map(|at| format!(" at {at}")).unwrap_or_default(),
             };
             self.say(&format!("Rank {rank} has stopped too{what}. `rank {rank}` goes there."));
         }
         // Its waves are new to the list.
         if is_news
-            && stop.halt.wave.is_some()
+            && stop.info.wave.is_some()
             && self.shown_target().is_some()
             && self.editor.get().supports_invalidated
         {
@@ -171,7 +171,7 @@ impl Session {
         let stopped = self.stopped_ranks().into_iter();
         match self
             .news(ranks)
-            .or(stopped.min_by_key(|(index, stop)| (stop.halt.wave.is_none(), Some(*index) != preferred)))
+            .or(stopped.min_by_key(|(index, stop)| (stop.info.wave.is_none(), Some(*index) != preferred)))
         {
             Some((index, stop)) => Ok(Answer { events: self.present(ranks, index, &stop).await, ..Answer::default() }),
             None => held.into_iter().try_for_each(|stop| stop.map(drop)).map(|()| Answer::default()),

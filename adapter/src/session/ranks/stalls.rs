@@ -4,10 +4,10 @@ use super::{Errand, Ranks, is_fault, location};
 use crate::Result;
 use crate::debugger::Step;
 use crate::launch::mpi::describe_ranks;
-use crate::model::{Cause, Location, ThreadKey};
+use crate::model::{Location, StopReason, ThreadKey};
 use crate::session::Session;
 use crate::session::handles::TargetIndex;
-use crate::target::Stop;
+use crate::stop::Stop;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::{Instant, sleep};
@@ -57,7 +57,7 @@ impl Session {
                 ranks.stepper.borrow_mut().take_if(|stepper| !self.is_running(stepper.index)).map(|ended| ended.index);
             let stopped = self.stopped_ranks();
             let is_entering = ranks.seen.borrow().is_empty()
-                && stopped.iter().any(|(_, stop)| matches!(stop.halt.cause, Cause::Entry));
+                && stopped.iter().any(|(_, stop)| matches!(stop.info.reason, StopReason::Entry));
             if self.shown_target().is_some() || stopped.is_empty() || (is_entering && self.is_any_running()) {
                 ranks.stalled_since.take();
                 continue;

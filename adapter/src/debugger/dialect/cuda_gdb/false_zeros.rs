@@ -5,7 +5,7 @@
 use super::memory;
 use crate::debugger::Debugger;
 use crate::mi::Command;
-use crate::model::{Access, Address, Place, Radix, Reading, printed, type_name};
+use crate::model::{Access, Address, FrameContext, Radix, Reading, printed, type_name};
 use regex::Regex;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -34,7 +34,7 @@ struct Misread {
 /// `i < n && in[i]`, does no harm.
 pub async fn correct(
     debugger: &Debugger,
-    place: Place,
+    context: FrameContext,
     expression: &str,
     told: &Reading,
     radix: Radix,
@@ -42,15 +42,15 @@ pub async fn correct(
     // A pointer that was read as null ends in an error.
     let parts = inner_reads(expression, told.as_ref().is_err_and(|why| why.starts_with(NO_ACCESS)));
     let texts: Vec<_> = parts.iter().map(|part| expression[part.clone()].to_owned()).collect();
-    let values = debugger.read_as_told(Some(place), &texts, Radix::Natural).await.ok()?;
+    let values = debugger.read_as_told(Some(context), &texts, Radix::Natural).await.ok()?;
     for (part, value) in parts.into_iter().zip(values) {
         // An array is not read: it stands for its address.
         if value.is_ok_and(|value| SCALAR_ZERO.is_match(&value))
-            && let Some(Misread { truly, why_not }) = examine(debugger, place, &expression[part.clone()]).await
+            && let Some(Misread { truly, why_not }) = examine(debugger, context, &expression[part.clone()]).await
         {
             let mut mended = expression.to_owned();
             mended.replace_range(part, &format!("({truly})"));
-            let reading = debugger.read_all(Some(place), &[mended], radix).await.ok()?.pop()?;
+            let reading = debugger.read_all(Some(context), &[mended], radix).await.ok()?.pop()?;
             return Some(if truly.contains("@global") { reading } else { reading.map_err(|_| why_not) });
         }
     }
@@ -58,8 +58,8 @@ pub async fn correct(
     if !told.as_deref().is_ok_and(printed::is_all_zero) || expression.contains('?') {
         return None;
     }
-    let Misread { truly, why_not } = examine(debugger, place, expression).await?;
-    Some(debugger.read_as_told(Some(place), &[truly], radix).await.ok()?.pop()?.map_err(|_| why_not))
+    let Misread { truly, why_not } = examine(debugger, context, expression).await?;
+    Some(debugger.read_as_told(Some(context), &[truly], radix).await.ok()?.pop()?.map_err(|_| why_not))
 }
 
 /// The values that an expression reads through pointers on its way, inner ones first. `with_links` adds the rows and
@@ -79,29 +79,29 @@ pub fn inner_reads(expression: &str, with_links: bool) -> Vec<Range<usize>> {
 }
 
 /// `None` if the zeros that `access` gives are really there.
-async fn examine(debugger: &Debugger, place: Place, access: &str) -> Option<Misread> {
+async fn examine(debugger: &Debugger, context: FrameContext, access: &str) -> Option<Misread> {
     let questions = [format!("&({access})"), format!("sizeof({access})")];
-    let [Ok(pointer), Ok(size)] = &debugger.read_as_told(Some(place), &questions, Radix::Natural).await.ok()?[..]
+    let [Ok(pointer), Ok(size)] = &debugger.read_as_told(Some(context), &questions, Radix::Natural).await.ok()?[..]
     else {
         return None;
     };
     let address = Address::in_pointer(pointer).filter(|address| VIRTUAL_ADDRESSES.contains(&address.offset))?;
     let size = size.parse::<usize>().ok()?.min(MAX_CHECKED);
-    let bytes = memory::read_global(debugger, place, address.offset, size).await.ok()?;
+    let bytes = memory::read_global(debugger, context, address.offset, size).await.ok()?;
     if bytes.len() < size {
-        if memory::read_elsewhere(debugger, place, address, size).await.is_ok_and(|bytes| bytes.len() == size) {
+        if memory::read_elsewhere(debugger, context, address, size).await.is_ok_and(|bytes| bytes.len() == size) {
             return None;
         }
         let why_not = format!("{NO_ACCESS} {:#x}", address.offset + bytes.len() as u64);
         // Unlike `@global`, a null pointer also fails before CUDA has started.
         return Some(Misread {
-            truly: format!("*({})0x0", type_name::pointer_to(&debugger.declared_type(place, access).await?)),
+            truly: format!("*({})0x0", type_name::pointer_to(&debugger.declared_type(context, access).await?)),
             why_not,
         });
     }
     bytes.iter().find(|byte| **byte != 0)?;
     Some(Misread {
-        truly: on_device(&debugger.declared_type(place, access).await?, address),
+        truly: on_device(&debugger.declared_type(context, access).await?, address),
         why_not: format!("{address} is device memory, which `memory` can show"),
     })
 }

@@ -4,22 +4,22 @@ use super::table_rows;
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
-use crate::model::{Address, Cause, Fault, Frame, Radix, Wave};
+use crate::model::{Address, Fault, Frame, Radix, StopReason, Wave};
 use mi_parser::Fields;
 
 /// A dump names no signal for an exception, so even a pause may turn out to be a fault.
-pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, cause: Cause) -> Result<Cause> {
-    let lanes = debugger.at(wave.place(), Command::new("-cuda-info-lanes")).await?.fields;
+pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, cause: StopReason) -> Result<StopReason> {
+    let lanes = debugger.at(wave.context(), Command::new("-cuda-info-lanes")).await?.fields;
     let raised: Vec<_> =
         table_rows(&lanes).filter(|lane| lane.str("exception").is_some_and(|name| name != "None")).collect();
     let in_a_lane = raised.first().and_then(|lane| lane.str("exception"));
     let mut fault = match (record.str("exception_name").or(in_a_lane), cause) {
-        (_, Cause::Fault(fault)) => fault,
+        (_, StopReason::Fault(fault)) => fault,
         (Some(meaning), _) => Fault { name: "CUDA_EXCEPTION".into(), meaning: meaning.into(), ..Fault::default() },
         (None, other) => return Ok(other),
     };
     fault.is_bad_access = ["Address", "MMU"].iter().any(|word| fault.meaning.contains(word));
-    let error_pc = debugger.read(wave.place(), "$errorpc", Radix::Natural).await.ok();
+    let error_pc = debugger.read(wave.context(), "$errorpc", Radix::Natural).await.ok();
     let error_pc = error_pc.as_deref().and_then(Address::in_pointer).map(|address| address.offset);
     fault.reported_late = error_pc.map_or(fault.is_bad_access, |pc| Some(pc) != wave.pc);
     // A late exception is pinned on whichever lanes are active by then.
@@ -32,5 +32,5 @@ pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, cause: Ca
             debugger.inlined_function(pc).await.or(record.str("function").map(str::to_owned)).or(location.function);
         fault.site = location.has_source().then_some(Frame { level: None, pc, location });
     }
-    Ok(Cause::Fault(fault))
+    Ok(StopReason::Fault(fault))
 }

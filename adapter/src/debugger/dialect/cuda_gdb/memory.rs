@@ -5,7 +5,7 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, Place, Space, printed};
+use crate::model::{Address, FrameContext, Space, printed};
 
 /// A read fails whole, so the edge of what is readable is found with ever smaller ones.
 const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
@@ -13,49 +13,56 @@ const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
 /// A generic address of shared or private memory has the offset there in these bits.
 const WINDOW_MASK: u64 = 0xff_ffff;
 
-pub async fn read(debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+pub async fn read(debugger: &Debugger, context: FrameContext, address: Address, length: usize) -> Result<Vec<u8>> {
     match address.space {
-        Space::Local => read_shared(debugger, place, address.offset, length).await,
-        Space::Private => read_typed(debugger, place, "@local", address.offset, length).await,
+        Space::Local => read_shared(debugger, context, address.offset, length).await,
+        Space::Private => read_typed(debugger, context, "@local", address.offset, length).await,
 
-        Space::Global | Space::Generic => match read_global(debugger, place, address.offset, length).await? {
-            bytes if bytes.is_empty() => read_elsewhere(debugger, place, address, length).await,
+        Space::Global | Space::Generic => match read_global(debugger, context, address.offset, length).await? {
+            bytes if bytes.is_empty() => read_elsewhere(debugger, context, address, length).await,
             bytes => Ok(bytes),
         },
     }
 }
 
 /// Only `@global` fails where it should. But until CUDA has started, it too gives zeros, for any address.
-pub async fn read_global(debugger: &Debugger, place: Place, first: u64, length: usize) -> Result<Vec<u8>> {
-    if place.thread.wave().is_none() {
+pub async fn read_global(debugger: &Debugger, context: FrameContext, first: u64, length: usize) -> Result<Vec<u8>> {
+    if context.thread.wave().is_none() {
         let contexts = debugger.mi.send(Command::new("-cuda-info-contexts")).await.unwrap_or_default().fields;
         if table_rows(&contexts).next().is_none() {
             return Ok(Vec::new());
         }
     }
-    read_typed(debugger, place, "@global", first, length).await
+    read_typed(debugger, context, "@global", first, length).await
 }
 
 /// A live GPU answers past the end too, with other blocks' bytes.
-async fn read_shared(debugger: &Debugger, place: Place, offset: u64, length: usize) -> Result<Vec<u8>> {
-    let room = shared_size(debugger, place).await.map_or(u64::MAX, |size| size.saturating_sub(offset));
-    read_typed(debugger, place, "@shared", offset, room.min(length as u64) as usize).await
+async fn read_shared(debugger: &Debugger, context: FrameContext, offset: u64, length: usize) -> Result<Vec<u8>> {
+    let room = shared_size(debugger, context).await.map_or(u64::MAX, |size| size.saturating_sub(offset));
+    read_typed(debugger, context, "@shared", offset, room.min(length as u64) as usize).await
 }
 
 /// For an address that is not in device memory: it may be the host's, or a generic one of shared or private memory.
-pub async fn read_elsewhere(debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+pub async fn read_elsewhere(
+    debugger: &Debugger,
+    context: FrameContext,
+    address: Address,
+    length: usize,
+) -> Result<Vec<u8>> {
     let on_host = false_zeros::readable_on_host(debugger, address.offset).await;
     let limited = on_host.map_or(length, |room| room.min(length as u64) as usize);
-    match (place.thread.wave(), limited) {
+    match (context.thread.wave(), limited) {
         (None, 0) => Ok(Vec::new()),
-        (None, _) => debugger.read_bytes(place, &format!("{:#x}", address.offset), limited).await,
-        (Some(_), 1..) => read_typed(debugger, place, "@generic", address.offset, limited).await,
+        (None, _) => debugger.read_bytes(context, &format!("{:#x}", address.offset), limited).await,
+        (Some(_), 1..) => read_typed(debugger, context, "@generic", address.offset, limited).await,
         (Some(_), 0) => {
-            let (generic, offset) =
-                (read_typed(debugger, place, "@generic", address.offset, length).await?, address.offset & WINDOW_MASK);
+            let (generic, offset) = (
+                read_typed(debugger, context, "@generic", address.offset, length).await?,
+                address.offset & WINDOW_MASK,
+            );
             let windows = [
-                read_shared(debugger, place, offset, length).await?,
-                read_typed(debugger, place, "@local", offset, length).await?,
+                read_shared(debugger, context, offset, length).await?,
+                read_typed(debugger, context, "@local", offset, length).await?,
             ];
             Ok(windows.into_iter().find(|bytes| !bytes.is_empty() && generic.starts_with(bytes)).unwrap_or_default())
         }
@@ -63,7 +70,13 @@ pub async fn read_elsewhere(debugger: &Debugger, place: Place, address: Address,
 }
 
 /// As many bytes as can be read from `first` on.
-async fn read_typed(debugger: &Debugger, place: Place, qualifier: &str, first: u64, length: usize) -> Result<Vec<u8>> {
+async fn read_typed(
+    debugger: &Debugger,
+    context: FrameContext,
+    qualifier: &str,
+    first: u64,
+    length: usize,
+) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut end = length;
     for size in CHUNK_SIZES {
@@ -75,7 +88,7 @@ async fn read_typed(debugger: &Debugger, place: Place, qualifier: &str, first: u
             ))
         };
         for (reply, (start, count)) in
-            debugger.all_at(Some(place), chunks.iter().map(command).collect()).await?.into_iter().zip(&chunks)
+            debugger.all_at(Some(context), chunks.iter().map(command).collect()).await?.into_iter().zip(&chunks)
         {
             match reply.ok().and_then(|reply| hex_bytes(&reply.console)).filter(|chunk| chunk.len() == *count) {
                 Some(chunk) => bytes.extend(chunk),
@@ -92,19 +105,19 @@ async fn read_typed(debugger: &Debugger, place: Place, qualifier: &str, first: u
     Ok(bytes)
 }
 
-pub async fn write(debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+pub async fn write(debugger: &Debugger, context: FrameContext, address: Address, bytes: &[u8]) -> Result<()> {
     let qualifier = match address.space {
         Space::Local => "@shared",
         Space::Private => "@local",
-        _ if !read_global(debugger, place, address.offset, 1).await?.is_empty() => "@global",
-        _ if place.thread.wave().is_some() => "@generic",
-        _ => return debugger.write_bytes(place, &address.to_string(), bytes).await,
+        _ if !read_global(debugger, context, address.offset, 1).await?.is_empty() => "@global",
+        _ if context.thread.wave().is_some() => "@generic",
+        _ => return debugger.write_bytes(context, &address.to_string(), bytes).await,
     };
     let assign = |(at, byte): (u64, &u8)| {
         Command::new("-data-evaluate-expression").arg(format!("*({qualifier} unsigned char*){at:#x} = {byte}"))
     };
     debugger
-        .change_at(Some(place), (address.offset..).zip(bytes).map(assign).collect())
+        .change_at(Some(context), (address.offset..).zip(bytes).map(assign).collect())
         .await?
         .into_iter()
         .try_for_each(|reply| reply.map(drop))
@@ -114,8 +127,8 @@ fn hex_bytes(text: &str) -> Option<Vec<u8>> {
     printed::items(text.trim())?.iter().map(|item| u8::try_from(parse_unsigned(item.text)?).ok()).collect()
 }
 
-pub async fn shared_size(debugger: &Debugger, place: Place) -> Option<u64> {
-    debugger.read_number(place, "$cuda_shared_memory_size").await.ok()
+pub async fn shared_size(debugger: &Debugger, context: FrameContext) -> Option<u64> {
+    debugger.read_number(context, "$cuda_shared_memory_size").await.ok()
 }
 
 /// Where a value of this type is. `@shared float * @register` only points into shared memory.

@@ -7,13 +7,13 @@ mod memory;
 mod registers;
 mod warps;
 
-use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Shortcut, Solo, coordinate_condition};
+use super::{Dialect, FrameSelection, Gpu, Kind, Options, Probe, Shortcut, Solo, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Cause, Dim3, Dispatch, Filter, Frame, Halt, Lane, Place, Radix, Reading, Register, Space, ThreadKey,
-    Variable, Vocabulary, Wave, WaveKey,
+    Address, Dim3, Dispatch, Filter, Frame, FrameContext, Lane, Radix, Reading, Register, Space, StopInfo, StopReason,
+    ThreadKey, Variable, Vocabulary, Wave, WaveKey,
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
@@ -45,7 +45,7 @@ struct CudaGdb {
     kernels: RefCell<BTreeMap<u64, Dispatch>>,
     is_dump: Cell<bool>,
     /// Where the focus probably is.
-    last_aim: Cell<Option<ThreadKey>>,
+    last_selection: Cell<Option<ThreadKey>>,
     /// Indexed by the first search.
     dump: tokio::sync::OnceCell<Option<dump::Dump>>,
 }
@@ -55,14 +55,14 @@ impl Dialect for CudaGdb {
         "cuda-gdb"
     }
 
-    fn aim(&self, place: Place) -> Result<Aim> {
-        let is_near = self.last_aim.replace(Some(place.thread)) == Some(place.thread);
+    fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
+        let is_near = self.last_selection.replace(Some(context.thread)) == Some(context.thread);
         let mut shortcut = None;
-        let switch = match place.thread {
+        let switch = match context.thread {
             ThreadKey::Wave(WaveKey::Positioned { dispatch, group, index }) => {
-                let rank = u64::from(index * WARP_SIZE + place.lane);
+                let rank = u64::from(index * WARP_SIZE + context.lane);
                 let thread = Dim3::unflatten(rank, self.known_kernel(dispatch)?.group_size);
-                shortcut = is_near.then(|| within_warp(place.lane, dispatch, group, thread));
+                shortcut = is_near.then(|| within_warp(context.lane, dispatch, group, thread));
                 Command::new(&format!("-cuda-focus-switch kernel {dispatch} block {group} thread {thread}"))
             }
             // `--thread` alone leaves the GPU in focus for commands that resume.
@@ -71,9 +71,9 @@ impl Dialect for CudaGdb {
             }
         };
         // `--frame` needs `--thread`, which means the host.
-        Ok(Aim {
-            prelude: vec![switch, Command::new("-stack-select-frame").arg(place.level)],
-            context: Vec::new(),
+        Ok(FrameSelection {
+            prelude: vec![switch, Command::new("-stack-select-frame").arg(context.level)],
+            options: Vec::new(),
             shortcut,
         })
     }
@@ -111,21 +111,26 @@ impl Gpu for CudaGdb {
         Vocabulary { wave: "warp", group: "block", item: "thread", local_memory: "Shared Memory" }
     }
 
-    async fn halt(&self, debugger: &Debugger, record: &Fields, cause: Cause) -> Result<Option<Halt>> {
-        self.last_aim.take();
+    async fn stop_info(&self, debugger: &Debugger, record: &Fields, cause: StopReason) -> Result<Option<StopInfo>> {
+        self.last_selection.take();
         let Some(focus) = record.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, record.fields("frame")).await? else {
             return Ok(None);
         };
         let cause = match cause {
-            Cause::Fault(_) | Cause::Pause => fault::refine(debugger, &wave, record, cause).await?,
+            StopReason::Fault(_) | StopReason::Pause => fault::refine(debugger, &wave, record, cause).await?,
             other => other,
         };
-        Ok(Some(Halt::in_wave(wave, lane, cause)))
+        Ok(Some(StopInfo::in_wave(wave, lane, cause)))
     }
 
-    async fn focus_after(&self, debugger: &Debugger, _before: Place, _reply: &Reply) -> Result<Option<(Wave, u32)>> {
-        self.last_aim.take();
+    async fn focus_after(
+        &self,
+        debugger: &Debugger,
+        _before: FrameContext,
+        _reply: &Reply,
+    ) -> Result<Option<(Wave, u32)>> {
+        self.last_selection.take();
         let reply = debugger.mi.send(Command::new("-cuda-focus-query kernel block thread")).await.unwrap_or_default();
         let Some(focus) = reply.fields.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, None).await? else { return Ok(None) };
@@ -141,7 +146,7 @@ impl Gpu for CudaGdb {
     }
 
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
-        let table = debugger.at(wave.place(), Command::new("-cuda-info-lanes")).await?.fields;
+        let table = debugger.at(wave.context(), Command::new("-cuda-info-lanes")).await?.fields;
         Ok(table_rows(&table).filter_map(warps::lane).collect())
     }
 
@@ -163,23 +168,35 @@ impl Gpu for CudaGdb {
         Some(self)
     }
 
-    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
-        memory::read(debugger, place, address, length).await
+    async fn read_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        memory::read(debugger, context, address, length).await
     }
 
-    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
-        memory::write(debugger, place, address, bytes).await
+    async fn write_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        bytes: &[u8],
+    ) -> Result<()> {
+        memory::write(debugger, context, address, bytes).await
     }
 
     async fn correct_zeros(
         &self,
         debugger: &Debugger,
-        place: Place,
+        context: FrameContext,
         expression: &str,
         told: &Reading,
         radix: Radix,
     ) -> Option<Reading> {
-        if self.is_dump.get() { None } else { false_zeros::correct(debugger, place, expression, told, radix).await }
+        if self.is_dump.get() { None } else { false_zeros::correct(debugger, context, expression, told, radix).await }
     }
 
     fn may_hide_false_zeros(&self, expression: &str) -> bool {
@@ -187,7 +204,7 @@ impl Gpu for CudaGdb {
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
-        Ok(memory::shared_size(debugger, wave.place()).await)
+        Ok(memory::shared_size(debugger, wave.context()).await)
     }
 
     fn may_be_in_local_memory(&self, variable: &Variable) -> bool {

@@ -6,16 +6,16 @@ use crate::debugger::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::register::split_name;
-use crate::model::{Lane, Place, Register, RegisterClass, RegisterValue, Wave};
+use crate::model::{FrameContext, Lane, Register, RegisterClass, RegisterValue, Wave};
 use futures_util::future::try_join_all;
 use std::collections::{BTreeMap, HashSet};
 
 pub async fn read(debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
-    let names = debugger.at(wave.place(), Command::new("-data-list-register-names")).await?.fields;
+    let names = debugger.at(wave.context(), Command::new("-data-list-register-names")).await?.fields;
     let names: Vec<_> = names.strings("register-names").collect();
     let in_lane = |lane: &Lane| {
         debugger.at(
-            Place { lane: lane.index, ..wave.place() },
+            FrameContext { lane: lane.index, ..wave.context() },
             Command::new("-data-list-register-values --skip-unavailable x"),
         )
     };
@@ -30,7 +30,7 @@ pub async fn read(debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Ve
         }
     }
     // Registers that the kernel was not given read as zeros.
-    let allocated = debugger.read_number(wave.place(), "$cuda_num_registers_allocated").await.unwrap_or(u64::MAX);
+    let allocated = debugger.read_number(wave.context(), "$cuda_num_registers_allocated").await.unwrap_or(u64::MAX);
     let exists = |name: &&&str| !matches!(split_name(name), Some(("R", number)) if u64::from(number) >= allocated);
     // A scratch slot takes the name of the register that it last stood for.
     let mut seen = HashSet::new();

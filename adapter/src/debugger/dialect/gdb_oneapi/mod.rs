@@ -12,14 +12,14 @@ mod threads;
 
 pub use kind::KIND;
 
-use super::{Aim, Coordinate, Dialect, Gpu, Options, Solo, Stepper, coordinate_condition};
+use super::{Coordinate, Dialect, FrameSelection, Gpu, Options, Solo, Stepper, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::{
-    Address, Cause, Dispatch, Filter, Frame, Halt, Lane, Place, Register, Space, ThreadKey, Variable, Vocabulary, Wave,
-    lane_set,
+    Address, Dispatch, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey, Variable,
+    Vocabulary, Wave, lane_set,
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
@@ -46,18 +46,18 @@ impl Dialect for GdbOneApi {
         KIND.program
     }
 
-    fn aim(&self, place: Place) -> Result<Aim> {
-        let number = place.thread.number().ok_or_else(|| error!("gdb-oneapi has no such sub-group"))?;
-        let mut aim = Aim::thread(number, place.level);
-        if let Some(key) = place.thread.wave() {
+    fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
+        let number = context.thread.number().ok_or_else(|| error!("gdb-oneapi has no such sub-group"))?;
+        let mut selection = FrameSelection::thread(number, context.level);
+        if let Some(key) = context.thread.wave() {
             self.threads.check_occupant(number, key)?;
-            aim.context.splice(1..1, (place.lane != NO_LANE).then_some(("--lane", place.lane)));
+            selection.options.splice(1..1, (context.lane != NO_LANE).then_some(("--lane", context.lane)));
         }
-        Ok(aim)
+        Ok(selection)
     }
 
-    fn whole_wave(&self, place: Place) -> Place {
-        Place { lane: NO_LANE, ..place }
+    fn whole_wave(&self, context: FrameContext) -> FrameContext {
+        FrameContext { lane: NO_LANE, ..context }
     }
 
     fn setup(&self, _options: &Options) -> Vec<Command> {
@@ -102,7 +102,7 @@ impl Gpu for GdbOneApi {
         )
     }
 
-    async fn halt(&self, debugger: &Debugger, record: &Fields, mut cause: Cause) -> Result<Option<Halt>> {
+    async fn stop_info(&self, debugger: &Debugger, record: &Fields, mut cause: StopReason) -> Result<Option<StopInfo>> {
         self.threads.forget_occupants();
         if self.is_host_thread(record) {
             return Ok(None);
@@ -112,9 +112,9 @@ impl Gpu for GdbOneApi {
             let listing = debugger.mi.send(threads::listing()).await?.fields;
             let hosts: Vec<u32> = debugger.hosts_among(&listing).map(|host| host.number).collect();
             let instead = hosts.first().filter(|_| !hosts.contains(&number));
-            return Ok(instead.map(|&host| Halt { is_vacant: true, ..Halt::on_host(host, cause) }));
+            return Ok(instead.map(|&host| StopInfo { is_vacant: true, ..StopInfo::on_host(host, cause) }));
         };
-        if let Cause::Fault(fault) = &mut cause {
+        if let StopReason::Fault(fault) = &mut cause {
             fault.reported_late = fault.is_bad_access;
         }
         let hit_lanes = lane_set::from_mask(record.str("hit-lanes-mask").and_then(parse_unsigned).unwrap_or(0));
@@ -122,10 +122,15 @@ impl Gpu for GdbOneApi {
             Some(&first) => first,
             None => threads::current_lane(debugger, &wave).await,
         };
-        Ok(Some(Halt { hit_lanes, ..Halt::in_wave(wave, lane, cause) }))
+        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, lane, cause) }))
     }
 
-    async fn focus_after(&self, debugger: &Debugger, before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>> {
+    async fn focus_after(
+        &self,
+        debugger: &Debugger,
+        before: FrameContext,
+        reply: &Reply,
+    ) -> Result<Option<(Wave, u32)>> {
         let selected = reply.selected.as_ref().and_then(|selected| selected.parse("id"));
         let Some(number) = selected.or(reply.fields.parse("new-thread-id")) else { return Ok(None) };
         let Some(wave) = self.threads.numbered(debugger, &[number]).await?.pop() else {
@@ -157,8 +162,8 @@ impl Gpu for GdbOneApi {
         self.threads.lanes(debugger, wave).await
     }
 
-    fn refuses_lane(&self, place: Place) -> Option<&'static str> {
-        self.threads.is_inactive(place).then_some(INACTIVE)
+    fn refuses_lane(&self, context: FrameContext) -> Option<&'static str> {
+        self.threads.is_inactive(context).then_some(INACTIVE)
     }
 
     async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>> {
@@ -173,28 +178,40 @@ impl Gpu for GdbOneApi {
     }
 
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
-        registers::read(debugger, self.whole_wave(wave.place()), lanes).await
+        registers::read(debugger, self.whole_wave(wave.context()), lanes).await
     }
 
     fn lane_expression(&self, expression: &str, _lane: u32) -> String {
         expressions::spell_out_slice(expression).unwrap_or_else(|| expression.to_owned())
     }
 
-    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
+    async fn read_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
         match slm::resolve(address)? {
             Address { space: Space::Local, offset } => {
-                slm::read(debugger, self.whole_wave(place), offset, length).await
+                slm::read(debugger, self.whole_wave(context), offset, length).await
             }
-            global => debugger.read_bytes(self.whole_wave(place), &global.to_string(), length).await,
+            global => debugger.read_bytes(self.whole_wave(context), &global.to_string(), length).await,
         }
     }
 
-    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
+    async fn write_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        bytes: &[u8],
+    ) -> Result<()> {
         match slm::resolve(address)? {
             Address { space: Space::Local, offset } => {
-                slm::write(debugger, self.whole_wave(place), offset, bytes).await
+                slm::write(debugger, self.whole_wave(context), offset, bytes).await
             }
-            global => debugger.write_bytes(self.whole_wave(place), &global.to_string(), bytes).await,
+            global => debugger.write_bytes(self.whole_wave(context), &global.to_string(), bytes).await,
         }
     }
 
@@ -251,9 +268,9 @@ impl Gpu for GdbOneApi {
     }
 
     /// `--lane` is undone as a command returns, before the step has ended and a function's result is read.
-    fn before_step(&self, place: Place) -> Option<Command> {
-        let number = place.thread.number().filter(|_| !self.threads.is_inactive(place))?;
-        Some(Command::new("-thread-select").context("--thread", number).context("--lane", place.lane).arg(number))
+    fn before_step(&self, context: FrameContext) -> Option<Command> {
+        let number = context.thread.number().filter(|_| !self.threads.is_inactive(context))?;
+        Some(Command::new("-thread-select").context("--thread", number).context("--lane", context.lane).arg(number))
     }
 
     fn solo(&self) -> Solo {
@@ -269,9 +286,9 @@ impl Gpu for GdbOneApi {
         Some("zeKernelCreate")
     }
 
-    async fn hooked_kernel(&self, debugger: &Debugger, place: Place) -> Option<String> {
+    async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
         // `pKernelName` in the second argument, on x86-64. A release build has no names or types for its arguments.
-        let name = debugger.read_bytes(place, "((char **)$rsi)[3]", MAX_KERNEL_NAME).await.ok()?;
+        let name = debugger.read_bytes(context, "((char **)$rsi)[3]", MAX_KERNEL_NAME).await.ok()?;
         Some(std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?.to_owned())
     }
 }

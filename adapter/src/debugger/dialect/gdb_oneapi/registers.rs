@@ -5,13 +5,13 @@ use crate::debugger::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::register::split_name;
-use crate::model::{Lane, Place, Register, RegisterClass, RegisterValue, printed};
+use crate::model::{FrameContext, Lane, Register, RegisterClass, RegisterValue, printed};
 use mi_parser::Fields;
 
-pub async fn read(debugger: &Debugger, place: Place, lanes: &[Lane]) -> Result<Vec<Register>> {
-    let names = debugger.at(place, Command::new("-data-list-register-names")).await?.fields;
+pub async fn read(debugger: &Debugger, context: FrameContext, lanes: &[Lane]) -> Result<Vec<Register>> {
+    let names = debugger.at(context, Command::new("-data-list-register-names")).await?.fields;
     let names: Vec<_> = names.strings("register-names").collect();
-    let values = debugger.at(place, Command::new("-data-list-register-values --skip-unavailable x")).await?.fields;
+    let values = debugger.at(context, Command::new("-data-list-register-values --skip-unavailable x")).await?.fields;
     let present = lanes.iter().map(|lane| 1 << lane.index).sum();
     let parse = |row: &Fields| {
         let name = names.get(row.parse::<usize>("number")?).filter(|name| !name.is_empty())?;

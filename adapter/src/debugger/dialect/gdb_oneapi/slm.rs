@@ -4,7 +4,7 @@ use super::expressions::{in_c, value};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, Place, Space};
+use crate::model::{Address, FrameContext, Space};
 
 /// The compiler sets this bit in every address in the space, and the driver refuses one without it.
 const MARK: u64 = 1 << 28;
@@ -48,14 +48,15 @@ pub fn pointer(pointer_type: &str, offset: u64) -> String {
     format!("(@slm {pointer_type}){:#x}", offset | MARK)
 }
 
-pub async fn read(debugger: &Debugger, place: Place, offset: u64, length: usize) -> Result<Vec<u8>> {
+pub async fn read(debugger: &Debugger, context: FrameContext, offset: u64, length: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     // Bytes finish what words cannot: the tail, or the last few before the memory ends.
     for (size, type_name) in [(WORD, "unsigned long long *"), (1, "unsigned char *")] {
         loop {
             let (start, count) = (offset + bytes.len() as u64, ((length - bytes.len()) / size).min(BATCH));
             let element = |index| format!("*{} + 0ull", pointer(type_name, start + (index * size) as u64));
-            let replies = debugger.all_at(Some(place), (0..count).map(|index| in_c(&element(index))).collect()).await?;
+            let replies =
+                debugger.all_at(Some(context), (0..count).map(|index| in_c(&element(index))).collect()).await?;
             let texts = replies.into_iter().map(value).collect::<Result<Vec<_>>>()?;
             let numbers: Vec<_> = texts.iter().map_while(|text| parse_unsigned(text.as_ref()?)).collect();
             bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(size)));
@@ -67,9 +68,9 @@ pub async fn read(debugger: &Debugger, place: Place, offset: u64, length: usize)
     Ok(bytes)
 }
 
-pub async fn write(debugger: &Debugger, place: Place, offset: u64, bytes: &[u8]) -> Result<()> {
+pub async fn write(debugger: &Debugger, context: FrameContext, offset: u64, bytes: &[u8]) -> Result<()> {
     let store = |(at, byte): (u64, &u8)| in_c(&format!("*{} = {byte}", pointer("unsigned char *", at)));
-    let replies = debugger.change_at(Some(place), (offset..).zip(bytes).map(store).collect()).await?;
+    let replies = debugger.change_at(Some(context), (offset..).zip(bytes).map(store).collect()).await?;
     replies.into_iter().try_for_each(|reply| reply.map(drop))
 }
 

@@ -5,7 +5,7 @@ use super::expressions::{in_c, triple, value};
 use crate::debugger::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Dim3, Dispatch, Lane, LaneState, Place, ThreadKey, Wave, WaveKey, lane_set};
+use crate::model::{Dim3, Dispatch, FrameContext, Lane, LaneState, ThreadKey, Wave, WaveKey, lane_set};
 use crate::{Error, Result};
 use futures_util::future::try_join_all;
 use mi_parser::Fields;
@@ -53,12 +53,12 @@ fn instance(row: &Fields) -> Instance {
     (process, row.str("kernel-instance-id").unwrap_or("").to_owned())
 }
 
-async fn ask(debugger: &Debugger, place: Place, expression: &str) -> Result<Option<String>> {
-    value(debugger.at(place, in_c(expression)).await)
+async fn ask(debugger: &Debugger, context: FrameContext, expression: &str) -> Result<Option<String>> {
+    value(debugger.at(context, in_c(expression)).await)
 }
 
-fn thread_of(wave: &Wave) -> Place {
-    Place { lane: NO_LANE, ..wave.place() }
+fn thread_of(wave: &Wave) -> FrameContext {
+    FrameContext { lane: NO_LANE, ..wave.context() }
 }
 
 pub async fn current_lane(debugger: &Debugger, wave: &Wave) -> u32 {
@@ -89,9 +89,9 @@ impl Threads {
         }
     }
 
-    pub fn is_inactive(&self, place: Place) -> bool {
-        let occupant = place.thread.number().and_then(|number| self.occupants.borrow().get(&number).copied());
-        occupant.is_some_and(|occupant| occupant.active.checked_shr(place.lane).is_some_and(|bits| bits & 1 == 0))
+    pub fn is_inactive(&self, context: FrameContext) -> bool {
+        let occupant = context.thread.number().and_then(|number| self.occupants.borrow().get(&number).copied());
+        occupant.is_some_and(|occupant| occupant.active.checked_shr(context.lane).is_some_and(|bits| bits & 1 == 0))
     }
 
     /// `listing` has every thread that is at work.
@@ -164,7 +164,8 @@ impl Threads {
             let local_id = match (is_listed, is_active) {
                 (true, _) => listed[rank],
                 (false, true) => {
-                    let id = ask(debugger, Place { lane: index, ..wave.place() }, "$_workitem_local_id").await?;
+                    let id =
+                        ask(debugger, FrameContext { lane: index, ..wave.context() }, "$_workitem_local_id").await?;
                     id.and_then(|id| triple(&id))
                 }
                 (false, false) => None,

@@ -1,6 +1,7 @@
 //! What ROCgdb does not list about local memory.
 
 use crate::model::Frame;
+use crate::sources::Sources;
 use mi_parser::Fields;
 use regex::Regex;
 use std::collections::BTreeSet;
@@ -16,9 +17,9 @@ pub fn size(dispatch: &Fields) -> Option<u64> {
 }
 
 /// Candidates only: the debugger then says which of them exist and are in local memory.
-pub fn declared_in_sources(stack: &[Frame]) -> Vec<String> {
+pub fn declared_in_sources(sources: &Sources, stack: &[Frame]) -> Vec<String> {
     let files: BTreeSet<_> = stack.iter().filter_map(|frame| frame.location.file.as_deref()).collect();
-    files.into_iter().flat_map(std::fs::read).flat_map(|source| declared(&String::from_utf8_lossy(&source))).collect()
+    files.into_iter().filter_map(|file| sources.text(file)).flat_map(|source| declared(&source)).collect()
 }
 
 fn declared(source: &str) -> Vec<String> {

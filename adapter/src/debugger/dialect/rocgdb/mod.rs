@@ -5,13 +5,13 @@ mod local_memory;
 mod registers;
 mod target_id;
 
-use super::{Aim, Dialect, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
+use super::{Dialect, FrameSelection, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Cause, Dim3, Dispatch, Fault, Filter, Frame, Halt, Lane, Place, Register, Space, ThreadKey, Variable,
-    Vocabulary, Wave, type_name,
+    Address, Dim3, Dispatch, Fault, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason,
+    ThreadKey, Variable, Vocabulary, Wave, type_name,
 };
 use async_trait::async_trait;
 use mi_parser::Fields;
@@ -44,13 +44,16 @@ impl Dialect for RocGdb {
         "ROCgdb"
     }
 
-    fn aim(&self, place: Place) -> Result<Aim> {
-        let mut aim = Aim::thread(place.thread.number().ok_or_else(|| error!("ROCgdb has no such wave"))?, place.level);
+    fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
+        let mut selection = FrameSelection::thread(
+            context.thread.number().ok_or_else(|| error!("ROCgdb has no such wave"))?,
+            context.level,
+        );
         // The lane sticks to its wave after a command, so every command names it.
-        if place.thread.wave().is_some() {
-            aim.context.insert(1, ("--lane", place.lane));
+        if context.thread.wave().is_some() {
+            selection.options.insert(1, ("--lane", context.lane));
         }
-        Ok(aim)
+        Ok(selection)
     }
 
     fn setup(&self, options: &Options) -> Vec<Command> {
@@ -72,20 +75,25 @@ impl Gpu for RocGdb {
         Vocabulary::NEUTRAL
     }
 
-    async fn halt(&self, debugger: &Debugger, record: &Fields, mut cause: Cause) -> Result<Option<Halt>> {
+    async fn stop_info(&self, debugger: &Debugger, record: &Fields, mut cause: StopReason) -> Result<Option<StopInfo>> {
         let Some(wave) = numbered_waves(debugger, record.parse("thread-id")).await?.pop() else { return Ok(None) };
         if self.has_builtins.get().is_none() && wave.group.is_some() {
-            let answer = debugger.read_number(wave.place(), "threadIdx.x + blockIdx.x + blockDim.x").await;
+            let answer = debugger.read_number(wave.context(), "threadIdx.x + blockIdx.x + blockDim.x").await;
             self.has_builtins.set(Some(answer.is_ok()));
         }
-        if let Cause::Fault(fault) = &mut cause {
+        if let StopReason::Fault(fault) = &mut cause {
             place_fault(debugger, &wave, fault).await;
         }
         let hit_lanes = target_id::lane_list(record.str("hit-lanes").unwrap_or(""));
-        Ok(Some(Halt { hit_lanes, ..Halt::in_wave(wave, record.parse("lane-id").unwrap_or(0), cause) }))
+        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, record.parse("lane-id").unwrap_or(0), cause) }))
     }
 
-    async fn focus_after(&self, debugger: &Debugger, _before: Place, reply: &Reply) -> Result<Option<(Wave, u32)>> {
+    async fn focus_after(
+        &self,
+        debugger: &Debugger,
+        _before: FrameContext,
+        reply: &Reply,
+    ) -> Result<Option<(Wave, u32)>> {
         let selected = reply.selected.as_ref().unwrap_or(&reply.fields);
         let number =
             reply.selected.as_ref().map_or(reply.fields.parse("new-thread-id"), |selected| selected.parse("id"));
@@ -101,7 +109,7 @@ impl Gpu for RocGdb {
     }
 
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
-        let reply = debugger.at(wave.place(), Command::new("-lane-info")).await?;
+        let reply = debugger.at(wave.context(), Command::new("-lane-info")).await?;
         Ok(reply.fields.rows("lanes").filter_map(target_id::lane).collect())
     }
 
@@ -132,12 +140,24 @@ impl Gpu for RocGdb {
         Some(self)
     }
 
-    async fn read_memory(&self, debugger: &Debugger, place: Place, address: Address, length: usize) -> Result<Vec<u8>> {
-        debugger.read_bytes(place, &spelling(address), length).await
+    async fn read_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        debugger.read_bytes(context, &spelling(address), length).await
     }
 
-    async fn write_memory(&self, debugger: &Debugger, place: Place, address: Address, bytes: &[u8]) -> Result<()> {
-        debugger.write_bytes(place, &spelling(address), bytes).await
+    async fn write_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        bytes: &[u8],
+    ) -> Result<()> {
+        debugger.write_bytes(context, &spelling(address), bytes).await
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
@@ -153,8 +173,8 @@ impl Gpu for RocGdb {
         format!("({pointer_type})(local#{offset:#x})")
     }
 
-    async fn file_scope_names(&self, _debugger: &Debugger, stack: &[Frame]) -> Vec<String> {
-        local_memory::declared_in_sources(stack)
+    async fn file_scope_names(&self, debugger: &Debugger, stack: &[Frame]) -> Vec<String> {
+        local_memory::declared_in_sources(&debugger.sources, stack)
     }
 
     fn misplaces_local_variables(&self) -> bool {
@@ -181,9 +201,9 @@ impl Gpu for RocGdb {
         Some("hsa_executable_get_symbol_by_name")
     }
 
-    async fn hooked_kernel(&self, debugger: &Debugger, place: Place) -> Option<String> {
+    async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
         // The second argument, on x86-64. A release build of the runtime has no names for its arguments.
-        let name = debugger.read_bytes(place, "$rsi", MAX_SYMBOL_LENGTH).await.ok()?;
+        let name = debugger.read_bytes(context, "$rsi", MAX_SYMBOL_LENGTH).await.ok()?;
         let name = std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?;
         name.strip_suffix(".kd").filter(|name| !name.starts_with("__amd_rocclr_")).map(str::to_owned)
     }
@@ -210,7 +230,7 @@ async fn numbered_waves(debugger: &Debugger, numbers: impl IntoIterator<Item = u
 async fn waves_among(debugger: &Debugger, threads: impl Iterator<Item = &Fields>) -> Result<Vec<Wave>> {
     let (mut waves, clusters): (Vec<Wave>, Vec<Option<Dim3>>) = threads.filter_map(target_id::wave).unzip();
     for wave in &mut waves {
-        wave.location = debugger.run_time.outward(std::mem::take(&mut wave.location), wave.pc.unwrap_or(0));
+        wave.location = debugger.jit.to_user(std::mem::take(&mut wave.location), wave.pc.unwrap_or(0));
     }
     if clusters.iter().all(Option::is_none) {
         return Ok(waves);

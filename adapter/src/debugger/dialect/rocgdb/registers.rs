@@ -15,16 +15,16 @@ static VECTOR: LazyLock<Regex> = regex!(r"\$(?:v|a|acc)\d+\b(\s*\[)?");
 const FLAG_REGISTERS: [&str; 3] = ["mode", "status", "trapsts"];
 
 pub async fn read(debugger: &Debugger, wave: &Wave) -> Result<Vec<Register>> {
-    let names = debugger.at(wave.place(), Command::new("-data-list-register-names")).await?.fields;
+    let names = debugger.at(wave.context(), Command::new("-data-list-register-names")).await?.fields;
     let names: Vec<_> = names.strings("register-names").collect();
     // Asking for a register that this wave lacks fails the whole command.
     let numbers = (0..names.len()).filter(|&number| !names[number].is_empty());
     let command = numbers.fold(Command::new("-data-list-register-values --skip-unavailable x"), Command::arg);
-    let values = debugger.at(wave.place(), command).await?.fields;
+    let values = debugger.at(wave.context(), command).await?.fields;
     let parse = |row: &mi_parser::Fields| Some(register(names.get(row.parse::<usize>("number")?)?, row.str("value")?));
     let mut registers: Vec<_> = values.rows("register-values").filter_map(parse).collect();
     for register in registers.iter_mut().filter(|register| FLAG_REGISTERS.contains(&register.name.as_str())) {
-        let flags = debugger.read(wave.place(), &format!("${}", register.name), Radix::Natural).await;
+        let flags = debugger.read(wave.context(), &format!("${}", register.name), Radix::Natural).await;
         if let (RegisterValue::Text(text), Ok(flags)) = (&mut register.value, flags) {
             text.push_str(&format!(" {flags}"));
         }

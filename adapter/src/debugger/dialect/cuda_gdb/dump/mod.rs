@@ -4,10 +4,10 @@ mod file;
 
 use super::{CudaGdb, WARP_SIZE, memory, table_rows};
 use crate::debugger::Debugger;
-use crate::debugger::dialect::bulk::{Bulk, Cohort, Home, Located, Part, word};
+use crate::debugger::dialect::bulk::{Bulk, LaneGroup, Located, Piece, VarLocation, word};
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, Lane, LaneState, Place, Space, Wave, WaveKey};
+use crate::model::{Address, FrameContext, Lane, LaneState, Space, Wave, WaveKey};
 use async_trait::async_trait;
 use file::DumpFile;
 use regex::Regex;
@@ -47,7 +47,7 @@ impl CudaGdb {
 
 #[async_trait(?Send)]
 impl Bulk for CudaGdb {
-    async fn cohorts(&self, debugger: &Debugger, wave: &Wave) -> Option<Vec<Cohort>> {
+    async fn groups(&self, debugger: &Debugger, wave: &Wave) -> Option<Vec<LaneGroup>> {
         let dump = self.dump(debugger).await?;
         let with_path = |lane: &file::Lane| {
             let mut path = dump.file.return_addresses(lane)?;
@@ -59,37 +59,43 @@ impl Bulk for CudaGdb {
             let state = if lane.is_active { LaneState::Active } else { LaneState::Divergent };
             Some((path, Lane { index: lane.index, state, local_id: Some(lane.thread), pc: Some(lane.pc) }))
         };
-        self.lanes_in(dump, wave.key)?.iter().map(with_path).collect::<Option<Vec<_>>>().map(Cohort::gather)
+        self.lanes_in(dump, wave.key)?.iter().map(with_path).collect::<Option<Vec<_>>>().map(LaneGroup::gather)
     }
 
-    async fn home(&self, debugger: &Debugger, place: Place, variable: Located<'_>) -> Option<Home> {
+    async fn home(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
         if let Some(registers) = variable.registers() {
             self.dump(debugger).await?;
-            let saved = saved_registers(debugger, place).await?;
+            let saved = saved_registers(debugger, context).await?;
             let part = |name: &&str| {
                 let number = name.strip_prefix("$R")?.parse().ok()?;
-                Some(saved.get(&number).map_or(Part::Register(number), |&offset| Part::Private { offset, size: 4 }))
+                Some(saved.get(&number).map_or(Piece::Register(number), |&offset| Piece::Private { offset, size: 4 }))
             };
             let parts: Vec<_> = registers.iter().map(part).collect::<Option<_>>()?;
-            return (parts.len() == variable.size.div_ceil(4)).then_some(Home::Lane(parts));
+            return (parts.len() == variable.size.div_ceil(4)).then_some(VarLocation::Lane(parts));
         }
         match memory::in_space_of(Address::in_pointer(variable.address.ok()?)?, variable.type_name) {
             Address { space: Space::Private, offset } => {
-                self.dump(debugger).await.and(Home::private(offset, variable.size))
+                self.dump(debugger).await.and(VarLocation::private(offset, variable.size))
             }
-            Address { space: Space::Local, .. } => Some(Home::Wave),
-            _ => memory::is_parameter(variable.type_name).then_some(Home::Dispatch),
+            Address { space: Space::Local, .. } => Some(VarLocation::Wave),
+            _ => memory::is_parameter(variable.type_name).then_some(VarLocation::Dispatch),
         }
     }
 
-    async fn read_part(&self, debugger: &Debugger, place: Place, part: Part, lanes: &[Lane]) -> Option<Vec<u32>> {
+    async fn read_part(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        part: Piece,
+        lanes: &[Lane],
+    ) -> Option<Vec<u32>> {
         let dump = self.dump(debugger).await?;
-        let stored = self.lanes_in(dump, place.thread.wave()?)?;
+        let stored = self.lanes_in(dump, context.thread.wave()?)?;
         let read = |lane: &Lane| {
             let lane = stored.iter().find(|stored| stored.index == lane.index)?;
             match part {
-                Part::Register(number) => dump.file.register(lane, number),
-                Part::Private { offset, size } => dump.file.private(lane, offset, size),
+                Piece::Register(number) => dump.file.register(lane, number),
+                Piece::Private { offset, size } => dump.file.private(lane, offset, size),
             }
         };
         lanes.iter().map(|lane| read(lane).as_deref().map(word)).collect()
@@ -97,9 +103,9 @@ impl Bulk for CudaGdb {
 }
 
 /// Where in private memory the callees of a frame have put its registers.
-async fn saved_registers(debugger: &Debugger, place: Place) -> Option<HashMap<u32, u64>> {
-    let Some(level) = place.level.checked_sub(1) else { return Some(HashMap::new()) };
-    let callee = debugger.at(Place { level, ..place }, Command::console("info frame")).await.ok()?.console;
+async fn saved_registers(debugger: &Debugger, context: FrameContext) -> Option<HashMap<u32, u64>> {
+    let Some(level) = context.level.checked_sub(1) else { return Some(HashMap::new()) };
+    let callee = debugger.at(FrameContext { level, ..context }, Command::console("info frame")).await.ok()?.console;
     let saved = callee.split_once("Saved registers:").map_or("", |(_, saved)| saved);
     SAVED_REGISTER.captures_iter(saved).map(|found| found[1].parse().ok().zip(parse_unsigned(&found[2]))).collect()
 }

@@ -1,8 +1,8 @@
 //! A log's findings, with their files as they are on this machine. It needs no launch.
 
 use crate::Result;
-use crate::launch::{Config, Sources};
-use crate::sanitizer::{facts, local_file};
+use crate::launch::Config;
+use crate::sanitizer::facts;
 use gpusan_reports::render::printable;
 use gpusan_reports::{Finding, Frame, Stack};
 use serde::Deserialize;
@@ -20,7 +20,7 @@ pub struct Arguments {
 pub async fn read(Arguments { configuration, output }: Arguments) -> Result<Value> {
     let (config, _) = Config::parse(&configuration)?;
     let log = config.sanitizer_report.as_ref().map(|log| config.directory().join(log)).filter(|_| output.is_none());
-    let sources = Sources::new(&Config { sanitizer_report: Some(log.clone().unwrap_or_default()), ..config });
+    let sources = config.sources().searching();
     let parsing = match (output, log.clone()) {
         (Some(output), _) => tokio::task::spawn_blocking(move || gpusan_reports::parse(output.as_bytes())),
         (None, Some(log)) => tokio::task::spawn_blocking(move || File::open(log).and_then(gpusan_reports::parse)),
@@ -31,7 +31,7 @@ pub async fn read(Arguments { configuration, output }: Arguments) -> Result<Valu
     })?;
 
     let place = |frame: &Frame| {
-        let path = local_file(&sources, frame.file.as_deref()?)?;
+        let path = sources.local_file(frame.file.as_deref()?)?;
         Some(json!({"path": path.to_string_lossy(), "line": frame.line?}))
     };
     let related =

@@ -6,11 +6,11 @@ use super::heat::{self, Scale};
 use super::history::{History, Key};
 use crate::model::expression::may_have_effects;
 use crate::model::{Radix, WaveKey, printed};
-use crate::target::{Call, Stop};
+use crate::stop::{FrameRef, Stop};
 use crate::view::registers::Viewed;
 use crate::view::spread::{Cell, Entry, Spread};
 use crate::view::values::Origin;
-use crate::view::{Context, Row, scopes, watch};
+use crate::view::{Row, Viewer, scopes, watch};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
@@ -29,10 +29,10 @@ pub struct Wanted {
 }
 
 #[derive(Serialize)]
-pub struct Picture {
+pub struct Panel {
     focus: Focus,
     function: String,
-    rows: Vec<Band>,
+    rows: Vec<LaneRow>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -44,21 +44,21 @@ enum Section {
 }
 
 #[derive(Serialize)]
-struct Band {
+struct LaneRow {
     section: Section,
     /// The watch or variable that it is, or is a part of.
     whole: String,
     name: String,
     summary: String,
     /// One for each lane. None if the value is not the lanes' own, and `summary` says all.
-    cells: Vec<Tile>,
+    cells: Vec<LaneCell>,
     /// All cells say the same.
     is_uniform: bool,
     is_error: bool,
 }
 
 #[derive(Serialize)]
-struct Tile {
+struct LaneCell {
     kind: &'static str,
     text: String,
     brief: String,
@@ -69,20 +69,20 @@ struct Tile {
     was: Option<String>,
 }
 
-pub async fn picture(
+pub async fn panel(
     stop: &Stop,
     wave: WaveKey,
-    call: Call,
+    call: FrameRef,
     wanted: &Wanted,
     history: &RefCell<History>,
-) -> Result<Picture> {
+) -> Result<Panel> {
     let stack = stop.stack(call.thread, call.lane).await?;
     let function = stop.frame(call).await?.location.function_name().to_owned();
     let callers = stack.iter().skip(call.index + 1).map(|frame| format!(" < {}", frame.location));
     let path = function.clone() + &callers.collect::<String>();
     let mut bands = Vec::new();
     for (section, whole, row) in read(stop, wave, call, wanted).await? {
-        let plain = |summary, is_error| Band {
+        let plain = |summary, is_error| LaneRow {
             section,
             whole: whole.clone(),
             name: whole.clone(),
@@ -100,20 +100,25 @@ pub async fn picture(
                     let key = Key { wave, call: within, name: format!("{name}: {type_name:?}") };
                     let cells = tiles(&spread, key, history);
                     let is_uniform = cells.iter().all(|own| (&own.text, &own.was) == (&cells[0].text, &cells[0].was));
-                    bands.push(Band { name, cells, is_uniform, ..plain(spread.describe(call.lane), false) });
+                    bands.push(LaneRow { name, cells, is_uniform, ..plain(spread.describe(call.lane), false) });
                 }
             }
             Ok(row) => bands.push(plain(row.text(), false)),
         }
     }
-    Ok(Picture { focus: focus(stop, wave, call).await?, function, rows: bands })
+    Ok(Panel { focus: focus(stop, wave, call).await?, function, rows: bands })
 }
 
-async fn read(stop: &Stop, wave: WaveKey, call: Call, wanted: &Wanted) -> Result<Vec<(Section, String, Result<Row>)>> {
-    let context = Context { stop, radix: Radix::Natural, is_flat: false };
+async fn read(
+    stop: &Stop,
+    wave: WaveKey,
+    call: FrameRef,
+    wanted: &Wanted,
+) -> Result<Vec<(Section, String, Result<Row>)>> {
+    let viewer = Viewer { stop, radix: Radix::Natural, is_flat: false };
     let evaluate = async |text: &String| match may_have_effects(text) {
         true => fail!("It would change the program or call a function, once in every lane"),
-        false => watch::evaluate(context, call, text).await,
+        false => watch::evaluate(viewer, call, text).await,
     };
     let watches = join_all(wanted.watches.iter().map(evaluate)).await;
     let mut rows: Vec<_> =
@@ -163,7 +168,7 @@ fn parts(name: &str, spread: &Spread) -> Vec<(String, Spread)> {
     first.iter().enumerate().map(part).collect()
 }
 
-fn tiles(spread: &Spread, key: Key, history: &RefCell<History>) -> Vec<Tile> {
+fn tiles(spread: &Spread, key: Key, history: &RefCell<History>) -> Vec<LaneCell> {
     let values = spread.0.iter().filter_map(|entry| Some((entry.lane.index, value(entry)?.to_owned())));
     let before = history.borrow_mut().exchange(key, values.collect());
     let outliers = spread.summary().outliers;
@@ -192,7 +197,7 @@ fn tiles(spread: &Spread, key: Key, history: &RefCell<History>) -> Vec<Tile> {
             Cell::Unreadable(_) => ("unreadable", "?".into()),
             _ => ("absent", "·".into()),
         };
-        Tile {
+        LaneCell {
             kind,
             brief,
             heat: value(entry).filter(|_| is_ordinary(entry)).and_then(|text| scale?.heat(number(text)?)),

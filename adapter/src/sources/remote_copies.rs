@@ -1,7 +1,6 @@
 //! Copies of sources that exist only on another machine. They are real files, since Helix opens nothing else.
 
-use super::Config;
-use crate::debugger::Debugger;
+use crate::Result;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs::{DirBuilder, Permissions};
@@ -12,20 +11,17 @@ use std::path::{Component, Path, PathBuf};
 
 const MAX_SIZE: usize = 4 << 20;
 
-pub struct FarFiles {
-    /// Stands for the far side's `/`. It is the same in every session, so that breakpoints in the copies stay.
+pub struct RemoteCopies {
+    /// Stands for the remote machine's `/`. It is the same in every session, so that breakpoints in the copies stay.
     root: PathBuf,
     tried: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
 }
 
-impl FarFiles {
-    /// `None` for a session on this machine.
-    pub fn new(config: &Config) -> Option<Self> {
-        if config.pipe_program.is_none() && config.server_address.is_none() {
-            return None;
-        }
+impl RemoteCopies {
+    /// `route` is whatever says how the machine is reached.
+    pub fn new(route: impl Hash) -> Option<Self> {
         let mut place = DefaultHasher::new();
-        (&config.pipe_program, &config.pipe_arguments.0, &config.server_address).hash(&mut place);
+        route.hash(&mut place);
         let root = dirs::cache_dir()?.join(format!("gpusan-dap/remote/{:016x}", place.finish()));
         Some(Self { root, tried: RefCell::default() })
     }
@@ -36,12 +32,12 @@ impl FarFiles {
     }
 
     /// Each file is fetched once in a session.
-    pub async fn copy(&self, debugger: &Debugger, file: &Path) -> Option<PathBuf> {
+    pub async fn copy(&self, file: &Path, read: impl AsyncFn(&Path, usize) -> Result<Vec<u8>>) -> Option<PathBuf> {
         if let Some(known) = self.tried.borrow().get(file) {
             return known.clone();
         }
         let path = self.place_of(file)?;
-        let bytes = debugger.read_far_file(file, MAX_SIZE).await;
+        let bytes = read(file, MAX_SIZE).await;
         let copy = bytes.ok().and_then(|bytes| write_read_only(&path, &bytes).ok()).map(|()| path);
         self.tried.borrow_mut().insert(file.to_owned(), copy.clone());
         copy
@@ -76,10 +72,10 @@ mod tests {
 
     #[test]
     fn a_copy_stays_in_the_cache() {
-        let far = FarFiles { root: "/cache".into(), tried: RefCell::default() };
-        let place = |file| far.place_of(Path::new(file));
+        let copies = RemoteCopies { root: "/cache".into(), tried: RefCell::default() };
+        let place = |file| copies.place_of(Path::new(file));
         assert_eq!(place("/build/../../../src/./k.cu"), Some("/cache/src/k.cu".into()));
         assert_eq!([place("../k.cu"), place("/src/..")], [None, None]);
-        assert_eq!(far.original(Path::new("/cache/src/k.cu")), Some("/src/k.cu".into()));
+        assert_eq!(copies.original(Path::new("/cache/src/k.cu")), Some("/src/k.cu".into()));
     }
 }

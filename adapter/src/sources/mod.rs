@@ -1,10 +1,14 @@
-//! Source paths as the debugger knows them, and as they are on this machine.
+//! Source files: their paths as the debugger knows them and as they are on this machine, and their text.
 
-use super::Config;
-use super::far_files::FarFiles;
+mod remote_copies;
+mod text;
+
+pub use remote_copies::RemoteCopies;
+pub use text::read;
+
 use crate::Result;
-use crate::debugger::Debugger;
-use crate::model::Location;
+use crate::key::Key;
+use crate::model::users_frame::is_library_file;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -30,21 +34,28 @@ pub struct Sources {
     resolved: RefCell<HashMap<String, Resolved>>,
     ambiguous: RefCell<HashSet<PathBuf>>,
     remarks: RefCell<Vec<String>>,
-    far: Option<FarFiles>,
+    remote: Option<RemoteCopies>,
 }
 
 impl Sources {
-    pub fn new(config: &Config) -> Self {
-        let directory = config.directory();
-        let mut map: Vec<_> =
-            config.source_file_map.0.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
+    /// `map` pairs build paths with local ones, which start in `directory`.
+    pub fn new(directory: PathBuf, map: &[(PathBuf, PathBuf)]) -> Self {
+        let mut map: Vec<_> = map.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
         map.sort_by_key(|(build, _)| std::cmp::Reverse(build.components().count()));
-        let searches = config.core_dump_path.is_some() || config.sanitizer_report.is_some();
-        Self { map, directory, searches, far: FarFiles::new(config), ..Self::default() }
+        Self { map, directory, ..Self::default() }
+    }
+
+    /// For a dump or a log, whose paths come from another machine.
+    pub fn searching(self) -> Self {
+        Self { searches: true, ..self }
+    }
+
+    pub fn with_remote(self, remote: Option<RemoteCopies>) -> Self {
+        Self { remote, ..self }
     }
 
     pub fn for_debugger(&self, local: &Path) -> String {
-        if let Some(original) = self.far.as_ref().and_then(|far| far.original(local)) {
+        if let Some(original) = self.remote.as_ref().and_then(|remote| remote.original(local)) {
             return original.to_string_lossy().into_owned();
         }
         if let Ok(real) = local.canonicalize()
@@ -63,12 +74,19 @@ impl Sources {
         self.resolved.borrow_mut().entry(file.to_owned()).or_insert_with(|| self.resolve(Path::new(file))).clone()
     }
 
+    /// The file on this machine that a debugger or a log means.
+    pub fn local_file(&self, file: &str) -> Option<PathBuf> {
+        // A search for an SDK's file is slow, and finds only a namesake.
+        let is_foreign_library = is_library_file(file) && self.mapped(Path::new(file)).canonicalize().is_err();
+        (!is_foreign_library).then(|| self.for_editor(file)).filter(|found| found.exists).map(|found| found.path)
+    }
+
     /// Copies here those of `files` that exist only where a remote program is.
-    pub async fn fetch(&self, debugger: &Debugger, files: impl Iterator<Item = &str>) {
-        let Some(far) = &self.far else { return };
+    pub async fn fetch(&self, files: impl Iterator<Item = &str>, read: impl AsyncFn(&Path, usize) -> Result<Vec<u8>>) {
+        let Some(remote) = &self.remote else { return };
         for file in files {
             if !self.for_editor(file).exists
-                && let Some(path) = far.copy(debugger, Path::new(file)).await
+                && let Some(path) = remote.copy(Path::new(file), &read).await
             {
                 self.resolved.borrow_mut().insert(file.to_owned(), Resolved { path, exists: true });
             }
@@ -120,7 +138,8 @@ impl Sources {
             [] => {}
             several => {
                 self.ambiguous.borrow_mut().insert(file.to_owned());
-                self.remarks.borrow_mut().push(ambiguity(file, several) + " Neither is opened; set `sourceFileMap`.")
+                let remedy = Key::SourceFileMap.remedy();
+                self.remarks.borrow_mut().push(format!("{} Neither is opened; {remedy}.", ambiguity(file, several)))
             }
         }
         Resolved { path: mapped, exists: false }
@@ -148,14 +167,6 @@ impl Sources {
     }
 }
 
-/// A library with debug information has lines too, but they are not where the user's mistake is.
-pub fn is_programs_own(location: &Location) -> bool {
-    let (function, file) = (location.function.clone(), location.file.clone());
-    location.has_source()
-        && file.as_ref().is_some_and(|file| file.starts_with('/'))
-        && !gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
-}
-
 fn ambiguity(file: &Path, found: &[PathBuf]) -> String {
     format!(
         "{} fits {} equally.",
@@ -167,7 +178,6 @@ fn ambiguity(file: &Path, found: &[PathBuf]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     #[test]
     fn a_foreign_path_is_found_by_its_longest_unique_ending() {
@@ -176,7 +186,7 @@ mod tests {
             std::fs::create_dir_all(file.parent().unwrap()).unwrap();
             std::fs::write(file, "").unwrap();
         }
-        let sources = Sources::new(&Config::parse(&json!({"cwd": here.path(), "coreDumpPath": "dump"})).unwrap().0);
+        let sources = Sources::new(here.path().into(), &[]).searching();
         assert_eq!(sources.for_editor("/build/src/k.cu").path, here.path().join("src/k.cu"));
         assert_eq!(sources.for_editor("/build/k.cu"), Resolved { path: "/build/k.cu".into(), exists: false });
         assert!(sources.take_remarks()[0].contains("equally"));
@@ -184,8 +194,8 @@ mod tests {
 
     #[test]
     fn the_map_works_both_ways_on_whole_names() {
-        let sources =
-            Sources::new(&Config::parse(&json!({"sourceFileMap": {"/b": "/here", "/b/lib": "/vendor"}})).unwrap().0);
+        let map = [("/b", "/here"), ("/b/lib", "/vendor")].map(|(build, local)| (build.into(), local.into()));
+        let sources = Sources::new("/".into(), &map);
         assert_eq!(sources.for_debugger(Path::new("/vendor/x.h")), "/b/lib/x.h");
         assert_eq!(
             ["/b/lib/x.h", "/b/k.cu", "/bb/k.cu"].map(|file| sources.for_editor(file).path),

@@ -2,63 +2,80 @@
 
 mod local_memory;
 mod memo;
-mod roster;
 mod stacks;
+mod thread_list;
 
 pub use local_memory::LocalVariable;
 pub use memo::Memo;
-pub use roster::Roster;
-pub use stacks::Call;
+pub use stacks::FrameRef;
+pub use thread_list::ThreadList;
 
-use super::{BreakpointId, Notifier};
 use crate::Result;
 use crate::debugger::Debugger;
+use crate::model::BreakpointId;
 use crate::model::{
-    Cause, Dispatch, Halt, Lane, LaneState, Place, Register, Shape, ThreadKey, Variable, Wave, WaveKey, expression,
-    lane_set,
+    Dispatch, FrameContext, Lane, LaneState, Register, Shape, StopInfo, StopReason, ThreadKey, Variable, Wave, WaveKey,
+    expression, lane_set,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use tokio_util::sync::CancellationToken;
 
+/// What a stop has to tell the user.
+pub enum Notice {
+    Advice(String),
+    /// More waves are resident than the thread list holds.
+    WavesUnlisted {
+        resident: usize,
+        listed: usize,
+    },
+}
+
+pub type Listener = Rc<dyn Fn(Notice)>;
+
 pub struct Stop {
     pub debugger: Rc<Debugger>,
-    pub halt: Halt,
+    pub info: StopInfo,
     /// The user's breakpoint that caused it.
     pub breakpoint: Option<BreakpointId>,
     /// Cancelled when the program resumes or ends.
     pub over: CancellationToken,
-    roster: Rc<RefCell<Roster>>,
-    notifier: Notifier,
+    thread_list: Rc<RefCell<ThreadList>>,
+    listener: Listener,
     focus: Cell<ThreadKey>,
     focused_lanes: RefCell<HashMap<WaveKey, u32>>,
     /// Waves that the user has named at this stop.
-    summoned: RefCell<Vec<Wave>>,
+    pinned: RefCell<Vec<Wave>>,
     listed: Memo<(), ()>,
-    census: Memo<(), Rc<[Wave]>>,
+    all_waves: Memo<(), Rc<[Wave]>>,
     lanes: Memo<WaveKey, Rc<[Lane]>>,
     dispatches: Memo<Option<u64>, Option<Dispatch>>,
     stacks: Memo<(ThreadKey, u32), stacks::Stack>,
-    locals: Memo<Place, Rc<[Variable]>>,
+    locals: Memo<FrameContext, Rc<[Variable]>>,
     registers: Memo<WaveKey, Rc<[Register]>>,
     local_variables: Memo<(WaveKey, u32, bool), Rc<[LocalVariable]>>,
 }
 
 impl Stop {
-    pub(super) fn new(debugger: Rc<Debugger>, roster: Rc<RefCell<Roster>>, notifier: Notifier, halt: Halt) -> Self {
+    pub fn new(
+        debugger: Rc<Debugger>,
+        thread_list: Rc<RefCell<ThreadList>>,
+        listener: Listener,
+        info: StopInfo,
+    ) -> Self {
         Self {
-            focus: Cell::new(halt.thread),
+            focus: Cell::new(info.thread),
             debugger,
-            halt,
+            info,
             breakpoint: None,
             over: CancellationToken::new(),
-            roster,
-            notifier,
+            thread_list,
+            listener,
             focused_lanes: RefCell::default(),
-            summoned: RefCell::default(),
+            pinned: RefCell::default(),
             listed: Memo::default(),
-            census: Memo::default(),
+            all_waves: Memo::default(),
             lanes: Memo::default(),
             dispatches: Memo::default(),
             stacks: Memo::default(),
@@ -73,23 +90,23 @@ impl Stop {
     }
 
     /// Makes it another thread's stop, before anyone has seen it.
-    pub(super) fn blame(&mut self, halt: Halt) {
-        self.focus.set(halt.thread);
-        self.summoned.take();
-        self.halt = halt;
+    pub fn set_stopping_thread(&mut self, info: StopInfo) {
+        self.focus.set(info.thread);
+        self.pinned.take();
+        self.info = info;
     }
 
     /// Lists a wave for the rest of this stop.
-    pub fn summon(&self, wave: &Wave) {
-        if !self.summoned.borrow().iter().any(|known| known.key == wave.key) {
-            self.summoned.borrow_mut().push(wave.clone());
+    pub fn pin_wave(&self, wave: &Wave) {
+        if !self.pinned.borrow().iter().any(|known| known.key == wave.key) {
+            self.pinned.borrow_mut().push(wave.clone());
         }
     }
 
     /// Tells the user something, unless this target has before.
-    pub fn advise_once(&self, advice: &'static str) {
-        if self.roster.borrow_mut().advice_given.insert(advice) {
-            let _ = self.notifier.send(super::Notification::Message(format!("{advice}\n")));
+    pub fn advise_once(&self, advice: &str) {
+        if self.thread_list.borrow_mut().advice_given.insert(advice.to_owned()) {
+            (self.listener)(Notice::Advice(advice.to_owned()));
         }
     }
 
@@ -99,7 +116,7 @@ impl Stop {
 
     /// Focuses a wave, which is listed from then on, and one of its lanes unless it keeps the one it had.
     pub async fn focus_wave(&self, wave: &Wave, lane: Option<u32>) -> Result<()> {
-        self.summon(wave);
+        self.pin_wave(wave);
         if let Some(lane) = lane {
             let present: Vec<_> = self.lanes(wave.key).await?.iter().map(|lane| lane.index).collect();
             if !present.contains(&lane) {
@@ -113,7 +130,7 @@ impl Stop {
 
     /// Whether the user has gone to another thread or lane than the one that stopped.
     pub async fn has_focus_moved(&self) -> bool {
-        self.focus() != self.halt.thread || self.focused_lane(self.focus()).await != self.first_lane(self.focus()).await
+        self.focus() != self.info.thread || self.focused_lane(self.focus()).await != self.first_lane(self.focus()).await
     }
 
     pub async fn focused_lane(&self, thread: ThreadKey) -> Result<u32> {
@@ -127,11 +144,13 @@ impl Stop {
     /// The focus until the user moves it: the lane that hit or is known to have faulted, else the first active one.
     pub async fn first_lane(&self, thread: ThreadKey) -> Result<u32> {
         let ThreadKey::Wave(key) = thread else { return Ok(0) };
-        let at_stop = match &self.halt.cause {
-            _ if thread != self.halt.thread => None,
-            Cause::Fault(fault) => fault.lane,
-            Cause::Pause => None,
-            Cause::Breakpoint { .. } | Cause::Step | Cause::Entry | Cause::Goto => Some(self.halt.lane),
+        let at_stop = match &self.info.reason {
+            _ if thread != self.info.thread => None,
+            StopReason::Fault(fault) => fault.lane,
+            StopReason::Pause => None,
+            StopReason::Breakpoint { .. } | StopReason::Step | StopReason::Entry | StopReason::Goto => {
+                Some(self.info.lane)
+            }
         };
         if let Some(lane) = at_stop {
             return Ok(lane);
@@ -140,8 +159,8 @@ impl Stop {
         Ok(lanes.iter().find(|lane| lane.state == LaneState::Active).or(lanes.first()).map_or(0, |lane| lane.index))
     }
 
-    pub async fn focus_place(&self) -> Result<Place> {
-        Ok(Place::innermost(self.focus(), self.focused_lane(self.focus()).await?))
+    pub async fn focus_context(&self) -> Result<FrameContext> {
+        Ok(FrameContext::innermost(self.focus(), self.focused_lane(self.focus()).await?))
     }
 
     /// The lanes that have a work-item.
@@ -168,10 +187,10 @@ impl Stop {
         self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, wave).await }).await
     }
 
-    pub async fn locals(&self, place: Place) -> Result<Rc<[Variable]>> {
+    pub async fn locals(&self, context: FrameContext) -> Result<Rc<[Variable]>> {
         let read = async {
-            let mut locals = self.debugger.locals(place).await?;
-            if let Some(callee) = self.innermost_callee(place).await? {
+            let mut locals = self.debugger.locals(context).await?;
+            if let Some(callee) = self.innermost_callee(context).await? {
                 let gpu = self.debugger.gpu()?;
                 for local in locals.iter_mut().filter(|local| gpu.is_overwritten(local, &callee)) {
                     local.value = Some(Err(format!("{callee} has overwritten it; break on this line to see it")));
@@ -180,21 +199,23 @@ impl Stop {
             }
             Ok(locals.into())
         };
-        self.locals.get(place, read).await
+        self.locals.get(context, read).await
     }
 
     /// Has the debugger list the stack and the locals while the editor is still taking in the stop.
-    pub(super) fn read_ahead(self: &Rc<Self>) {
-        let (stop, place) = (self.clone(), self.halt.place());
-        tokio::task::spawn_local(async move { tokio::join!(stop.stack(place.thread, place.lane), stop.locals(place)) });
+    pub fn read_ahead(self: &Rc<Self>) {
+        let (stop, context) = (self.clone(), self.info.context());
+        tokio::task::spawn_local(async move {
+            tokio::join!(stop.stack(context.thread, context.lane), stop.locals(context))
+        });
     }
 
     /// Why an expression cannot be believed in a lane, though the debugger would give it a value.
-    pub async fn objection(&self, place: Place, expression: &str) -> Result<Option<String>> {
-        if self.innermost_callee(place).await?.is_none() {
+    pub async fn objection(&self, context: FrameContext, expression: &str) -> Result<Option<String>> {
+        if self.innermost_callee(context).await?.is_none() {
             return Ok(None);
         }
-        let locals = self.locals(place).await?;
+        let locals = self.locals(context).await?;
         let lost = |name: String| {
             Some(format!("`{name}`: {}", locals.iter().find(|local| local.name == name)?.value.clone()?.err()?))
         };

@@ -4,8 +4,8 @@ use super::heat::{self, Scale};
 use super::{brief, element};
 use crate::model::expression::{may_have_effects, operand};
 use crate::model::number::Scalar;
-use crate::model::{Address, NumberFormat, Place, Radix, Shape, Space, WaveKey, type_name};
-use crate::target::{Call, Stop};
+use crate::model::{Address, FrameContext, NumberFormat, Radix, Shape, Space, WaveKey, type_name};
+use crate::stop::{FrameRef, Stop};
 use crate::view::local_memory::segment_size;
 use crate::view::{read_numbers, watch};
 use crate::{Error, Result};
@@ -27,7 +27,7 @@ pub struct Wanted {
 }
 
 #[derive(Serialize)]
-pub struct Picture {
+pub struct Panel {
     /// Who sees it: a workgroup, or one lane.
     title: String,
     choices: Vec<Choice>,
@@ -77,7 +77,7 @@ struct Region {
     is_typed: bool,
 }
 
-pub async fn picture(stop: &Stop, call: Call, wanted: &Wanted) -> Result<Picture> {
+pub async fn panel(stop: &Stop, call: FrameRef, wanted: &Wanted) -> Result<Panel> {
     let words = stop.debugger.words();
     let (mut title, choices) = match call.thread.wave() {
         Some(key) => {
@@ -100,7 +100,7 @@ pub async fn picture(stop: &Stop, call: Call, wanted: &Wanted) -> Result<Picture
     }
     match field {
         Err(gone @ (Error::Gone(_) | Error::Cancelled)) => Err(gone),
-        field => Ok(Picture { title, choices, problem: field.as_ref().err().map(Error::to_string), field: field.ok() }),
+        field => Ok(Panel { title, choices, problem: field.as_ref().err().map(Error::to_string), field: field.ok() }),
     }
 }
 
@@ -117,7 +117,7 @@ async fn choices(stop: &Stop, key: WaveKey, lane: u32) -> Result<Vec<Choice>> {
     Ok(named.chain(raw).collect())
 }
 
-async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
+async fn region(stop: &Stop, call: FrameRef, source: &str) -> Result<Region> {
     if let Some(address) = Address::parse(source) {
         return Ok(Region { address, bytes: None, scalar: None, shape: Vec::new(), is_typed: false });
     }
@@ -128,7 +128,7 @@ async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
         fail!("`{source}` would change the program or call a function");
     }
     let (origin, expression) = watch::resolve(stop, call, source, Radix::Natural).await?;
-    let variable = stop.debugger.describe(Some(origin.place), &expression).await?;
+    let variable = stop.debugger.describe(Some(origin.context), &expression).await?;
     let address = watch::address_of(stop, origin, &variable).await?;
     let declared = match variable.shape {
         Shape::Pointer => type_name::element(&variable.type_name).unwrap_or_default(),
@@ -137,15 +137,15 @@ async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
     let is_pointer = variable.shape == Shape::Pointer;
     let mut shape = type_name::array_lengths(&declared);
     let mut first = operand(&expression) + &"[0]".repeat(shape.len() + usize::from(is_pointer));
-    let mut scalar = element::scalar(stop, origin.place, &first, &declared).await;
+    let mut scalar = element::scalar(stop, origin.context, &first, &declared).await;
     if scalar.is_none()
-        && let Some(lengths) = lengths_behind_typedef(stop, origin.place, &first).await
+        && let Some(lengths) = lengths_behind_typedef(stop, origin.context, &first).await
     {
         first.push_str(&"[0]".repeat(lengths.len()));
         shape.extend(lengths);
-        scalar = element::scalar(stop, origin.place, &first, &declared).await;
+        scalar = element::scalar(stop, origin.context, &first, &declared).await;
     }
-    let size = async |of: &str| stop.debugger.read_number(origin.place, &format!("sizeof({of})")).await.ok();
+    let size = async |of: &str| stop.debugger.read_number(origin.context, &format!("sizeof({of})")).await.ok();
     let bytes = if is_pointer { None } else { size(&expression).await.filter(|bytes| *bytes > 0) };
     // The components of a vector are its last index.
     let components = size(&first).await.zip(scalar).map_or(1, |(size, scalar)| size as usize / scalar.size());
@@ -157,18 +157,19 @@ async fn region(stop: &Stop, call: Call, source: &str) -> Result<Region> {
 }
 
 /// Such an array is printed as braces with no names in them. A class must not be indexed, as that is a call.
-async fn lengths_behind_typedef(stop: &Stop, place: Place, expression: &str) -> Option<Vec<usize>> {
-    let text = stop.debugger.read(place, expression, Radix::Natural).await.ok().filter(|text| !text.contains(" = "))?;
+async fn lengths_behind_typedef(stop: &Stop, context: FrameContext, expression: &str) -> Option<Vec<usize>> {
+    let text =
+        stop.debugger.read(context, expression, Radix::Natural).await.ok().filter(|text| !text.contains(" = "))?;
     let (mut lengths, mut part) = (Vec::new(), operand(expression));
     for _ in text.chars().take_while(|letter| *letter == '{') {
-        let length = stop.debugger.read_number(place, &format!("sizeof({part}) / sizeof({part}[0])")).await.ok()?;
+        let length = stop.debugger.read_number(context, &format!("sizeof({part}) / sizeof({part}[0])")).await.ok()?;
         lengths.push(length as usize);
         part.push_str("[0]");
     }
     Some(lengths)
 }
 
-async fn field(stop: &Stop, call: Call, source: &str, wanted: &Wanted) -> Result<Field> {
+async fn field(stop: &Stop, call: FrameRef, source: &str, wanted: &Wanted) -> Result<Field> {
     let region = region(stop, call, source).await?;
     let chosen = wanted.r#type.as_deref().map(element::named).transpose()?.map(|format| format.scalar);
     let format = NumberFormat { scalar: chosen.or(region.scalar).unwrap_or(Scalar::Hex(4)), count: 1 };
@@ -188,7 +189,7 @@ async fn field(stop: &Stop, call: Call, source: &str, wanted: &Wanted) -> Result
     let (first, length) = (page * PAGE, PAGE.min(count - page * PAGE));
     let offset = first.checked_mul(format.size()).and_then(|bytes| i64::try_from(bytes).ok());
     let start = offset.and_then(|bytes| region.address.plus(bytes)).ok_or_else(|| error!("No memory is that far"))?;
-    let values = match read_numbers(stop, stop.place_or_caller(call).await?, start, format, length).await {
+    let values = match read_numbers(stop, stop.context_or_caller(call).await?, start, format, length).await {
         Err(Error::Refused(why)) if !why.contains(&start.to_string()) => fail!("{start}: {why}"),
         values => values?,
     };

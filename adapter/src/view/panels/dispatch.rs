@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::model::frame::bare_name;
-use crate::model::{Cause, ThreadKey, Wave, WaveKey, census};
-use crate::target::Stop;
+use crate::model::{StopReason, ThreadKey, Wave, WaveKey, wave_list};
+use crate::stop::Stop;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,7 +13,7 @@ const MAX_SLOTS: u64 = 16_384;
 const RARE: usize = 100;
 
 #[derive(Serialize)]
-pub struct Picture {
+pub struct Panel {
     wave_word: &'static str,
     group_word: &'static str,
     /// Rarest first.
@@ -42,11 +42,11 @@ struct Grid {
 struct Group {
     slot: u64,
     id: String,
-    waves: Vec<Dot>,
+    waves: Vec<WaveMarker>,
 }
 
 #[derive(Serialize)]
-struct Dot {
+struct WaveMarker {
     /// As the console takes it.
     name: String,
     /// An index into `lines`.
@@ -55,10 +55,10 @@ struct Dot {
     has_faulted: Option<bool>,
 }
 
-pub async fn picture(stop: &Stop, focus: ThreadKey) -> Result<Picture> {
+pub async fn panel(stop: &Stop, focus: ThreadKey) -> Result<Panel> {
     stop.debugger.gpu()?;
-    let (waves, words) = (stop.census().await?, stop.debugger.words());
-    let by_line = census::by_line(&waves);
+    let (waves, words) = (stop.all_waves().await?, stop.debugger.words());
+    let by_line = wave_list::by_line(&waves);
     let line_of: HashMap<WaveKey, usize> =
         by_line.iter().enumerate().flat_map(|(at, line)| line.iter().map(move |wave| (wave.key, at))).collect();
     let line = |own: &Vec<&Wave>| Line {
@@ -68,8 +68,8 @@ pub async fn picture(stop: &Stop, focus: ThreadKey) -> Result<Picture> {
         is_rare: own.len() <= (waves.len() / RARE).max(1)
             && by_line.last().is_some_and(|most| most.len() > 2 * own.len()),
     };
-    let faulted = matches!(stop.halt.cause, Cause::Fault(_)).then_some(stop.halt.thread);
-    let dot = |wave: &&Wave| Dot {
+    let faulted = matches!(stop.info.reason, StopReason::Fault(_)).then_some(stop.info.thread);
+    let dot = |wave: &&Wave| WaveMarker {
         name: stop.name(wave),
         line: line_of[&wave.key],
         is_focused: (ThreadKey::Wave(wave.key) == focus).then_some(true),
@@ -105,12 +105,12 @@ pub async fn picture(stop: &Stop, focus: ThreadKey) -> Result<Picture> {
             groups: groups.iter().zip(0..).map(group).collect(),
         });
     }
-    Ok(Picture { wave_word: words.wave, group_word: words.group, lines: by_line.iter().map(line).collect(), grids })
+    Ok(Panel { wave_word: words.wave, group_word: words.group, lines: by_line.iter().map(line).collect(), grids })
 }
 
 /// The kernel's name, and what tells its dispatch from the others.
 async fn origin(stop: &Stop, wave: &Wave, are_several: bool) -> String {
-    let frames = stop.debugger.frames(wave.place(), 0..1000).await.unwrap_or_default();
+    let frames = stop.debugger.frames(wave.context(), 0..1000).await.unwrap_or_default();
     let kernel = frames.last().map_or("kernel", |frame| bare_name(frame.location.function_name()));
     let numbers = [("gpu", wave.gpu), ("dispatch", wave.dispatch)].into_iter().filter(|_| are_several);
     numbers

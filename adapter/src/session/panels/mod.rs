@@ -5,10 +5,10 @@ mod findings;
 use super::{Answer, Session, during};
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::model::{Cause, Location};
-use crate::target::{Call, Stop};
-use crate::view::pictures::history::History;
-use crate::view::pictures::{dispatch, focus, lanes, memory};
+use crate::model::{Location, StopReason};
+use crate::stop::{FrameRef, Stop};
+use crate::view::panels::history::History;
+use crate::view::panels::{dispatch, focus, lanes, memory};
 use crate::wire::Request;
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -35,7 +35,7 @@ impl Histories {
 }
 
 impl Session {
-    pub(super) async fn picture(&self, request: &Request) -> Result<Answer> {
+    pub(super) async fn panel(&self, request: &Request) -> Result<Answer> {
         match request.command.as_str() {
             "gpusan/findings" => findings::read(request.arguments()?).await.map(Answer::from),
             "gpusan/focus" | "gpusan/lines" | "gpusan/lanes" | "gpusan/memory" | "gpusan/dispatch" => {
@@ -43,15 +43,15 @@ impl Session {
                     fail!("This is a sanitizer's log, which holds no values.");
                 }
                 let (index, stop, call) = self.selected(request.raw_arguments["frameId"].as_i64()).await?;
-                let mut picture = during(&stop, Box::pin(self.picture_of(&stop, call, request))).await?;
-                picture["rank"] = self.rank_of(index).into();
-                Ok(picture.into())
+                let mut panel = during(&stop, Box::pin(self.panel_of(&stop, call, request))).await?;
+                panel["rank"] = self.rank_of(index).into();
+                Ok(panel.into())
             }
             other => fail!("The request `{other}` is not supported"),
         }
     }
 
-    async fn picture_of(&self, stop: &Rc<Stop>, selected: Call, request: &Request) -> Result<Value> {
+    async fn panel_of(&self, stop: &Rc<Stop>, selected: FrameRef, request: &Request) -> Result<Value> {
         let history = self.histories.borrow_mut().at(stop);
         let call = match stop.in_focus(selected).await {
             Ok(call) => call,
@@ -74,23 +74,23 @@ impl Session {
             }
             ("gpusan/lines", None) => json!({"lines": []}),
             ("gpusan/lanes", Some(wave)) => {
-                json!(lanes::picture(stop, wave, call, &request.arguments()?, &history).await?)
+                json!(lanes::panel(stop, wave, call, &request.arguments()?, &history).await?)
             }
             ("gpusan/lanes", None) => {
                 fail!("This is a host thread, which has no lanes. Select a {word} in Call Stack.")
             }
-            ("gpusan/memory", _) => json!(memory::picture(stop, call, &request.arguments()?).await?),
-            _ => json!(dispatch::picture(stop, call.thread).await?),
+            ("gpusan/memory", _) => json!(memory::panel(stop, call, &request.arguments()?).await?),
+            _ => json!(dispatch::panel(stop, call.thread).await?),
         })
     }
 
     /// The sanitizer's finding that the program has stopped at.
     async fn finding(&self, stop: &Stop) -> Result<Option<Value>> {
-        let Cause::Fault(fault) = &stop.halt.cause else { return Ok(None) };
+        let StopReason::Fault(fault) = &stop.info.reason else { return Ok(None) };
         if !fault.is_finding {
             return Ok(None);
         }
-        let stack = stop.stack(stop.halt.thread, stop.first_lane(stop.halt.thread).await?).await?;
+        let stack = stop.stack(stop.info.thread, stop.first_lane(stop.info.thread).await?).await?;
         Ok(Some(json!({"kind": fault.name, "message": fault.meaning, "place": self.place(&stack[0].location)})))
     }
 

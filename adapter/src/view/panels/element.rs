@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::model::number::Scalar;
-use crate::model::{NumberFormat, Place, Radix, gpu_types, type_name};
-use crate::target::Stop;
+use crate::model::{FrameContext, NumberFormat, Radix, gpu_types, type_name};
+use crate::stop::Stop;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -15,7 +15,7 @@ pub fn named(name: &str) -> Result<NumberFormat> {
 }
 
 /// `None` for a struct of the user's. `element` is an expression for one of them.
-pub async fn scalar(stop: &Stop, place: Place, element: &str, declared: &str) -> Option<Scalar> {
+pub async fn scalar(stop: &Stop, context: FrameContext, element: &str, declared: &str) -> Option<Scalar> {
     let name = type_name::innermost(declared);
     if let Some(scalar) = by_name(&name) {
         return Some(scalar);
@@ -23,7 +23,7 @@ pub async fn scalar(stop: &Stop, place: Place, element: &str, declared: &str) ->
     // A typedef or a template's parameter: the debugger shows what it is by how it converts.
     let questions =
         [format!("sizeof({element})"), format!("(__typeof__({element}))0.5"), format!("(__typeof__({element}))-1 < 0")];
-    let answers = stop.debugger.read_all(Some(place), &questions, Radix::Natural).await.ok()?;
+    let answers = stop.debugger.read_all(Some(context), &questions, Radix::Natural).await.ok()?;
     let [Ok(size), Ok(half), Ok(is_signed)] = &answers[..] else { return None };
     match (size.parse().ok()?, half == "0.5", matches!(is_signed.as_str(), "true" | "1")) {
         (4, true, _) => Some(Scalar::F32),

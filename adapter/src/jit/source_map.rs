@@ -16,7 +16,7 @@ const SYSTEM_HEADERS: &str = "/usr/include/";
 type PathMap = Box<dyn Fn(&Path) -> PathBuf>;
 
 #[derive(Default)]
-pub struct Catalog {
+pub struct JitSourceMap {
     /// The newest last.
     units: RefCell<Vec<Rc<Unit>>>,
     /// Where originals are looked for. Until it is set, no line is translated.
@@ -32,7 +32,7 @@ enum Owner {
     Unclear,
 }
 
-impl Catalog {
+impl JitSourceMap {
     pub fn open(&self, folders: Vec<PathBuf>, map: impl Fn(&Path) -> PathBuf + 'static) {
         let _ = self.home.set((folders, Box::new(map)));
     }
@@ -89,7 +89,7 @@ impl Catalog {
     }
 
     /// A location of the debugger's, as the user is to see it.
-    pub fn outward(&self, location: Location, address: u64) -> Location {
+    pub fn to_user(&self, location: Location, address: u64) -> Location {
         let (Some(file), Some(line)) = (&location.file, location.line) else { return location };
         let shown = match self.owner(&location, address) {
             Owner::OrdinaryFile => return location,
@@ -103,7 +103,7 @@ impl Catalog {
     }
 
     /// The files that a source of the debugger's is shown as.
-    pub fn outward_files(&self, file: String) -> Vec<String> {
+    pub fn user_files(&self, file: String) -> Vec<String> {
         let units: Vec<_> = self.units.borrow().iter().filter(|unit| unit.identity.has_path(&file)).cloned().collect();
         let shown = |unit: &Rc<Unit>| {
             let last_line = unit.text.as_ref()?.trim_end().lines().count() as u32;
@@ -113,7 +113,7 @@ impl Catalog {
     }
 
     /// Every file and line under which the debugger knows, or will know, a line of the user's.
-    pub fn inward(&self, file: &str, line: u32) -> Vec<(String, u32)> {
+    pub fn to_debugger(&self, file: &str, line: u32) -> Vec<(String, u32)> {
         let Some(file) = self.local(file) else { return Vec::new() };
         let mut aliases = Vec::new();
         for unit in self.units.borrow().iter() {
@@ -140,7 +140,7 @@ impl Catalog {
         unit.line_in(&self.local(file)?, location.line?)
     }
 
-    pub fn is_run_time_code(&self, location: &Location, address: u64) -> bool {
+    pub fn is_jit_code(&self, location: &Location, address: u64) -> bool {
         !matches!(self.owner(location, address), Owner::OrdinaryFile)
     }
 
@@ -205,21 +205,21 @@ impl Catalog {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runtime_sources::compilers::KNOWN;
+    use crate::jit::compilers::KNOWN;
 
     #[test]
     fn texts_of_one_name_are_told_apart_by_their_functions_or_not_at_all() {
-        let (folder, catalog) = (tempfile::tempdir().unwrap(), Catalog::default());
-        catalog.open(vec![folder.path().to_owned()], Path::to_owned);
+        let (folder, source_map) = (tempfile::tempdir().unwrap(), JitSourceMap::default());
+        source_map.open(vec![folder.path().to_owned()], Path::to_owned);
         for (name, text) in [("a.cu", "void fill() { twice(); }"), ("b.cu", "void scale() { twice(); }")] {
             std::fs::write(folder.path().join(name), text).unwrap();
             let given = Given { compiler: KNOWN[1], name: "jit.cu".into(), is_header: false };
-            catalog.add(Identity::Given { given, is_shared: false }, Some(format!("#define N\n{text}").as_bytes()));
+            source_map.add(Identity::Given { given, is_shared: false }, Some(format!("#define N\n{text}").as_bytes()));
         }
         let shown = |function: &str| {
             let location =
                 Location { file: Some("/run/jit.cu".into()), line: Some(2), function: Some(function.into()) };
-            catalog.outward(location, 0).to_string()
+            source_map.to_user(location, 0).to_string()
         };
         assert_eq!(
             ["fill", "ns::scale<int>(int*)", "twice"].map(shown),

@@ -1,9 +1,9 @@
 //! Why and where a program stopped.
 
-use super::{Frame, Place, ThreadKey, Wave};
+use super::{Frame, FrameContext, ThreadKey, Wave};
 
 #[derive(Clone, Debug)]
-pub struct Halt {
+pub struct StopInfo {
     pub thread: ThreadKey,
     /// Present if `thread` is a wave.
     pub wave: Option<Wave>,
@@ -11,7 +11,7 @@ pub struct Halt {
     pub lane: u32,
     /// The lanes that hit a breakpoint, if the debugger lists them.
     pub hit_lanes: Vec<u32>,
-    pub cause: Cause,
+    pub reason: StopReason,
     /// An expression for what the function that was stepped out of returned.
     pub returned: Option<String>,
     /// How a watched value changed.
@@ -20,40 +20,40 @@ pub struct Halt {
     pub is_vacant: bool,
 }
 
-impl Halt {
-    pub fn on_host(number: u32, cause: Cause) -> Self {
+impl StopInfo {
+    pub fn on_host(number: u32, reason: StopReason) -> Self {
         Self {
             thread: ThreadKey::Host(number),
             wave: None,
             lane: 0,
             hit_lanes: Vec::new(),
-            cause,
+            reason,
             returned: None,
             change: None,
             is_vacant: false,
         }
     }
 
-    pub fn in_wave(wave: Wave, lane: u32, cause: Cause) -> Self {
+    pub fn in_wave(wave: Wave, lane: u32, reason: StopReason) -> Self {
         Self {
             thread: ThreadKey::Wave(wave.key),
             wave: Some(wave),
             lane,
             hit_lanes: Vec::new(),
-            cause,
+            reason,
             returned: None,
             change: None,
             is_vacant: false,
         }
     }
 
-    pub fn place(&self) -> Place {
-        Place::innermost(self.thread, self.lane)
+    pub fn context(&self) -> FrameContext {
+        FrameContext::innermost(self.thread, self.lane)
     }
 }
 
 #[derive(Clone, Debug)]
-pub enum Cause {
+pub enum StopReason {
     /// `number` is the debugger's.
     Breakpoint {
         number: Option<u32>,

@@ -6,6 +6,7 @@ use super::program::{self, Program};
 use super::{Config, Terminal, Window, discover, pipe};
 use crate::Result;
 use crate::debugger::Invocation;
+use crate::key::Key;
 use crate::mi::{Process, Spawn};
 use nix::unistd::{AccessFlags, access};
 use std::path::Path;
@@ -15,7 +16,7 @@ pub const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
 const RESTORED_VARIABLES: [&str; 3] = ["SHELL", "LINES", "COLUMNS"];
 
 /// What is known before the debugger has been asked anything.
-pub struct Place {
+pub struct Setup {
     pub program: Option<Program>,
     /// Absent for a far dump, which only the debugger can read.
     pub dump: Option<Dump>,
@@ -39,7 +40,7 @@ impl<'a> From<Option<&'a Window>> for Streams<'a> {
     }
 }
 
-impl Place {
+impl Setup {
     pub async fn reach(config: &Config, streams: Streams<'_>, say: &impl Fn(String)) -> Result<(Process, Self)> {
         let has_own_source = config.process_id.is_some()
             || config.core_dump_path.is_some()
@@ -111,7 +112,7 @@ impl Place {
         } else if process.is_none() && dump.is_none() {
             if let Some(program) = program.as_ref().filter(|program| access(&program.path, AccessFlags::X_OK).is_err())
             {
-                fail!("`program` {} is not executable", program.path.display());
+                fail!("{} {} is not executable", Key::Program, program.path.display());
             }
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
             crate::doctor::warn_of_profiler(&invocation.environment).into_iter().for_each(say);

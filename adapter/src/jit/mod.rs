@@ -1,19 +1,19 @@
 //! The sources of code that the program compiles while it runs, and the user's files that they came from.
 //!
-//! The debugger knows such a source under a name that is temporary, made up or shared. The [`Catalog`] turns its
+//! The debugger knows such a source under a name that is temporary, made up or shared. The [`JitSourceMap`] turns its
 //! lines into lines of a real file and back. Nothing here knows DAP or MI, and only [`compilers`] and [`comgr`] know
 //! a vendor.
 
-mod catalog;
 pub mod comgr;
 pub mod compilers;
 mod copies;
 pub mod libraries;
 mod matching;
 mod originals;
+mod source_map;
 mod unit;
 
-pub use catalog::Catalog;
+pub use source_map::JitSourceMap;
 pub use unit::Identity;
 
 /// The launch key `runtimeSources`.

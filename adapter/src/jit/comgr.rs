@@ -51,14 +51,14 @@ pub fn save_temps_address(pid: u32) -> Option<u64> {
 
 /// What the compiler writes because we turned save-temps on.
 #[derive(Default)]
-pub struct Litter {
+pub struct TempFiles {
     folders: Vec<PathBuf>,
     /// Each working directory of a compile, with what it held before the first.
     directories: HashMap<PathBuf, HashSet<OsString>>,
     pub program_wants_strays: bool,
 }
 
-impl Litter {
+impl TempFiles {
     /// The program is about to make `folder` for a compile in `directory`. Returns whether that can safely be saved.
     pub fn expect(&mut self, folder: PathBuf, directory: PathBuf) -> bool {
         if folder.symlink_metadata().is_err() {

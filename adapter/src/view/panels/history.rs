@@ -1,7 +1,7 @@
 //! The values that were drawn at this stop and at the one before.
 
 use crate::model::WaveKey;
-use crate::target::Stop;
+use crate::stop::Stop;
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 

@@ -3,7 +3,7 @@
 use super::Stop;
 use crate::Result;
 use crate::model::frame::{same_call, show_fault};
-use crate::model::{Cause, Frame, Lane, LaneState, Place, ThreadKey};
+use crate::model::{Frame, FrameContext, Lane, LaneState, StopReason, ThreadKey};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ const LANE_FRAMES_KEPT: u32 = 100_000;
 
 /// A frame as the user sees it: an index into one lane's stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Call {
+pub struct FrameRef {
     pub thread: ThreadKey,
     pub lane: u32,
     pub index: usize,
@@ -40,10 +40,10 @@ impl Stop {
         Ok(self.whole_stack(thread, lane).await?.frames)
     }
 
-    /// The function that a lane is running, if `place` is one of its callers.
-    pub(super) async fn innermost_callee(&self, place: Place) -> Result<Option<String>> {
-        match place.thread.wave().filter(|_| place.level > 0) {
-            Some(_) => Ok(self.whole_stack(place.thread, place.lane).await?.innermost),
+    /// The function that a lane is running, if `context` is one of its callers.
+    pub(super) async fn innermost_callee(&self, context: FrameContext) -> Result<Option<String>> {
+        match context.thread.wave().filter(|_| context.level > 0) {
+            Some(_) => Ok(self.whole_stack(context.thread, context.lane).await?.innermost),
             None => Ok(None),
         }
     }
@@ -52,37 +52,43 @@ impl Stop {
         let ThreadKey::Wave(key) = thread else {
             // A sanitizer's own frames would hide the user's.
             let is_at_finding =
-                thread == self.halt.thread && matches!(&self.halt.cause, Cause::Fault(fault) if fault.is_finding);
-            let read = self.read_stack(Place::innermost(thread, 0), HOST_FRAMES_KEPT, is_at_finding);
+                thread == self.info.thread && matches!(&self.info.reason, StopReason::Fault(fault) if fault.is_finding);
+            let read = self.read_stack(FrameContext::innermost(thread, 0), HOST_FRAMES_KEPT, is_at_finding);
             return self.stacks.get((thread, 0), read).await;
         };
         let lanes = self.lanes(key).await?;
         let own = lanes.iter().find(|own| own.index == lane).ok_or_else(|| error!("Lane {lane} has exited"))?;
-        let is_at_stop = thread == self.halt.thread && own.state != LaneState::Divergent;
+        let is_at_stop = thread == self.info.thread && own.state != LaneState::Divergent;
         let of_lane = |lane| {
-            self.stacks
-                .get((thread, lane), self.read_stack(Place::innermost(thread, lane), LANE_FRAMES_KEPT, is_at_stop))
+            self.stacks.get(
+                (thread, lane),
+                self.read_stack(FrameContext::innermost(thread, lane), LANE_FRAMES_KEPT, is_at_stop),
+            )
         };
         // Lanes with no pc of their own share the wave's stack, and so do lanes at one pc in the kernel itself.
         let is_alike = |other: &&Lane| own.pc.is_none() || (other.pc, other.state) == (own.pc, own.state);
-        let stopped = lanes.iter().filter(|other| own.pc.is_some() && other.index == self.halt.lane);
+        let stopped = lanes.iter().filter(|other| own.pc.is_some() && other.index == self.info.lane);
         let first = of_lane(stopped.chain(lanes.iter()).find(is_alike).unwrap_or(own).index).await?;
         if own.pc.is_none() || !first.has_callers { Ok(first) } else { of_lane(lane).await }
     }
 
-    async fn read_stack(&self, place: Place, depth: u32, is_at_stop: bool) -> Result<Stack> {
-        let frames = self.debugger.frames(place, 0..depth).await?;
+    async fn read_stack(&self, context: FrameContext, depth: u32, is_at_stop: bool) -> Result<Stack> {
+        let frames = self.debugger.frames(context, 0..depth).await?;
         let innermost = frames.first().ok_or_else(|| error!("The debugger gives no stack"))?.location.function.clone();
         let has_callers = frames.iter().any(|frame| frame.pc != frames[0].pc);
-        let frames = match &self.halt.cause {
-            Cause::Fault(fault) if is_at_stop => show_fault(frames, fault),
+        let frames = match &self.info.reason {
+            StopReason::Fault(fault) if is_at_stop => show_fault(frames, fault),
             _ => frames,
         };
         Ok(Stack { frames: frames.into(), innermost, has_callers })
     }
 
     /// A part of the focused lane's stack, and the whole stack's depth if that is known.
-    pub async fn calls(&self, thread: ThreadKey, wanted: Range<usize>) -> Result<(Vec<(Call, Frame)>, Option<usize>)> {
+    pub async fn calls(
+        &self,
+        thread: ThreadKey,
+        wanted: Range<usize>,
+    ) -> Result<(Vec<(FrameRef, Frame)>, Option<usize>)> {
         let lane = self.focused_lane(thread).await?;
         let stack = self.stack(thread, lane).await?;
         let hidden = stack[0].level.unwrap_or(0) as usize;
@@ -93,37 +99,37 @@ impl Stop {
             let level = |index: usize| index.saturating_add(hidden).min(i32::MAX as usize) as u32;
             // A start beyond the last frame is an error to gdb.
             self.debugger
-                .frames(Place::innermost(thread, 0), level(wanted.start)..level(wanted.end))
+                .frames(FrameContext::innermost(thread, 0), level(wanted.start)..level(wanted.end))
                 .await
                 .unwrap_or_default()
         };
-        let calls = (wanted.start..).map(|index| Call { thread, lane, index });
+        let calls = (wanted.start..).map(|index| FrameRef { thread, lane, index });
         Ok((calls.zip(frames).collect(), is_whole.then_some(stack.len())))
     }
 
     /// How many frames the debugger counts in a lane.
-    pub async fn depth(&self, place: Place) -> Result<usize> {
-        match known_depth(place.thread, &self.stack(place.thread, place.lane).await?) {
+    pub async fn depth(&self, context: FrameContext) -> Result<usize> {
+        match known_depth(context.thread, &self.stack(context.thread, context.lane).await?) {
             Some(depth) => Ok(depth),
-            None => self.debugger.depth(place).await,
+            None => self.debugger.depth(context).await,
         }
     }
 
-    pub async fn top_call(&self, thread: ThreadKey) -> Result<Call> {
-        Ok(Call { thread, lane: self.focused_lane(thread).await?, index: 0 })
+    pub async fn top_call(&self, thread: ThreadKey) -> Result<FrameRef> {
+        Ok(FrameRef { thread, lane: self.focused_lane(thread).await?, index: 0 })
     }
 
     /// The same call in another lane, if that lane is in it.
-    pub async fn in_lane(&self, call: Call, lane: u32) -> Result<Option<Call>> {
+    pub async fn in_lane(&self, call: FrameRef, lane: u32) -> Result<Option<FrameRef>> {
         if lane == call.lane {
             return Ok(Some(call));
         }
         let (ours, theirs) = (self.stack(call.thread, call.lane).await?, self.stack(call.thread, lane).await?);
-        Ok(same_call(&ours, call.index, &theirs).map(|index| Call { lane, index, ..call }))
+        Ok(same_call(&ours, call.index, &theirs).map(|index| FrameRef { lane, index, ..call }))
     }
 
     /// The same call in the lane that has the focus now.
-    pub async fn in_focus(&self, call: Call) -> Result<Call> {
+    pub async fn in_focus(&self, call: FrameRef) -> Result<FrameRef> {
         let lane = self.focused_lane(call.thread).await?;
         match self.in_lane(call, lane).await? {
             Some(call) => Ok(call),
@@ -131,7 +137,7 @@ impl Stop {
         }
     }
 
-    pub async fn frame(&self, call: Call) -> Result<Frame> {
+    pub async fn frame(&self, call: FrameRef) -> Result<Frame> {
         match self.stack(call.thread, call.lane).await?.get(call.index) {
             Some(frame) => Ok(frame.clone()),
             None => self
@@ -144,7 +150,7 @@ impl Stop {
         }
     }
 
-    pub async fn place(&self, call: Call) -> Result<Place> {
+    pub async fn context(&self, call: FrameRef) -> Result<FrameContext> {
         let frame = self.frame(call).await?;
         let gone = || {
             error!(
@@ -152,15 +158,15 @@ impl Stop {
                 frame.location.function_name()
             )
         };
-        Ok(Place { thread: call.thread, lane: call.lane, level: frame.level.ok_or_else(gone)? })
+        Ok(FrameContext { thread: call.thread, lane: call.lane, level: frame.level.ok_or_else(gone)? })
     }
 
     /// For what needs a lane but no variables, such as memory and the user's commands.
-    pub async fn place_or_caller(&self, call: Call) -> Result<Place> {
-        Ok(Place { thread: call.thread, lane: call.lane, level: self.frame(call).await?.level.unwrap_or(0) })
+    pub async fn context_or_caller(&self, call: FrameRef) -> Result<FrameContext> {
+        Ok(FrameContext { thread: call.thread, lane: call.lane, level: self.frame(call).await?.level.unwrap_or(0) })
     }
 
-    pub async fn step_place(&self, thread: ThreadKey) -> Result<Place> {
-        Ok(Place::innermost(thread, self.focused_lane(thread).await?))
+    pub async fn step_context(&self, thread: ThreadKey) -> Result<FrameContext> {
+        Ok(FrameContext::innermost(thread, self.focused_lane(thread).await?))
     }
 }

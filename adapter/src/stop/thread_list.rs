@@ -1,10 +1,9 @@
 //! Which threads and waves are listed. The list is carried from stop to stop, so that a step need not count all waves.
 
-use super::Stop;
+use super::{Notice, Stop};
 use crate::Result;
-use crate::model::census::{self, Naming};
-use crate::model::{Cause, HostThread, Location, ThreadKey, Wave, WaveKey};
-use crate::target::Notification;
+use crate::model::wave_list::{self, Naming};
+use crate::model::{HostThread, Location, StopReason, ThreadKey, Wave, WaveKey};
 use futures_util::future::join_all;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -15,7 +14,7 @@ const NEW_THREADS_PER_STEP: usize = 64;
 const MAX_UNWOUND: usize = 256;
 
 #[derive(Default)]
-pub struct Roster {
+pub struct ThreadList {
     max_waves: usize,
     hosts: Vec<HostThread>,
     unseen_threads: BTreeSet<u32>,
@@ -23,10 +22,10 @@ pub struct Roster {
     /// At the last census.
     total: Option<usize>,
     naming: Naming,
-    pub(super) advice_given: BTreeSet<&'static str>,
+    pub(super) advice_given: BTreeSet<String>,
 }
 
-impl Roster {
+impl ThreadList {
     pub fn new(max_waves: usize) -> Self {
         Self { max_waves, ..Self::default() }
     }
@@ -48,20 +47,20 @@ impl Roster {
 impl Stop {
     /// The wave's coordinates, and what tells it from others that have the same.
     pub fn name(&self, wave: &Wave) -> String {
-        self.roster.borrow().naming.name(wave, self.debugger.words())
+        self.thread_list.borrow().naming.name(wave, self.debugger.words())
     }
 
     pub async fn wave(&self, key: WaveKey) -> Result<Wave> {
-        let named = self.halt.wave.iter().chain(self.summoned.borrow().iter()).find(|wave| wave.key == key).cloned();
+        let named = self.info.wave.iter().chain(self.pinned.borrow().iter()).find(|wave| wave.key == key).cloned();
         if let Some(wave) = named {
             return Ok(wave);
         }
         self.update_list().await?;
-        let listed = self.roster.borrow().waves.iter().find(|wave| wave.key == key).cloned();
+        let listed = self.thread_list.borrow().waves.iter().find(|wave| wave.key == key).cloned();
         match listed {
             Some(wave) => Ok(wave),
             None => self
-                .census()
+                .all_waves()
                 .await?
                 .iter()
                 .find(|wave| wave.key == key)
@@ -73,10 +72,10 @@ impl Stop {
     /// The threads to show, in order, with their names.
     pub async fn threads(&self) -> Result<Vec<(ThreadKey, String)>> {
         self.update_list().await?;
-        let (mut waves, hosts) = (self.roster.borrow().waves.clone(), self.roster.borrow().hosts());
-        for wave in self.summoned.borrow().iter() {
+        let (mut waves, hosts) = (self.thread_list.borrow().waves.clone(), self.thread_list.borrow().hosts());
+        for wave in self.pinned.borrow().iter() {
             if !waves.iter().any(|listed| listed.key == wave.key) {
-                waves.insert(usize::from(self.halt.wave.is_some()).min(waves.len()), wave.clone());
+                waves.insert(usize::from(self.info.wave.is_some()).min(waves.len()), wave.clone());
             }
         }
         let waves =
@@ -85,16 +84,16 @@ impl Stop {
     }
 
     /// Every resident wave.
-    pub async fn census(&self) -> Result<Rc<[Wave]>> {
+    pub async fn all_waves(&self) -> Result<Rc<[Wave]>> {
         let read = async {
             let (hosts, mut waves) = self.debugger.threads().await?;
             self.find_lines(&mut waves).await;
-            let mut roster = self.roster.borrow_mut();
-            (roster.hosts, roster.naming) = (hosts, Naming::for_waves(&waves));
-            roster.unseen_threads.clear();
+            let mut thread_list = self.thread_list.borrow_mut();
+            (thread_list.hosts, thread_list.naming) = (hosts, Naming::for_waves(&waves));
+            thread_list.unseen_threads.clear();
             Ok(waves.into())
         };
-        self.census.get((), read).await
+        self.all_waves.get((), read).await
     }
 
     async fn update_list(&self) -> Result<()> {
@@ -104,65 +103,63 @@ impl Stop {
     }
 
     fn needs_census(&self) -> bool {
-        let roster = self.roster.borrow();
-        let Some(total) = roster.total else { return true };
-        match (&self.halt.cause, &self.halt.wave) {
-            (Cause::Step | Cause::Goto, _) => {
-                roster.unseen_threads.len() > NEW_THREADS_PER_STEP && self.debugger.gpu().is_err()
+        let thread_list = self.thread_list.borrow();
+        let Some(total) = thread_list.total else { return true };
+        match (&self.info.reason, &self.info.wave) {
+            (StopReason::Step | StopReason::Goto, _) => {
+                thread_list.unseen_threads.len() > NEW_THREADS_PER_STEP && self.debugger.gpu().is_err()
             }
             // Thousands of waves can report one breakpoint in turn.
-            (Cause::Breakpoint { .. }, Some(wave)) => {
-                total <= roster.max_waves || roster.waves.iter().all(|listed| listed.dispatch != wave.dispatch)
+            (StopReason::Breakpoint { .. }, Some(wave)) => {
+                total <= thread_list.max_waves
+                    || thread_list.waves.iter().all(|listed| listed.dispatch != wave.dispatch)
             }
             _ => true,
         }
     }
 
     async fn list_afresh(&self) -> Result<()> {
-        let waves = self.census().await?;
+        let waves = self.all_waves().await?;
         let stopped =
-            waves.iter().find(|wave| ThreadKey::Wave(wave.key) == self.halt.thread).or(self.halt.wave.as_ref());
-        let mut roster = self.roster.borrow_mut();
-        roster.waves = census::choose(&waves, stopped, roster.max_waves);
-        if roster.total.replace(waves.len()) != Some(waves.len()) && waves.len() > roster.waves.len() {
-            let (all, listed, word) = (waves.len(), roster.waves.len(), self.debugger.words().wave);
-            let message = format!(
-                "{all} {word}s are resident and {listed} are listed (`maxWaves`). `{word}s` shows where they all are; `{word} (X,Y,Z)/N` goes to any.\n"
-            );
-            let _ = self.notifier.send(Notification::Message(message));
+            waves.iter().find(|wave| ThreadKey::Wave(wave.key) == self.info.thread).or(self.info.wave.as_ref());
+        let mut thread_list = self.thread_list.borrow_mut();
+        thread_list.waves = wave_list::choose(&waves, stopped, thread_list.max_waves);
+        if thread_list.total.replace(waves.len()) != Some(waves.len()) && waves.len() > thread_list.waves.len() {
+            (self.listener)(Notice::WavesUnlisted { resident: waves.len(), listed: thread_list.waves.len() });
         }
         Ok(())
     }
 
     async fn refresh_list(&self) -> Result<()> {
-        let unseen: Vec<_> = self.roster.borrow().unseen_threads.iter().copied().collect();
+        let unseen: Vec<_> = self.thread_list.borrow().unseen_threads.iter().copied().collect();
         let new_hosts =
             if unseen.len() <= NEW_THREADS_PER_STEP { self.debugger.host_threads(&unseen).await } else { Vec::new() };
         let wanted = {
-            let roster = self.roster.borrow();
-            let others = roster.waves.iter().filter(|wave| ThreadKey::Wave(wave.key) != self.halt.thread);
-            self.halt.wave.iter().chain(others).take(roster.max_waves.max(1)).cloned().collect::<Vec<_>>()
+            let thread_list = self.thread_list.borrow();
+            let others = thread_list.waves.iter().filter(|wave| ThreadKey::Wave(wave.key) != self.info.thread);
+            self.info.wave.iter().chain(others).take(thread_list.max_waves.max(1)).cloned().collect::<Vec<_>>()
         };
         let mut waves =
             if wanted.is_empty() { wanted } else { self.debugger.gpu()?.refresh(&self.debugger, &wanted).await? };
         self.find_lines(&mut waves).await;
-        let mut roster = self.roster.borrow_mut();
-        roster.unseen_threads.clear();
-        roster.hosts.retain(|host| !new_hosts.iter().any(|new| new.number == host.number));
-        roster.hosts.extend(new_hosts);
-        roster.naming = roster.naming.or(Naming::for_waves(&waves));
-        roster.waves = waves;
+        let mut thread_list = self.thread_list.borrow_mut();
+        thread_list.unseen_threads.clear();
+        thread_list.hosts.retain(|host| !new_hosts.iter().any(|new| new.number == host.number));
+        thread_list.hosts.extend(new_hosts);
+        thread_list.naming = thread_list.naming.or(Naming::for_waves(&waves));
+        thread_list.waves = waves;
         Ok(())
     }
 
     /// Puts the wave that faulted on the line that did, and waves inside intrinsics on the line that called them.
     async fn find_lines(&self, waves: &mut [Wave]) {
-        let is_faulted =
-            |wave: &Wave| ThreadKey::Wave(wave.key) == self.halt.thread && matches!(self.halt.cause, Cause::Fault(_));
+        let is_faulted = |wave: &Wave| {
+            ThreadKey::Wave(wave.key) == self.info.thread && matches!(self.info.reason, StopReason::Fault(_))
+        };
         let line_of = async |wave: &Wave| -> Result<Option<Location>> {
             let frames = match is_faulted(wave) {
-                true => self.stack(self.halt.thread, wave.known_lane).await?.to_vec(),
-                false => self.debugger.frames(wave.place(), 0..4).await?,
+                true => self.stack(self.info.thread, wave.known_lane).await?.to_vec(),
+                false => self.debugger.frames(wave.context(), 0..4).await?,
             };
             Ok(frames.into_iter().map(|frame| frame.location).find(Location::has_source))
         };

@@ -2,7 +2,7 @@
 
 use super::Stop;
 use crate::Result;
-use crate::model::{Address, Place, Radix, Space, ThreadKey, Variable, WaveKey};
+use crate::model::{Address, FrameContext, Radix, Space, ThreadKey, Variable, WaveKey};
 use futures_util::future::join_all;
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use std::rc::Rc;
 pub struct LocalVariable {
     pub variable: Variable,
     /// A frame in which its name means it.
-    pub place: Place,
+    pub context: FrameContext,
     pub address: Address,
     pub size: u64,
     /// Why its address cannot be believed.
@@ -44,22 +44,22 @@ impl Stop {
         let gpu = self.debugger.gpu()?;
         let stack = self.stack(thread, lane).await?;
         // Any lane will do for what they all share.
-        let lane = match (gpu.refuses_lane(Place::innermost(thread, lane)), thread.wave()) {
+        let lane = match (gpu.refuses_lane(FrameContext::innermost(thread, lane)), thread.wave()) {
             (Some(_), Some(key)) => self.active_lanes(key).await?.first().copied().unwrap_or(lane),
             _ => lane,
         };
-        let places: Vec<_> =
-            stack.iter().filter_map(|frame| Some(Place { thread, lane, level: frame.level? })).collect();
+        let contexts: Vec<_> =
+            stack.iter().filter_map(|frame| Some(FrameContext { thread, lane, level: frame.level? })).collect();
         let mut found: Vec<LocalVariable> = Vec::new();
-        for &place in &places {
-            for new in self.in_local_memory(place, &self.locals(place).await?).await? {
+        for &context in &contexts {
+            for new in self.in_local_memory(context, &self.locals(context).await?).await? {
                 // Recursion shows one variable in several frames.
                 if !found.iter().any(|old| old.variable.name == new.variable.name && old.address == new.address) {
                     found.push(new);
                 }
             }
         }
-        if let (true, Some(&kernel)) = (with_file_scope, places.last()) {
+        if let (true, Some(&kernel)) = (with_file_scope, contexts.last()) {
             let mut names = gpu.file_scope_names(&self.debugger, &stack).await;
             names.sort();
             names.dedup();
@@ -77,7 +77,7 @@ impl Stop {
         Ok(with_doubts(&found).collect())
     }
 
-    async fn in_local_memory(&self, place: Place, variables: &[Variable]) -> Result<Vec<LocalVariable>> {
+    async fn in_local_memory(&self, context: FrameContext, variables: &[Variable]) -> Result<Vec<LocalVariable>> {
         let gpu = self.debugger.gpu()?;
         let candidates: Vec<_> = variables
             .iter()
@@ -87,12 +87,12 @@ impl Stop {
             .iter()
             .flat_map(|variable| [format!("&{}", variable.name), format!("sizeof({})", variable.name)])
             .collect();
-        let answers = self.debugger.read_all(Some(place), &questions, Radix::Natural).await?;
+        let answers = self.debugger.read_all(Some(context), &questions, Radix::Natural).await?;
         let local = |(variable, answers): (&Variable, &[_])| {
             let [Ok(pointer), size]: &[Result<String, String>] = answers else { return None };
             let address = gpu.pointee(pointer, &variable.type_name).filter(|address| address.space == Space::Local)?;
             let size = size.as_ref().ok().and_then(|size| size.parse().ok()).unwrap_or(0);
-            Some(LocalVariable { variable: variable.clone(), place, address, size, doubt: None })
+            Some(LocalVariable { variable: variable.clone(), context, address, size, doubt: None })
         };
         Ok(candidates.into_iter().zip(answers.chunks(2)).filter_map(local).collect())
     }

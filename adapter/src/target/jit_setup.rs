@@ -2,15 +2,15 @@
 
 use super::Target;
 use crate::Result;
-use crate::debugger::{Invocation, Spot};
-use crate::runtime_sources::compilers::{self, Compiler};
-use crate::runtime_sources::{Mode, comgr, libraries};
+use crate::debugger::{BreakpointSpec, Invocation};
+use crate::jit::compilers::{self, Compiler};
+use crate::jit::{Mode, comgr, libraries};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 /// What the launch says about run-time sources.
-pub struct RunTimeOptions {
+pub struct JitOptions {
     pub mode: Mode,
     /// The working directory, if the program's files are this machine's.
     pub directory: Option<PathBuf>,
@@ -41,10 +41,10 @@ impl Hook {
 }
 
 #[derive(Default)]
-pub(super) struct RunTime {
-    options: Option<RunTimeOptions>,
+pub(super) struct Jit {
+    options: Option<JitOptions>,
     pub hooks: BTreeMap<u32, Hook>,
-    pub litter: comgr::Litter,
+    pub temp_files: comgr::TempFiles,
     pub pid: Option<u32>,
     /// The user's last command for the debugger only lets the program run, so a hook can take it up again.
     pub typed_runs_freely: bool,
@@ -52,13 +52,13 @@ pub(super) struct RunTime {
 }
 
 impl Target {
-    pub fn follow_run_time_sources(&self, options: RunTimeOptions) {
-        self.run_time.borrow_mut().options = Some(options);
+    pub fn follow_jit_sources(&self, options: JitOptions) {
+        self.jit.borrow_mut().options = Some(options);
     }
 
     /// Comes after the user's first breakpoints. `starts_program`: its environment can still be changed.
     pub(super) async fn watch_compilers(&self, starts_program: bool) -> Result<()> {
-        let Some((directory, users)) = (self.run_time.borrow().options.as_ref())
+        let Some((directory, users)) = (self.jit.borrow().options.as_ref())
             .map(|options| (options.directory.clone(), options.users_variables.clone()))
         else {
             return Ok(());
@@ -77,7 +77,7 @@ impl Target {
                 None => self.debugger.hook_library_loads().await,
             };
             // A debugger that refuses a hook can still debug everything else.
-            self.run_time.borrow_mut().hooks.extend(number.map(|number| (number, hook)));
+            self.jit.borrow_mut().hooks.extend(number.map(|number| (number, hook)));
         }
         Ok(())
     }
@@ -104,17 +104,17 @@ impl Target {
 
     /// Whether the user has asked for that, or has a breakpoint that may be in code which is yet to be compiled.
     pub(super) async fn may_change_compiles(&self) -> bool {
-        if self.run_time.borrow().options.as_ref().is_some_and(|options| options.mode == Mode::On) {
+        if self.jit.borrow().options.as_ref().is_some_and(|options| options.mode == Mode::On) {
             return true;
         }
-        for (spot, is_pending) in self.breakpoint_spots() {
-            let catalog = &self.debugger.run_time;
-            let may_wait = match spot {
-                Spot::Line { file, line } if catalog.is_in_literal(&file, line) => true,
-                Spot::Line { file, .. } if !catalog.compiled_from(&file).is_empty() => true,
+        for (spec, is_pending) in self.breakpoint_specs() {
+            let source_map = &self.debugger.jit;
+            let may_wait = match spec {
+                BreakpointSpec::Line { file, line } if source_map.is_in_literal(&file, line) => true,
+                BreakpointSpec::Line { file, .. } if !source_map.compiled_from(&file).is_empty() => true,
                 // A kernel that was built with the program is pending too, but its file has host code.
-                Spot::Line { file, .. } => is_pending && !self.debugger.knows_source(&file).await,
-                Spot::Function(_) => is_pending,
+                BreakpointSpec::Line { file, .. } => is_pending && !self.debugger.knows_source(&file).await,
+                BreakpointSpec::Function(_) => is_pending,
                 _ => false,
             };
             if may_wait {

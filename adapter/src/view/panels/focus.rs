@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::model::frame::bare_name;
 use crate::model::{Lane, LaneState, Location, WaveKey, lane_set};
-use crate::target::{Call, Stop};
+use crate::stop::{FrameRef, Stop};
 use futures_util::future::join_all;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ pub struct LaneHead {
     item: Option<String>,
 }
 
-pub async fn focus(stop: &Stop, key: WaveKey, call: Call) -> Result<Focus> {
+pub async fn focus(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Focus> {
     let (wave, dispatch) = (stop.wave(key).await?, stop.dispatch(key).await?);
     let head = |lane: &Lane| {
         let item = || Some(dispatch.as_ref()?.global_id(wave.group?, lane.local_id?).to_string());
@@ -53,7 +53,7 @@ enum Presence {
 }
 
 /// A masked lane has no place of its own, so it is on no line, and is only counted.
-pub async fn lines(stop: &Stop, key: WaveKey, call: Call) -> Result<Vec<Line>> {
+pub async fn lines(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Line>> {
     let all = stop.lanes(key).await?;
     let placed: Vec<_> =
         all.iter().filter(|lane| matches!(lane.state, LaneState::Active | LaneState::Divergent)).collect();
