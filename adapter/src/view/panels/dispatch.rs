@@ -13,6 +13,7 @@ const MAX_SLOTS: u64 = 16_384;
 const RARE: usize = 100;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Panel {
     wave_word: &'static str,
     group_word: &'static str,
@@ -22,8 +23,10 @@ pub struct Panel {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Line {
     label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     number: Option<u32>,
     count: usize,
     is_rare: bool,
@@ -34,6 +37,7 @@ struct Grid {
     title: String,
     /// The number of places for workgroups, and how many are in a row if the grid has rows of its own.
     slots: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     columns: Option<u64>,
     groups: Vec<Group>,
 }
@@ -46,12 +50,15 @@ struct Group {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct WaveMarker {
     /// As the console takes it.
     name: String,
     /// An index into `lines`.
     line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
     is_focused: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     has_faulted: Option<bool>,
 }
 

@@ -20,6 +20,7 @@ pub struct LaneHead {
     index: u32,
     state: &'static str,
     /// The work-item's global id.
+    #[serde(skip_serializing_if = "Option::is_none")]
     item: Option<String>,
 }
 

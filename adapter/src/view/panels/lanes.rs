@@ -44,6 +44,7 @@ enum Section {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct LaneRow {
     section: Section,
     /// The watch or variable that it is, or is a part of.
@@ -58,14 +59,17 @@ struct LaneRow {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct LaneCell {
     kind: &'static str,
     text: String,
     brief: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     heat: Option<f64>,
     is_outlier: bool,
     may_be_stale: bool,
     /// At the last stop, if it was another.
+    #[serde(skip_serializing_if = "Option::is_none")]
     was: Option<String>,
 }
 

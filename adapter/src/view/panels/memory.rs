@@ -32,7 +32,9 @@ pub struct Panel {
     title: String,
     choices: Vec<Choice>,
     /// Absent if there is nothing to show, and `problem` says why.
+    #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<Field>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
 }
 
@@ -43,6 +45,7 @@ struct Choice {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Field {
     source: String,
     address: String,
@@ -63,8 +66,11 @@ struct Field {
     outliers: Vec<usize>,
     /// How many of this page follow `values`, and could not be read.
     unreadable: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
     least: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     greatest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     remark: Option<String>,
 }
 
