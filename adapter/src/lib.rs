@@ -25,6 +25,7 @@ mod launch;
 mod log;
 mod mi;
 mod model;
+mod os;
 mod sanitizer;
 mod search;
 mod session;
@@ -33,6 +34,7 @@ mod sources;
 mod stop;
 mod target;
 mod triage;
+mod vendor;
 mod view;
 mod wire;
 

@@ -2,8 +2,8 @@
 
 use super::program::file_word;
 use super::{Debugger, shell_word};
-use crate::Result;
 use crate::mi::{Command, Pace};
+use crate::{Error, Result};
 use mi_parser::Fields;
 use std::path::Path;
 use std::time::Duration;
@@ -11,9 +11,21 @@ use std::time::Duration;
 /// gdb answers before a process that it attaches to has stopped.
 const STOP_POLLS: u32 = 1500;
 const STOP_INTERVAL: Duration = Duration::from_millis(20);
+const PTRACE_ADVICE: &str =
+    " It may be another user's or under another debugger, or `sysctl kernel.yama.ptrace_scope` may not be 0.";
 
 impl Debugger {
     pub async fn attach(&self, pid: usize) -> Result<()> {
+        self.attach_and_stop(pid).await.map_err(|cause| {
+            let advice = match &cause {
+                Error::Refused(why) if why.contains("not permitted") => PTRACE_ADVICE,
+                _ => "",
+            };
+            Error::NotStarted(format!("Cannot attach to process {pid}: {cause}{advice}"))
+        })
+    }
+
+    async fn attach_and_stop(&self, pid: usize) -> Result<()> {
         self.mi.send(Command::new("-target-attach").arg(pid).at_pace(Pace::Waiting).showing_warnings()).await?;
         for _ in 0..STOP_POLLS {
             if self.find_stop().await?.is_some() {

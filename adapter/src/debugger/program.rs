@@ -27,6 +27,14 @@ pub struct Invocation {
     pub writes_to_stderr: bool,
 }
 
+impl Invocation {
+    /// The value that a program on this machine gets.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let configured = self.environment.iter().rfind(|(key, _)| key == name);
+        configured.map_or_else(|| std::env::var(name).ok(), |(_, value)| value.clone())
+    }
+}
+
 /// Quotes for `/bin/sh`, through which gdb starts the program.
 pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
@@ -60,7 +68,10 @@ impl Debugger {
 
     pub async fn load_program(&self, program: &Path) -> Result<()> {
         let command = Command::new(&format!("-file-exec-and-symbols {}", file_word(program)));
-        self.mi.send(command.at_pace(Pace::Laborious).showing_warnings()).await.map(drop)
+        match self.mi.send(command.at_pace(Pace::Laborious).showing_warnings()).await {
+            Err(Error::Refused(why)) => Err(Error::NotStarted(why)),
+            reply => reply.map(drop),
+        }
     }
 
     pub async fn prepare_run(&self, invocation: &Invocation) -> Result<()> {

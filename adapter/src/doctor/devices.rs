@@ -2,48 +2,37 @@
 
 use super::machine::Machine;
 use super::{Check, system};
+use crate::vendor::DeviceNodes;
 use nix::unistd::{AccessFlags, Gid, Group, access};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-pub struct Nodes {
-    pub name: &'static str,
-    /// Each is needed. A last `*` stands for one node per GPU, of which a job may have been given only some.
-    pub patterns: &'static [&'static str],
-    /// What passes them to a container.
-    pub container_option: &'static str,
-    /// What makes them, outside a container.
-    pub creation: &'static str,
-}
-
-impl Nodes {
-    pub fn check(&self, machine: &Machine) -> Check {
-        let is_contained = system::container(machine).is_some();
-        let mut usable = Vec::new();
-        for pattern in self.patterns {
-            let is_node = |path: &PathBuf| {
-                !pattern.ends_with('*') || path.to_string_lossy().ends_with(|last: char| last.is_ascii_digit())
-            };
-            let nodes: Vec<_> = machine.matching(pattern).into_iter().filter(is_node).collect();
-            let Some(first) = nodes.first() else {
-                let in_container = format!("Start the container with `{}`.", self.container_option);
-                return Check::fail(
-                    self.name,
-                    format!("{pattern} is missing"),
-                    if is_contained { &in_container } else { self.creation },
-                );
-            };
-            match nodes.iter().rfind(|node| access(*node, AccessFlags::R_OK | AccessFlags::W_OK).is_ok()) {
-                Some(node) => usable.push(node.display().to_string()),
-                None => {
-                    let (group, mode) = first.metadata().map_or((0, 0), |node| (node.gid(), node.mode()));
-                    let detail = format!("you may not read and write {}", first.display());
-                    return Check::fail(self.name, detail, how_to_get_access(pattern, group, mode, is_contained));
-                }
+pub fn check(machine: &Machine, needed: &DeviceNodes) -> Check {
+    let is_contained = system::container(machine).is_some();
+    let mut usable = Vec::new();
+    for pattern in needed.patterns {
+        let is_node = |path: &PathBuf| {
+            !pattern.ends_with('*') || path.to_string_lossy().ends_with(|last: char| last.is_ascii_digit())
+        };
+        let nodes: Vec<_> = machine.matching(pattern).into_iter().filter(is_node).collect();
+        let Some(first) = nodes.first() else {
+            let in_container = format!("Start the container with `{}`.", needed.container_option);
+            return Check::fail(
+                needed.name,
+                format!("{pattern} is missing"),
+                if is_contained { &in_container } else { needed.creation },
+            );
+        };
+        match nodes.iter().rfind(|node| access(*node, AccessFlags::R_OK | AccessFlags::W_OK).is_ok()) {
+            Some(node) => usable.push(node.display().to_string()),
+            None => {
+                let (group, mode) = first.metadata().map_or((0, 0), |node| (node.gid(), node.mode()));
+                let detail = format!("you may not read and write {}", first.display());
+                return Check::fail(needed.name, detail, how_to_get_access(pattern, group, mode, is_contained));
             }
         }
-        Check::ok(self.name, format!("you may use {}", usable.join(", ")))
     }
+    Check::ok(needed.name, format!("you may use {}", usable.join(", ")))
 }
 
 fn how_to_get_access(pattern: &str, group: u32, mode: u32, is_contained: bool) -> String {

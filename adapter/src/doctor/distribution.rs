@@ -1,6 +1,7 @@
 //! The Linux distribution, and how packages are installed on it.
 
 use super::machine::{Machine, field};
+use crate::vendor::Vendor;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Manager {
@@ -56,7 +57,8 @@ impl Distribution {
     }
 
     /// Vendors have no repositories for Arch, which packages their tools under names of its own.
-    pub fn install_from(&self, vendor: &str, package: &str, on_arch: Option<&str>) -> String {
+    pub fn install_from(&self, vendor: Vendor, package: &str, on_arch: Option<&str>) -> String {
+        let vendor = vendor.facts().name;
         match (self.manager, on_arch) {
             (Some(Manager::Pacman), Some(package)) => format!("{}.", self.install(package)),
             (Some(Manager::Pacman) | None, _) => format!("Install {vendor}'s {package}."),

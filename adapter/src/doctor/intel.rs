@@ -1,33 +1,29 @@
 //! Intel's GPUs and oneAPI.
 
 use super::Check;
-use super::devices::Nodes;
+use super::devices;
 use super::distribution::Distribution;
 use super::machine::{Machine, read, tools_in, variable};
+use crate::os::files::expand;
+use crate::vendor::{Vendor, intel::ONEAPI_ROOT};
 use std::path::{Path, PathBuf};
 
-pub const DEBUGGER: &str = "gdb-oneapi";
 pub const UNPROVEN: &str = "the adapter's support for it has never run on Intel hardware";
 
-const PCI_VENDOR: &str = "0x8086";
-const NODES: Nodes = Nodes {
-    name: "Intel devices",
-    patterns: &["/dev/dri/renderD*"],
-    container_option: "--device=/dev/dri",
-    creation: "Run `sudo modprobe xe`, or `i915` for an older GPU.",
-};
-
 pub fn checks(machine: &Machine) -> Vec<Check> {
-    let roots = machine.folders(&["ONEAPI_ROOT"], &["/opt/intel/oneapi"]);
+    let facts = Vendor::Intel.facts();
+    let roots = machine.folders(facts.root_variables, &[ONEAPI_ROOT]);
     let parts: Vec<_> =
         roots.iter().flat_map(|root| ["compiler/latest", "debugger/latest"].map(|part| root.join(part))).collect();
-    let [compiler, debugger] = ["icpx", DEBUGGER].map(|tool| tools_in(parts.clone(), tool).into_iter().next());
+    let [compiler, debugger] =
+        [facts.compiler, facts.debugger].map(|tool| tools_in(parts.clone(), tool).into_iter().next());
     // Most processors have an Intel GPU, so only the tools show that it is meant.
     if roots.is_empty() && compiler.is_none() && debugger.is_none() {
         return vec![Check::skip("Intel", "no oneAPI")];
     }
-    let gpus = machine.pci_devices(PCI_VENDOR);
-    let install = |package| Distribution::of(machine).install_from("Intel", package, Some("intel-oneapi-basekit"));
+    let gpus = machine.pci_devices(Vendor::Intel);
+    let install =
+        |package| Distribution::of(machine).install_from(Vendor::Intel, package, Some("intel-oneapi-basekit"));
     let mut checks = vec![match compiler {
         Some(path) => Check::ok("oneAPI", path.display().to_string()),
         None => Check::warn(
@@ -36,14 +32,18 @@ pub fn checks(machine: &Machine) -> Vec<Check> {
             install("intel-oneapi-compiler-dpcpp-cpp"),
         ),
     }];
-    checks.push(if gpus.is_empty() { Check::skip("Intel GPU", "none here") } else { NODES.check(machine) });
+    checks.push(if gpus.is_empty() {
+        Check::skip("Intel GPU", "none here")
+    } else {
+        devices::check(machine, &facts.nodes)
+    });
     checks.extend(debugger.map(|debugger| server(&debugger)));
     checks.extend(driver_switch(&gpus));
     checks
 }
 
 pub fn install_debugger(machine: &Machine) -> String {
-    Distribution::of(machine).install_from("Intel", "intel-oneapi-dpcpp-debugger", Some("intel-oneapi-basekit"))
+    Distribution::of(machine).install_from(Vendor::Intel, "intel-oneapi-dpcpp-debugger", Some("intel-oneapi-basekit"))
 }
 
 /// gdb-oneapi reaches the GPU through it.
@@ -63,7 +63,7 @@ fn server(debugger: &Path) -> Check {
 
 fn driver_switch(gpus: &[PathBuf]) -> Option<Check> {
     const NAME: &str = "Intel debugging";
-    let cards = |gpu: &PathBuf| crate::launch::expand(&gpu.join("drm/card*").to_string_lossy());
+    let cards = |gpu: &PathBuf| expand(gpu.join("drm/card*"));
     let folders = gpus.iter().flat_map(|gpu| cards(gpu).into_iter().chain([gpu.clone()]));
     let switches =
         folders.flat_map(|folder| ["enable_eudebug", "prelim_enable_eu_debug"].map(|name| folder.join(name)));

@@ -1,8 +1,8 @@
 //! The files, variables and tools of the machine that is checked.
 
-use crate::debugger::dialect::Kind;
-use crate::launch::expand;
 use crate::mi::Group;
+use crate::os::files::expand;
+use crate::vendor::{self, Vendor};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -37,7 +37,7 @@ impl Machine {
 
     /// A last `*` matches any ending. The highest version comes first.
     pub fn matching(&self, pattern: &str) -> Vec<PathBuf> {
-        expand(&self.path(pattern).to_string_lossy()).into_iter().filter(|path| path.exists()).collect()
+        expand(self.path(pattern)).into_iter().filter(|path| path.exists()).collect()
     }
 
     /// The folders that the variables name, and then those that match. Each is listed once, whatever links to it.
@@ -46,29 +46,38 @@ impl Machine {
         distinct(named.chain(patterns.iter().flat_map(|pattern| self.matching(pattern))))
     }
 
-    pub fn installations(&self, kind: &Kind) -> Vec<PathBuf> {
-        distinct(kind.named_roots().chain(kind.roots.iter().flat_map(|pattern| self.matching(pattern))))
+    pub fn installations(&self, vendor: Vendor) -> Vec<PathBuf> {
+        distinct(vendor.roots(&self.root))
     }
 
     /// Every copy of one of a vendor's tools, in the order in which a launch prefers them.
-    pub fn tools(&self, kind: &Kind, name: &str) -> Vec<PathBuf> {
-        tools_in(self.installations(kind), name)
+    pub fn tools(&self, vendor: Vendor, name: &str) -> Vec<PathBuf> {
+        tools_in(self.installations(vendor), name)
     }
 
-    pub fn tool(&self, kind: &Kind, name: &str) -> Option<PathBuf> {
-        self.tools(kind, name).into_iter().next()
+    pub fn tool(&self, vendor: Vendor, name: &str) -> Option<PathBuf> {
+        self.tools(vendor, name).into_iter().next()
     }
 
-    /// The debugger for this machine's GPU.
-    pub fn vendor(&self) -> Option<&'static Kind> {
-        crate::launch::vendor_of_machine(&self.root, |kind| self.tool(kind, kind.program).is_some())
+    /// Every copy of a vendor's debugger, or of plain gdb.
+    pub fn debuggers(&self, vendor: Option<Vendor>) -> Vec<PathBuf> {
+        tools_in(vendor.map(|vendor| self.installations(vendor)).unwrap_or_default(), vendor::debugger_name(vendor))
+    }
+
+    /// The vendor of this machine's GPU.
+    pub fn vendor(&self) -> Option<Vendor> {
+        vendor::of_machine(&self.root, |vendor| !self.debuggers(Some(vendor)).is_empty())
+    }
+
+    pub fn has_driver(&self, vendor: Vendor) -> bool {
+        vendor.facts().driver.is_some_and(|driver| self.has(driver))
     }
 
     /// The folders in `/sys` of a vendor's display controllers and accelerators, with or without a driver.
-    pub fn pci_devices(&self, vendor: &str) -> Vec<PathBuf> {
+    pub fn pci_devices(&self, vendor: Vendor) -> Vec<PathBuf> {
         let is_wanted = |device: &PathBuf| {
             let class = read(&device.join("class")).unwrap_or_default();
-            read(&device.join("vendor")).as_deref() == Some(vendor)
+            read(&device.join("vendor")).as_deref() == Some(vendor.facts().pci_id)
                 && ["0x03", "0x12"].iter().any(|wanted| class.starts_with(wanted))
         };
         self.matching("/sys/bus/pci/devices/*").into_iter().filter(is_wanted).collect()

@@ -14,9 +14,9 @@ mod program;
 mod self_test;
 mod system;
 
-pub use launch::{explain_failure, warn_of_profiler};
+pub use launch::explain_failure;
 
-use crate::debugger::dialect::{KNOWN, Kind};
+use crate::vendor::Vendor;
 use check::Check;
 use machine::Machine;
 use std::io::{IsTerminal, Write};
@@ -49,26 +49,6 @@ pub struct Options {
     /// Look for /dev, /etc, /opt, /proc, /sys and /usr under this folder.
     #[arg(long, value_name = "FOLDER", default_value = "/", hide = true)]
     root: PathBuf,
-}
-
-/// The makers whose kernels can be debugged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Vendor {
-    Amd,
-    Nvidia,
-}
-
-impl Vendor {
-    const ALL: [Self; 2] = [Self::Amd, Self::Nvidia];
-
-    fn kind(self) -> &'static Kind {
-        let [rocgdb, cuda_gdb, ..] = KNOWN;
-        if self == Self::Amd { rocgdb } else { cuda_gdb }
-    }
-
-    fn of_debugger(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|vendor| vendor.kind().program.eq_ignore_ascii_case(name))
-    }
 }
 
 pub async fn run(options: Options) -> ExitCode {

@@ -1,27 +1,20 @@
 //! NVIDIA's GPUs, driver and CUDA toolkits.
 
 use super::check::counted;
-use super::devices::Nodes;
+use super::devices;
 use super::distribution::Distribution;
 use super::machine::{Machine, ask, field, major_minor, read};
 use super::{Check, Vendor};
+use crate::vendor::nvidia::SANITIZER;
 use regex::Regex;
 use std::path::Path;
 use std::sync::LazyLock;
 
-const PCI_VENDOR: &str = "0x10de";
 /// The oldest driver for each major release of CUDA.
 const FIRST_DRIVERS: [(u32, u32); 3] = [(11, 450), (12, 525), (13, 580)];
 
 static DRIVER_VERSION: LazyLock<Regex> = regex!(r"NVRM version:.*?\s(\d+\.\d+[.\d]*)\s");
 static NVCC_RELEASE: LazyLock<Regex> = regex!(r"release (\d+\.\d+)");
-
-pub const NODES: Nodes = Nodes {
-    name: "NVIDIA devices",
-    patterns: &["/dev/nvidiactl", "/dev/nvidia*"],
-    container_option: "--gpus all",
-    creation: "Run `sudo nvidia-smi` once, which makes the nodes.",
-};
 
 #[derive(Default)]
 pub struct Gpus {
@@ -40,7 +33,11 @@ impl Gpus {
             Self { driver: DRIVER_VERSION.captures(&version).map(|found| found[1].into()), ..Self::default() };
         if let Ok(tool) = which::which("nvidia-smi") {
             match ask(&tool, &["--query-gpu=driver_version,compute_cap,name", "--format=csv,noheader"]).await {
-                Ok(rows) => rows.lines().for_each(|row| gpus.add(row)),
+                Ok(rows) => {
+                    for row in rows.lines() {
+                        gpus.add(row);
+                    }
+                }
                 Err(said) => gpus.trouble = Some(said.lines().take(3).collect::<Vec<_>>().join("; ")),
             }
         }
@@ -61,10 +58,9 @@ impl Gpus {
 }
 
 pub async fn checks(machine: &Machine, gpus: &Gpus) -> Vec<Check> {
-    let kind = Vendor::Nvidia.kind();
-    let has_tools = ["nvcc", "compute-sanitizer"].iter().any(|tool| machine.tool(kind, tool).is_some());
-    if gpus.driver.is_none() && !has_tools && !machine.has("/dev/nvidiactl") {
-        let has_card = !machine.pci_devices(PCI_VENDOR).is_empty();
+    let has_tools = ["nvcc", SANITIZER].iter().any(|tool| machine.tool(Vendor::Nvidia, tool).is_some());
+    if gpus.driver.is_none() && !has_tools && !machine.has_driver(Vendor::Nvidia) {
+        let has_card = !machine.pci_devices(Vendor::Nvidia).is_empty();
         let detail = if has_card {
             "no CUDA compiler, and the GPU lacks NVIDIA's driver"
         } else {
@@ -74,12 +70,15 @@ pub async fn checks(machine: &Machine, gpus: &Gpus) -> Vec<Check> {
     }
     let mut checks = vec![gpu(machine, gpus)];
     // WSL reaches the GPU through Windows.
-    checks.extend((gpus.driver.is_some() && !machine.has("/dev/dxg")).then(|| NODES.check(machine)));
+    checks.extend(
+        (gpus.driver.is_some() && !machine.has("/dev/dxg"))
+            .then(|| devices::check(machine, &Vendor::Nvidia.facts().nodes)),
+    );
     checks.push(toolkits(machine, gpus.driver.as_deref()).await);
-    checks.push(match machine.tool(kind, "compute-sanitizer") {
-        Some(path) => Check::ok("compute-sanitizer", path.display().to_string()),
+    checks.push(match machine.tool(Vendor::Nvidia, SANITIZER) {
+        Some(path) => Check::ok(SANITIZER, path.display().to_string()),
         None => Check::warn(
-            "compute-sanitizer",
+            SANITIZER,
             "not found; `\"sanitizer\": \"memcheck\"` needs it",
             install(machine, "cuda-sanitizer"),
         ),
@@ -103,8 +102,10 @@ fn gpu(machine: &Machine, gpus: &Gpus) -> Check {
         ),
         (Some(driver), None) if names.is_empty() => Check::skip(NAME, format!("driver {driver} shows none")),
         (Some(driver), None) => Check::ok(NAME, format!("{names}; driver {driver}")),
-        (None, _) if machine.has("/dev/nvidiactl") => Check::skip(NAME, "neither /proc nor nvidia-smi describes it"),
-        (None, _) if machine.pci_devices(PCI_VENDOR).is_empty() => {
+        (None, _) if machine.has_driver(Vendor::Nvidia) => {
+            Check::skip(NAME, "neither /proc nor nvidia-smi describes it")
+        }
+        (None, _) if machine.pci_devices(Vendor::Nvidia).is_empty() => {
             Check::skip(NAME, "none here; dumps and remote sessions need none")
         }
         (None, _) => Check::fail(NAME, "there is one, but NVIDIA's driver is not loaded", install_driver(machine)),
@@ -114,7 +115,7 @@ fn gpu(machine: &Machine, gpus: &Gpus) -> Check {
 async fn toolkits(machine: &Machine, driver: Option<&str>) -> Check {
     const NAME: &str = "nvcc";
     let (mut lines, mut releases) = (Vec::new(), Vec::new());
-    for path in machine.tools(Vendor::Nvidia.kind(), NAME) {
+    for path in machine.tools(Vendor::Nvidia, NAME) {
         let release =
             ask(&path, &["--version"]).await.ok().and_then(|said| Some(NVCC_RELEASE.captures(&said)?[1].to_owned()));
         lines.push(format!(
@@ -142,14 +143,17 @@ async fn toolkits(machine: &Machine, driver: Option<&str>) -> Check {
 }
 
 fn install_driver(machine: &Machine) -> String {
-    format!("{} Then reboot.", Distribution::of(machine).install_from("NVIDIA", "cuda-drivers", Some("nvidia-open")))
+    format!(
+        "{} Then reboot.",
+        Distribution::of(machine).install_from(Vendor::Nvidia, "cuda-drivers", Some("nvidia-open"))
+    )
 }
 
 /// A part of the toolkit that is installed, or else a whole one, as parts have no package without a version.
 pub fn install(machine: &Machine, part: &str) -> String {
     let release =
         |folder: &Path| major_minor(folder.canonicalize().ok()?.file_name()?.to_str()?.strip_prefix("cuda-")?);
-    let release = machine.installations(Vendor::Nvidia.kind()).iter().find_map(|folder| release(folder));
+    let release = machine.installations(Vendor::Nvidia).iter().find_map(|folder| release(folder));
     let package = release.map_or("cuda-toolkit".into(), |(major, minor)| format!("{part}-{major}-{minor}"));
-    Distribution::of(machine).install_from("NVIDIA", &package, Some("cuda"))
+    Distribution::of(machine).install_from(Vendor::Nvidia, &package, Some("cuda"))
 }

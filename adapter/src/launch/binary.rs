@@ -1,8 +1,8 @@
 //! What a program or a dump is, from its ELF headers.
 
 use crate::Result;
-use crate::debugger::dialect::{KNOWN, Kind};
 use crate::key::Key;
+use crate::vendor::Vendor;
 use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
 use object::{Endianness, ReadCache, ReadRef};
@@ -16,7 +16,7 @@ const ARCHIVES: [(&[u8], &str); 4] =
     [(b"\xfd7zXZ", "xz -d"), (b"\x1f\x8b", "gunzip"), (b"\x28\xb5\x2f\xfd", "zstd -d"), (b"BZh", "bunzip2")];
 
 /// The debugger for the device code that a program holds or links.
-pub fn vendor_of_program(path: &Path) -> Option<&'static Kind> {
+pub fn vendor_of_program(path: &Path) -> Option<Vendor> {
     let data = &ReadCache::new(File::open(path).ok()?);
     let header = Header::parse(data).ok()?;
     let endian = header.endian().ok()?;
@@ -24,10 +24,8 @@ pub fn vendor_of_program(path: &Path) -> Option<&'static Kind> {
     let has_section = |name: &&str| sections.section_by_name(endian, name.as_bytes()).is_some();
     let libraries = dynamic_strings(&sections, endian, data, &[DT_NEEDED]);
     let is_linked = |name: &&str| libraries.iter().any(|library| library.starts_with(name));
-    KNOWN
-        .into_iter()
-        .find(|kind| kind.sections.iter().any(has_section))
-        .or(KNOWN.into_iter().find(|kind| kind.libraries.iter().any(is_linked)))
+    Vendor::find(|facts| facts.sections.iter().any(has_section))
+        .or(Vendor::find(|facts| facts.libraries.iter().any(is_linked)))
 }
 
 /// The values of the dynamic section's entries that have one of these tags.
@@ -48,17 +46,17 @@ pub fn dynamic_strings<'a, Data: ReadRef<'a>>(
 }
 
 /// The debugger for the device code of a running process. `folder` is its `/proc/PID`.
-pub fn vendor_of_process(folder: &Path) -> Option<&'static Kind> {
+pub fn vendor_of_process(folder: &Path) -> Option<Vendor> {
     let maps = std::fs::read(folder.join("maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
     let is_mapped =
         |name: &&str| maps.lines().filter_map(|line| line.rsplit_once('/')).any(|(_, file)| file.starts_with(name));
-    vendor_of_program(&folder.join("exe")).or(KNOWN.into_iter().find(|kind| kind.libraries.iter().any(is_mapped)))
+    vendor_of_program(&folder.join("exe")).or(Vendor::find(|facts| facts.libraries.iter().any(is_mapped)))
 }
 
 pub struct Dump {
     pub path: PathBuf,
-    pub vendor: Option<&'static Kind>,
+    pub vendor: Option<Vendor>,
     /// It holds a GPU and no host process.
     pub is_gpu_only: bool,
 }
@@ -70,7 +68,7 @@ impl Dump {
     pub fn from_header(path: &Path, header: &[u8]) -> Result<Self> {
         let data = &ReadCache::new(std::io::Cursor::new(header));
         let (header, endian) = dump_header(path, data, header)?;
-        let vendor = KNOWN.into_iter().find(|kind| kind.dump_machine == Some(header.e_machine(endian)));
+        let vendor = Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)));
         Ok(Self { path: path.to_owned(), vendor, is_gpu_only: vendor.is_some() })
     }
 
@@ -89,7 +87,7 @@ impl Dump {
             )
         };
         let segments = header.program_headers(endian, data).map_err(|_| cut_short())?;
-        let gpu = KNOWN.into_iter().find(|kind| kind.dump_machine == Some(header.e_machine(endian)));
+        let gpu = Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)));
         let has_segment_past_end =
             segments.iter().any(|segment| segment.p_offset(endian).saturating_add(segment.p_filesz(endian)) > size);
         // They are not read: a full GPU's take 50 MB.
@@ -102,8 +100,7 @@ impl Dump {
         }
         let notes = segments.iter().filter_map(|segment| segment.notes(endian, data).ok()?);
         let owners: Vec<_> = notes.flat_map(|notes| notes.map_while(Result::ok)).map(|note| note.name()).collect();
-        let merged =
-            KNOWN.into_iter().find(|kind| kind.dump_note.is_some_and(|owner| owners.contains(&owner.as_bytes())));
+        let merged = Vendor::find(|facts| facts.dump_note.is_some_and(|owner| owners.contains(&owner.as_bytes())));
         Ok(Self { path: path.to_owned(), vendor: gpu.or(merged), is_gpu_only: gpu.is_some() })
     }
 }
@@ -139,10 +136,10 @@ mod tests {
                 "55d0-55d1 r--p 00000000 08:01 11 /usr/bin/python3\n7f00-7f01 r-xp 00000000 08:01 12 {library}\n"
             );
             std::fs::write(process.path().join("maps"), maps).unwrap();
-            vendor_of_process(process.path()).map(|kind| kind.program)
+            vendor_of_process(process.path())
         };
-        assert_eq!(vendor("/my env/torch/lib/libamdhip64.so.7"), Some("rocgdb"));
-        assert_eq!(vendor("/usr/lib/libcuda.so.580.65 (deleted)"), Some("cuda-gdb"));
+        assert_eq!(vendor("/my env/torch/lib/libamdhip64.so.7"), Some(Vendor::Amd));
+        assert_eq!(vendor("/usr/lib/libcuda.so.580.65 (deleted)"), Some(Vendor::Nvidia));
         assert_eq!(vendor("/src/libcudart/libm.so.6"), None);
     }
 }

@@ -90,8 +90,9 @@ async fn run_commands(target: &Target, commands: &[SetupCommand]) -> Result<()> 
 
 async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Path>) -> Result<Start> {
     let (debugger, shown) = (&target.debugger, dump.path.display());
-    if let Some(vendor) = dump.vendor.filter(|vendor| !debugger.name().eq_ignore_ascii_case(vendor.program)) {
-        let mismatch = format!("{shown} is a GPU dump for {}, and the debugger is {}", vendor.program, debugger.name());
+    if let Some(vendor) = dump.vendor.filter(|vendor| debugger.vendor() != Some(*vendor)) {
+        let mismatch =
+            format!("{shown} is a GPU dump for {}, and the debugger is {}", vendor.facts().debugger, debugger.name());
         if dump.is_gpu_only {
             fail!("{mismatch}");
         }
@@ -115,16 +116,7 @@ async fn load_live(config: &Config, target: &Target, Setup { program, invocation
         run_commands(target, &config.post_connect_commands).await?;
     }
     if let Some(pid) = config.process_id {
-        let advice = |cause: &Error| match cause.to_string().contains("not permitted") {
-            true => {
-                " It may be another user's or under another debugger, or `sysctl kernel.yama.ptrace_scope` may not be 0."
-            }
-            false => "",
-        };
-        return debugger
-            .attach(pid)
-            .await
-            .map_err(|cause| error!("Cannot attach to process {pid}: {cause}{}", advice(&cause)));
+        return debugger.attach(pid).await;
     }
     if config.server_address.is_some() {
         if debugger.has_process().await? {

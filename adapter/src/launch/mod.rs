@@ -19,7 +19,6 @@ mod window;
 
 pub use binary::{Dump, dynamic_strings};
 pub use config::Config;
-pub use discover::{expand, find as find_debugger, vendor_of_machine};
 pub use no_debug::Undebugged;
 pub use program::{Program, invocation, search_path};
 pub use setting::{Console, Sanitizer, Words};
@@ -63,13 +62,18 @@ enum Start {
 
 impl Launched {
     pub async fn start(&self) -> Result<()> {
-        match self.start {
+        let started = match self.start {
             Start::Run { stop_at_entry } => self.target.run(stop_at_entry).await,
             Start::TakeOver { stays_stopped, stop_at_entry } => {
                 self.target.take_over(stays_stopped, stop_at_entry).await
             }
             Start::Dump(ref record) => self.target.show_dump(record.clone()).await,
-        }
+        };
+        started.map_err(|cause| {
+            // The shell that starts the program says why on the program's terminal.
+            let said = self.terminal.as_ref().map(|terminal| terminal.read_rest()).unwrap_or_default();
+            Error::NotStarted(format!("Cannot start the program: {cause}")).with_note(&said)
+        })
     }
 
     pub fn is_dump(&self) -> bool {
@@ -170,11 +174,8 @@ async fn prepare(
         }
         Err(cause) => {
             mi.close().await;
-            // A far debugger's standard error comes this way.
-            match terminal.map(|terminal| terminal.read_rest()).filter(|said| !said.trim().is_empty()) {
-                Some(said) => fail!("{cause}\n{}", said.trim_end()),
-                None => Err(cause),
-            }
+            // A remote debugger's standard error comes this way.
+            Err(cause.with_note(&terminal.map(|terminal| terminal.read_rest()).unwrap_or_default()))
         }
     }
 }

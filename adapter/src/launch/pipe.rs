@@ -3,11 +3,11 @@
 //! Transports differ in whether they split or quote their command, so that is the one word `sh`, and the rest goes
 //! to its standard input.
 
-use super::{Config, Terminal, discover};
+use super::{Config, Terminal};
 use crate::Result;
-use crate::debugger::dialect::KNOWN;
 use crate::debugger::{Invocation, shell_word};
 use crate::mi::{self, Process, Spawn};
+use crate::vendor::{self, Vendor};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
@@ -66,13 +66,17 @@ pub async fn start_program(config: &Config, program: &Path, how: &Invocation, sa
 
 /// Shell lines that choose the debugger for the machine's GPU, and else any.
 fn candidates() -> String {
-    let places = |kind: &crate::debugger::dialect::Kind| {
-        let named = kind.root_variables.iter().map(|name| format!("\"${{{name}:-/nonexistent}}\""));
-        let roots = named.chain(kind.roots.iter().map(|root| root.to_string()));
-        roots.fold(format!("choose {}", kind.program), |line, root| format!("{line} {root}/bin/{}", kind.program))
+    let places = |vendor: Option<Vendor>| {
+        let name = vendor::debugger_name(vendor);
+        let roots = vendor.map(Vendor::facts).into_iter().flat_map(|facts| {
+            let named = facts.root_variables.iter().map(|name| format!("\"${{{name}:-/nonexistent}}\""));
+            named.chain(facts.roots.iter().map(|root| root.to_string()))
+        });
+        roots.fold(format!("choose {name}"), |line, root| format!("{line} {root}/bin/{name}"))
     };
-    let for_gpu = discover::by_machine().map(|(kind, device)| format!("[ ! -e {device} ] || {}\n", places(kind)));
-    for_gpu.chain(KNOWN.into_iter().rev().map(|kind| places(kind) + "\n")).collect()
+    let for_gpu =
+        vendor::by_driver().map(|(vendor, driver)| format!("[ ! -e {driver} ] || {}\n", places(Some(vendor))));
+    for_gpu.chain(vendor::DEBUGGERS.map(|vendor| places(vendor) + "\n")).collect()
 }
 
 fn quote(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {

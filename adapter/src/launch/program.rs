@@ -1,10 +1,10 @@
 //! What to run, and with what.
 
-use super::{Config, binary, discover, env_file};
+use super::{Config, binary, env_file};
 use crate::Result;
 use crate::debugger::Invocation;
-use crate::debugger::dialect::Kind;
 use crate::key::Key;
+use crate::vendor::{self, Vendor};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -55,19 +55,19 @@ impl Program {
     }
 
     /// Python loads its kernels later, so only the machine tells whose they will be.
-    pub fn vendor(&self) -> Option<&'static Kind> {
+    pub fn vendor(&self) -> Option<Vendor> {
         binary::vendor_of_program(&self.path).or_else(|| self.is_python.then(vendor_of_this_machine)?)
     }
 }
 
-pub fn vendor_of_process(pid: usize) -> Option<&'static Kind> {
+pub fn vendor_of_process(pid: usize) -> Option<Vendor> {
     let folder = PathBuf::from(format!("/proc/{pid}"));
     binary::vendor_of_process(&folder)
         .or_else(|| is_python(&folder.join("exe").read_link().ok()?).then(vendor_of_this_machine)?)
 }
 
-fn vendor_of_this_machine() -> Option<&'static Kind> {
-    discover::vendor_of_machine(Path::new("/"), |kind| discover::find(kind).is_some())
+fn vendor_of_this_machine() -> Option<Vendor> {
+    vendor::of_machine(Path::new("/"), |vendor| vendor::find_debugger(Some(vendor)).is_some())
 }
 
 fn is_python(path: &Path) -> bool {

@@ -115,7 +115,7 @@ impl Setup {
                 fail!("{} {} is not executable", Key::Program, program.path.display());
             }
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
-            crate::doctor::warn_of_profiler(&invocation.environment).into_iter().for_each(say);
+            crate::vendor::profiler_warning(|name| invocation.variable(name)).into_iter().for_each(say);
             invocation.directory = Some(directory);
             match streams {
                 Streams::Captured => invocation.terminal = Some(terminal_path(None, &mut terminal)?),

@@ -1,7 +1,8 @@
 //! The variables that an instrumented program needs. The user's own values always stand.
 
 use super::instrumented::{Check, Instrumentation};
-use crate::launch::expand;
+use crate::os::files::expand;
+use crate::vendor::amd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -92,15 +93,16 @@ impl Environment {
 
     /// The likeliest first.
     fn rocm_roots(&self) -> Vec<PathBuf> {
-        let named = ["ROCM_ASAN_PATH", "ROCM_PATH"].into_iter().filter_map(|name| self.get(name)).map(PathBuf::from);
-        named.chain(["/opt/rocm/core-asan-*", "/opt/rocm", "/opt/rocm-*"].into_iter().flat_map(expand)).collect()
+        let (variables, patterns) = amd::ASAN_ROOTS;
+        let named = variables.iter().filter_map(|name| self.get(name)).map(PathBuf::from);
+        named.chain(patterns.iter().flat_map(expand)).collect()
     }
 
     /// Since ROCm 10 it is an installation of its own. Before, it was a folder in the ordinary one.
     pub fn instrumented_rocm(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
-        let named = self.get("ROCM_ASAN_PATH").map(PathBuf::from);
+        let named = self.get(amd::ASAN_ROOT_VARIABLE).map(PathBuf::from);
         let folders = |root: &PathBuf| {
-            let is_own = named.as_ref() == Some(root) || root.to_string_lossy().contains("core-asan-");
+            let is_own = named.as_ref() == Some(root) || root.to_string_lossy().contains(amd::ASAN_FOLDER);
             let inside: &[_] =
                 if is_own { &["lib/asan", "lib", "lib/llvm/lib", "lib/rocm_sysdeps/lib"] } else { &["lib/asan"] };
             inside.iter().map(|folder| root.join(folder)).filter(|folder| folder.is_dir()).collect::<Vec<_>>()

@@ -2,16 +2,18 @@
 
 use super::instrumented::Instrumentation;
 use crate::Result;
-use crate::debugger::dialect::KNOWN;
-use crate::launch::{Config, Program, Undebugged, find_debugger};
+use crate::launch::{Config, Program, Undebugged};
+use crate::vendor::{
+    self,
+    ascend::{self, SANITIZER as ASCEND},
+    nvidia::SANITIZER as NVIDIA,
+};
 use gpusan_reports::{Parser, Report};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-const NVIDIA: &str = "compute-sanitizer";
-const ASCEND: &str = "mssanitizer";
 const HELP_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct External {
@@ -82,12 +84,12 @@ fn find_tool(config: &Config, program: &Instrumentation) -> Result<PathBuf> {
         let named = config.debugger_path.as_deref().and_then(|debugger| beside(&which::which(debugger).ok()?));
         named
             .or_else(|| which::which(NVIDIA).ok())
-            .or_else(|| KNOWN.into_iter().find_map(|kind| beside(&find_debugger(kind)?)))
+            .or_else(|| vendor::DEBUGGERS.into_iter().rev().find_map(|vendor| beside(&vendor::find_debugger(vendor)?)))
     };
     let ascend = || {
-        let installed =
-            || Some(PathBuf::from(std::env::var_os("ASCEND_HOME_PATH")?).join("tools/mssanitizer/bin").join(ASCEND));
-        which::which(ASCEND).ok().or_else(|| which::which(installed()?).ok())
+        let mut roots = ascend::ROOT_VARIABLES.into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+        let installed = |root: PathBuf| which::which(root.join(ascend::SANITIZER_PART).join("bin").join(ASCEND)).ok();
+        which::which(ASCEND).ok().or_else(|| roots.find_map(installed))
     };
     match program.uses_ascend {
         true => ascend().ok_or_else(|| error!("{ASCEND} was not found on PATH or under ASCEND_HOME_PATH.")),

@@ -113,7 +113,7 @@ impl Instrumentation {
                 || holds("spir64"),
             uses_openmp_offload,
             uses_mpi: links(&["libmpi.so", "libmpich", "libmpi_", "libmpifort.so", "libfabric.so"]),
-            uses_ascend: links(&["libascendcl.so"]),
+            uses_ascend: links(&[crate::vendor::ascend::LIBRARY]),
         })
     }
 

@@ -235,9 +235,6 @@ impl Session {
                 return Err(Error::Cancelled);
             }
             if let Err(cause) = launched.start().await {
-                // The shell that starts the program says why on the program's terminal.
-                let said = launched.terminal.as_ref().map(|terminal| terminal.read_rest()).unwrap_or_default();
-                let cause = error!("{}", format!("Cannot start the program: {cause}\n{said}").trim_end());
                 let cause =
                     self.life.config.borrow().iter().fold(cause, |cause, config| explain_failure(config, cause));
                 self.peer.output("important", &format!("{cause}\n"));

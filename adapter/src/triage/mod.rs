@@ -160,5 +160,5 @@ fn is_blind(config: &Config, launched: &Launched) -> bool {
         (None, Some(named)) => Program::find(named, &directory, None).ok().and_then(|program| program.vendor()),
         (None, None) => None,
     };
-    vendor.is_some_and(|vendor| !launched.target.debugger.name().eq_ignore_ascii_case(vendor.program))
+    vendor.is_some_and(|vendor| launched.target.debugger.vendor() != Some(vendor))
 }

@@ -1,24 +1,10 @@
 //! Plain gdb, 13 and later. Nothing here needs its Python.
 
-use super::{Dialect, FrameSelection, Kind};
+use super::{Dialect, FrameSelection};
 use crate::Result;
 use crate::model::FrameContext;
 
-pub const KIND: Kind = Kind {
-    program: "gdb",
-    probe: None,
-    create: || Box::new(Gdb),
-    root_variables: &[],
-    root_parts: &[],
-    roots: &[],
-    sections: &[],
-    libraries: &[],
-    device: None,
-    dump_machine: None,
-    dump_note: None,
-};
-
-struct Gdb;
+pub(super) struct Gdb;
 
 impl Dialect for Gdb {
     fn name(&self) -> &'static str {

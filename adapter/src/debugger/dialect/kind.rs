@@ -1,43 +1,15 @@
-//! Telling debuggers apart, and finding them.
+//! Telling debuggers apart.
 
 use super::{Dialect, KNOWN, gdb};
 use crate::Result;
+use crate::debugger::Debugger;
 use crate::mi::{Command, Connection};
-use std::path::PathBuf;
+use crate::vendor::Vendor;
 
-/// How to recognise a debugger and the programs that need it, and where it is installed.
-pub struct Kind {
-    pub program: &'static str,
-    pub(super) probe: Option<Probe>,
-    pub(super) create: fn() -> Box<dyn Dialect>,
-    /// Variables that name an installation, which has a `bin` folder.
-    pub root_variables: &'static [&'static str],
-    /// Folders under such an installation that may have the `bin` folder instead.
-    pub root_parts: &'static [&'static str],
-    /// Usual installations. A last `*` matches any ending.
-    pub roots: &'static [&'static str],
-    /// ELF sections that hold this vendor's device code.
-    pub sections: &'static [&'static str],
-    /// Beginnings of the names of this vendor's libraries.
-    pub libraries: &'static [&'static str],
-    /// A file that a machine has if this vendor's driver is loaded.
-    pub device: Option<&'static str>,
-    /// The ELF machine of dumps that hold only a GPU.
-    pub dump_machine: Option<u16>,
-    /// The owner of the ELF notes that mark a host dump as holding this vendor's GPU too.
-    pub dump_note: Option<&'static str>,
-}
-
-impl Kind {
-    pub fn debugs_kernels(&self) -> bool {
-        self.probe.is_some()
-    }
-
-    /// The installations that the environment names.
-    pub fn named_roots(&self) -> impl Iterator<Item = PathBuf> {
-        let roots = self.root_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
-        roots.flat_map(|root| [root.clone()].into_iter().chain(self.root_parts.iter().map(move |part| root.join(part))))
-    }
+/// How to recognise a vendor's debugger. Where it is installed is among the vendor's facts.
+pub(super) struct Kind {
+    pub probe: Probe,
+    pub create: fn() -> Box<dyn Dialect>,
 }
 
 /// What only this debugger has.
@@ -50,19 +22,36 @@ pub(super) enum Probe {
 pub async fn detect(mi: &Connection) -> Result<Box<dyn Dialect>> {
     for kind in KNOWN {
         let is_it = match kind.probe {
-            Some(Probe::MiCommand(name)) => {
+            Probe::MiCommand(name) => {
                 let reply = mi.send(Command::new("-info-gdb-mi-command").arg(name)).await?;
                 reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true")
             }
-            Some(Probe::Feature(name)) => {
+            Probe::Feature(name) => {
                 let reply = mi.send(Command::new("-list-features")).await?;
                 reply.fields.strings("features").any(|feature| feature == name)
             }
-            None => false,
         };
         if is_it {
             return Ok((kind.create)());
         }
     }
-    Ok((gdb::KIND.create)())
+    Ok(Box::new(gdb::Gdb))
+}
+
+impl Debugger {
+    /// Whose kernels this debugger can debug. `None` for plain gdb.
+    pub fn vendor(&self) -> Option<Vendor> {
+        self.dialect.vendor()
+    }
+
+    /// The line of the debugger's banner that has its release. cuda-gdb names the gdb that it is built on further down.
+    pub async fn version(&self) -> Option<String> {
+        let banner = self.mi.send(Command::new("-gdb-version")).await.ok()?.console;
+        let line = banner.lines().find(|line| line.to_lowercase().contains("gdb")).or(banner.lines().next());
+        Some(line?.trim().into())
+    }
+
+    pub async fn has_python(&self) -> bool {
+        self.mi.send(Command::console("python pass")).await.is_ok()
+    }
 }

@@ -7,7 +7,6 @@ mod gdb_oneapi;
 mod kind;
 mod rocgdb;
 
-pub use kind::Kind;
 pub(super) use kind::detect;
 
 use super::Debugger;
@@ -17,12 +16,13 @@ use crate::model::{
     Address, Dispatch, Filter, Frame, FrameContext, Lane, Radix, Reading, Register, StopInfo, StopReason, Variable,
     Vocabulary, Wave,
 };
+use crate::vendor::Vendor;
 use async_trait::async_trait;
-use kind::Probe;
+use kind::{Kind, Probe};
 use mi_parser::Fields;
 
 /// In the order in which they are tried. Plain gdb is what is left.
-pub const KNOWN: [&Kind; 4] = [&rocgdb::KIND, &cuda_gdb::KIND, &gdb_oneapi::KIND, &gdb::KIND];
+const KNOWN: [Kind; 3] = [rocgdb::KIND, cuda_gdb::KIND, gdb_oneapi::KIND];
 
 /// The launch settings that each debugger spells in its own way.
 #[derive(Clone, Debug, Default)]
@@ -91,6 +91,10 @@ pub enum Coordinate {
 
 pub trait Dialect {
     fn name(&self) -> &'static str;
+
+    fn vendor(&self) -> Option<Vendor> {
+        None
+    }
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection>;
 

@@ -5,6 +5,7 @@ use crate::doctor::Check;
 use crate::doctor::distribution::Distribution;
 use crate::doctor::machine::{Machine, field, major_minor, variable};
 use crate::sanitizer::{Environment, rocm_runtime_folder};
+use crate::vendor::Vendor;
 use std::path::PathBuf;
 
 const NAME: &str = "device ASan";
@@ -66,7 +67,7 @@ fn install(machine: &Machine, gpu: &str, installations: &[Installation]) -> Stri
         release if release < RENAMING_RELEASE => "rocm-ml-sdk-asan".into(),
         (major, minor) => format!("amdrocm-asan{major}.{minor}-{gpu}"),
     };
-    let install = Distribution::of(machine).install_from("AMD", &package, None);
+    let install = Distribution::of(machine).install_from(Vendor::Amd, &package, None);
     format!("{install} For a tarball, set ROCM_ASAN_PATH.")
 }
 

@@ -3,25 +3,16 @@
 mod asan;
 mod profiler;
 
-pub use profiler::injected as injected_profiler;
-
 use super::check::counted;
-use super::devices::Nodes;
+use super::devices;
 use super::distribution::Distribution;
 use super::machine::{Machine, ask, distinct, field, major_minor, read, variable};
 use super::{Check, Vendor};
+use crate::vendor::amd::{ASAN_FOLDER, ASAN_ROOT_VARIABLE};
 use std::path::{Path, PathBuf};
 
-const PCI_VENDOR: &str = "0x1002";
 /// Packages were renamed, and ASan became an installation of its own.
 const RENAMING_RELEASE: (u32, u32) = (10, 0);
-
-pub const NODES: Nodes = Nodes {
-    name: "AMD devices",
-    patterns: &["/dev/kfd", "/dev/dri/renderD*"],
-    container_option: "--device=/dev/kfd --device=/dev/dri",
-    creation: "Run `sudo modprobe amdgpu`, and see what `sudo dmesg` says about it.",
-};
 
 struct Installation {
     folder: PathBuf,
@@ -47,15 +38,14 @@ impl Installation {
 }
 
 fn installations(machine: &Machine) -> Vec<Installation> {
-    let named_asan = variable("ROCM_ASAN_PATH").map(PathBuf::from);
+    let named_asan = variable(ASAN_ROOT_VARIABLE).map(PathBuf::from);
     let prefix_of = |tool| Some(which::which(tool).ok()?.canonicalize().ok()?.ancestors().nth(2)?.to_owned());
     let on_path = ["hipcc", "rocminfo"].into_iter().filter_map(prefix_of);
-    let folders =
-        distinct(named_asan.clone().into_iter().chain(machine.installations(Vendor::Amd.kind())).chain(on_path));
+    let folders = distinct(named_asan.clone().into_iter().chain(machine.installations(Vendor::Amd)).chain(on_path));
     let installation = |folder: PathBuf| {
         let name = folder.canonicalize().ok()?.file_name()?.to_string_lossy().into_owned();
         let from_name = name.rsplit_once('-').map(|(_, end)| end.to_owned()).filter(|end| major_minor(end).is_some());
-        let is_asan = name.starts_with("core-asan-") || named_asan.as_ref() == Some(&folder);
+        let is_asan = name.starts_with(ASAN_FOLDER) || named_asan.as_ref() == Some(&folder);
         let version = read(&folder.join(".info/version")).or(from_name);
         ["bin", "lib"].iter().any(|part| folder.join(part).is_dir()).then_some(Installation {
             folder,
@@ -78,22 +68,22 @@ pub fn gpus(machine: &Machine) -> Vec<String> {
 /// `needs_asan`: the program that is checked was built with device ASan.
 pub async fn checks(machine: &Machine, needs_asan: bool) -> Vec<Check> {
     let (gpus, installations) = (gpus(machine), installations(machine));
-    if gpus.is_empty() && installations.is_empty() && !machine.has("/dev/kfd") {
-        let has_card = !machine.pci_devices(PCI_VENDOR).is_empty();
+    if gpus.is_empty() && installations.is_empty() && !machine.has_driver(Vendor::Amd) {
+        let has_card = !machine.pci_devices(Vendor::Amd).is_empty();
         let detail = if has_card { "no ROCm, and the AMD GPU has no compute driver" } else { "no GPU and no ROCm" };
-        return [Check::skip("AMD", detail)].into_iter().chain(injected_profiler(&variable)).collect();
+        return [Check::skip("AMD", detail)].into_iter().chain(profiler::injected()).collect();
     }
     let mut checks = vec![gpu(machine, &gpus)];
     // A container or a job that was given no AMD GPU still sees the host's in /sys.
-    let is_wanted = !installations.is_empty() || machine.has("/dev/kfd");
-    checks.extend((!gpus.is_empty() && is_wanted).then(|| NODES.check(machine)));
+    let is_wanted = !installations.is_empty() || machine.has_driver(Vendor::Amd);
+    checks.extend((!gpus.is_empty() && is_wanted).then(|| devices::check(machine, &Vendor::Amd.facts().nodes)));
     checks.push(rocm(machine, &installations, !gpus.is_empty()).await);
     if !installations.is_empty() {
         checks.push(compiler(machine));
         checks.extend(asan::checks(machine, &gpus, &installations, needs_asan));
         checks.push(profiler::installed(&installations));
     }
-    checks.extend(injected_profiler(&variable));
+    checks.extend(profiler::injected());
     checks
 }
 
@@ -105,10 +95,10 @@ fn gpu(machine: &Machine, gpus: &[String]) -> Check {
             .map_or("Linux's own driver".into(), |version| format!("driver {version}"));
         return Check::ok(NAME, format!("{}; {driver}", counted(gpus.to_vec())));
     }
-    if machine.pci_devices(PCI_VENDOR).is_empty() {
+    if machine.pci_devices(Vendor::Amd).is_empty() {
         return Check::skip(NAME, "none here; dumps and remote sessions need none");
     }
-    let install = Distribution::of(machine).install_from("AMD", "amdgpu-dkms", Some("linux-firmware"));
+    let install = Distribution::of(machine).install_from(Vendor::Amd, "amdgpu-dkms", Some("linux-firmware"));
     Check::fail(
         NAME,
         "there is one, but no driver offers it for compute",
@@ -122,7 +112,7 @@ async fn rocm(machine: &Machine, installations: &[Installation], has_gpu: bool) 
         return Check::warn(NAME, "not found on PATH, in ROCM_PATH or under /opt", install_compiler(machine));
     }
     let list = installations.iter().map(Installation::describe).collect::<Vec<_>>().join("\n");
-    for name in ["ROCM_PATH", "ROCM_ASAN_PATH"] {
+    for name in ["ROCM_PATH", ASAN_ROOT_VARIABLE] {
         if let Some(folder) = variable(name).filter(|folder| !Path::new(folder).is_dir()) {
             return Check::warn(
                 NAME,
@@ -154,7 +144,7 @@ async fn rocm(machine: &Machine, installations: &[Installation], has_gpu: bool) 
 }
 
 fn compiler(machine: &Machine) -> Check {
-    match machine.tool(Vendor::Amd.kind(), "hipcc") {
+    match machine.tool(Vendor::Amd, "hipcc") {
         Some(path) => Check::ok("hipcc", path.display().to_string()),
         None => Check::warn("hipcc", "not found; the self-test needs it", install_compiler(machine)),
     }
@@ -179,5 +169,5 @@ fn install(machine: &Machine, package: &str, before_renaming: &str, on_arch: &st
         Some((major, minor)) => format!("{package}{major}.{minor}"),
         None => package.into(),
     };
-    Distribution::of(machine).install_from("AMD", &package, Some(on_arch))
+    Distribution::of(machine).install_from(Vendor::Amd, &package, Some(on_arch))
 }

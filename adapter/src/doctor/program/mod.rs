@@ -7,7 +7,6 @@ mod nvidia_fatbin;
 
 use super::machine::{Machine, variable};
 use super::{Check, Vendor};
-use crate::debugger::dialect::Kind;
 use crate::launch::Program;
 use crate::sanitizer::Instrumentation;
 use host::Host;
@@ -18,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub struct Subject {
     /// The interpreter, for a script.
     path: PathBuf,
-    pub vendor: Option<&'static Kind>,
+    pub vendor: Option<Vendor>,
     host: Host,
     instrumentation: Instrumentation,
 }

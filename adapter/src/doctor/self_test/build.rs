@@ -59,13 +59,19 @@ impl Compiler {
 
     fn flags(&self, sample: &Sample) -> Vec<String> {
         let (always, libraries): (&[_], &[_]) = match self.vendor {
-            Vendor::Amd => (&["-g", "-O0"], &["-lhiprtc"]),
-            Vendor::Nvidia => (&["-g", "-G", "-arch=native"], &["-lnvrtc", "-lcuda"]),
+            Vendor::Amd => (&[], &["-lhiprtc"]),
+            _ => (&["-arch=native"], &["-lnvrtc", "-lcuda"]),
         };
         let libraries = libraries.iter().filter(|_| sample.compiles_at_run_time);
         let targets = self.amd_targets.iter().filter(|_| self.vendor == Vendor::Amd);
         let targets = targets.map(|target| format!("--offload-arch={target}"));
-        always.iter().chain(libraries).map(|flag| flag.to_string()).chain(targets).chain(self.library_paths()).collect()
+        let debug = self.vendor.facts().debug_flags.split(' ');
+        debug
+            .chain(always.iter().chain(libraries).copied())
+            .map(String::from)
+            .chain(targets)
+            .chain(self.library_paths())
+            .collect()
     }
 
     /// The compiler's own libraries need not be known to the loader.

@@ -8,6 +8,7 @@ mod recording;
 use super::machine::Machine;
 use super::{Check, Options, Vendor, amd, debuggers, nvidia};
 use crate::Result;
+use crate::vendor::debugger_name;
 use build::{Built, Compiler, LANES, RUN_TIME, Sample};
 use client::Client;
 use recording::Scrubber;
@@ -49,31 +50,23 @@ impl SelfTest {
                         "Run `gpusan-dap doctor` to see why.",
                     )
                 };
-                let kind = machine.vendor().ok_or_else(no_gpu)?;
+                let vendor = Some(machine.vendor().ok_or_else(no_gpu)?);
                 let missing = || {
-                    Check::fail(
-                        "debugger",
-                        format!("{} was not found", kind.program),
-                        debuggers::installation(machine, kind),
-                    )
+                    let detail = format!("{} was not found", debugger_name(vendor));
+                    Check::fail("debugger", detail, debuggers::installation(machine, vendor))
                 };
-                machine.tool(kind, kind.program).ok_or_else(missing)?
+                machine.debuggers(vendor).into_iter().next().ok_or_else(missing)?
             }
         };
         let greeting = debuggers::greet(&debugger)
             .await
             .map_err(|cause| debuggers::does_not_start(machine, "debugger", &cause.to_string(), true))?;
-        let no_lanes = || {
-            Check::fail(
-                "debugger",
-                match greeting.dialect {
-                    super::intel::DEBUGGER => "the self-test has no kernels for Intel's GPUs".into(),
-                    _ => format!("{} has no GPU commands", debugger.display()),
-                },
-                "Name ROCgdb or cuda-gdb with --debugger.",
-            )
+        let unfit = |why| Check::fail("debugger", why, "Name ROCgdb or cuda-gdb with --debugger.");
+        let vendor = match greeting.vendor {
+            None => return Err(unfit(format!("{} has no GPU commands", debugger.display()))),
+            Some(Vendor::Intel) => return Err(unfit("the self-test has no kernels for Intel's GPUs".into())),
+            Some(vendor) => vendor,
         };
-        let vendor = Vendor::of_debugger(greeting.dialect).ok_or_else(no_lanes)?;
         let path = match &options.compiler {
             Some(named) => locate("compiler", named)?,
             None => find_compiler(machine, vendor)?,
@@ -175,7 +168,7 @@ impl SelfTest {
         if logs.is_empty() {
             return self.skip(&["recording"], "nothing was debugged");
         }
-        let debugger = self.compiler.vendor.kind().program;
+        let debugger = self.compiler.vendor.facts().debugger;
         let recording = Scrubber::for_this_machine(&self.folder).recording(debugger, &self.checks, &logs);
         self.checks.push(match std::fs::write(path, recording) {
             Ok(()) => Check::ok("recording", format!("saved as {}, without home paths and host names", path.display())),
@@ -197,9 +190,8 @@ fn locate(role: &str, named: &Path) -> Result<PathBuf, Check> {
 }
 
 fn find_compiler(machine: &Machine, vendor: Vendor) -> Result<PathBuf, Check> {
-    let (name, remedy) = match vendor {
-        Vendor::Amd => ("hipcc", amd::install_compiler(machine)),
-        Vendor::Nvidia => ("nvcc", nvidia::install(machine, "cuda-toolkit")),
-    };
-    machine.tool(vendor.kind(), name).ok_or_else(|| Check::fail("compiler", format!("{name} was not found"), remedy))
+    let name = vendor.facts().compiler;
+    let remedy =
+        if vendor == Vendor::Amd { amd::install_compiler(machine) } else { nvidia::install(machine, "cuda-toolkit") };
+    machine.tool(vendor, name).ok_or_else(|| Check::fail("compiler", format!("{name} was not found"), remedy))
 }

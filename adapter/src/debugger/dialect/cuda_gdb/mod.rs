@@ -15,6 +15,7 @@ use crate::model::{
     Address, Dim3, Dispatch, Filter, Frame, FrameContext, Lane, Radix, Reading, Register, Space, StopInfo, StopReason,
     ThreadKey, Variable, Vocabulary, Wave, WaveKey,
 };
+use crate::vendor::Vendor;
 use async_trait::async_trait;
 use mi_parser::Fields;
 use regex::Regex;
@@ -25,19 +26,7 @@ use std::sync::LazyLock;
 const WARP_SIZE: u32 = 32;
 static API_ERROR: LazyLock<Regex> = regex!(r"^Error: \w+\([^)]*\): (.*), error=CUDBG");
 
-pub const KIND: Kind = Kind {
-    program: "cuda-gdb",
-    probe: Some(Probe::MiCommand("cuda-info-warps")),
-    create: || Box::<CudaGdb>::default(),
-    root_variables: &["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"],
-    root_parts: &[],
-    roots: &["/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*"],
-    sections: &[".nv_fatbin", ".nvFatBinSegment"],
-    libraries: &["libcuda.so", "libcudart", "libnvrtc"],
-    device: Some("/dev/nvidiactl"),
-    dump_machine: Some(object::elf::EM_CUDA),
-    dump_note: None,
-};
+pub(super) const KIND: Kind = Kind { probe: Probe::MiCommand("cuda-info-warps"), create: || Box::<CudaGdb>::default() };
 
 #[derive(Default)]
 struct CudaGdb {
@@ -53,6 +42,10 @@ struct CudaGdb {
 impl Dialect for CudaGdb {
     fn name(&self) -> &'static str {
         "cuda-gdb"
+    }
+
+    fn vendor(&self) -> Option<Vendor> {
+        Some(Vendor::Nvidia)
     }
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection> {

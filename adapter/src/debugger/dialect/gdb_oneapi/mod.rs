@@ -5,14 +5,11 @@
 
 mod auto_attach;
 mod expressions;
-mod kind;
 mod registers;
 mod slm;
 mod threads;
 
-pub use kind::KIND;
-
-use super::{Coordinate, Dialect, FrameSelection, Gpu, Options, Solo, Stepper, coordinate_condition};
+use super::{Coordinate, Dialect, FrameSelection, Gpu, Kind, Options, Probe, Solo, Stepper, coordinate_condition};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
@@ -21,6 +18,7 @@ use crate::model::{
     Address, Dispatch, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey, Variable,
     Vocabulary, Wave, lane_set,
 };
+use crate::vendor::Vendor;
 use async_trait::async_trait;
 use mi_parser::Fields;
 use regex::Regex;
@@ -36,6 +34,8 @@ const MAX_KERNEL_NAME: usize = 8192;
 static INACTIVE_LANE: LazyLock<Regex> = regex!(r"^SIMD lane \d+ is inactive");
 static SWITCHED_LANE: LazyLock<Regex> = regex!(r"\[Switching to [^\n]*lane (\d+)");
 
+pub(super) const KIND: Kind = Kind { probe: Probe::Feature("simd-lanes"), create: || Box::<GdbOneApi>::default() };
+
 #[derive(Default)]
 struct GdbOneApi {
     threads: threads::Threads,
@@ -43,7 +43,11 @@ struct GdbOneApi {
 
 impl Dialect for GdbOneApi {
     fn name(&self) -> &'static str {
-        KIND.program
+        "gdb-oneapi"
+    }
+
+    fn vendor(&self) -> Option<Vendor> {
+        Some(Vendor::Intel)
     }
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection> {

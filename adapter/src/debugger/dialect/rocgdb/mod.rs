@@ -13,25 +13,14 @@ use crate::model::{
     Address, Dim3, Dispatch, Fault, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason,
     ThreadKey, Variable, Vocabulary, Wave, type_name,
 };
+use crate::vendor::Vendor;
 use async_trait::async_trait;
 use mi_parser::Fields;
 use std::cell::Cell;
 
 const MAX_SYMBOL_LENGTH: usize = 8192;
 
-pub const KIND: Kind = Kind {
-    program: "rocgdb",
-    probe: Some(Probe::MiCommand("lane-info")),
-    create: || Box::<RocGdb>::default(),
-    root_variables: &["ROCM_PATH", "HIP_PATH"],
-    root_parts: &[],
-    roots: &["/opt/rocm", "/opt/rocm/core-*", "/opt/rocm-*"],
-    sections: &[".hip_fatbin", ".hipFatBinSegment"],
-    libraries: &["libamdhip64", "libhiprtc", "libhsa-runtime64"],
-    device: Some("/dev/kfd"),
-    dump_machine: Some(object::elf::EM_AMDGPU),
-    dump_note: Some("AMDGPU"),
-};
+pub(super) const KIND: Kind = Kind { probe: Probe::MiCommand("lane-info"), create: || Box::<RocGdb>::default() };
 
 #[derive(Default)]
 struct RocGdb {
@@ -42,6 +31,10 @@ struct RocGdb {
 impl Dialect for RocGdb {
     fn name(&self) -> &'static str {
         "ROCgdb"
+    }
+
+    fn vendor(&self) -> Option<Vendor> {
+        Some(Vendor::Amd)
     }
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
