@@ -20,6 +20,7 @@ mod console;
 mod debugger;
 mod doctor;
 mod jit;
+mod jit_hooks;
 mod key;
 mod launch;
 mod log;

@@ -5,9 +5,10 @@ use crate::rig::*;
 use crate::ssh::{assert_pauses_and_takes_breakpoints_while_running, assert_reads_far_sources};
 use gpusan_dap_tests::{Editor, tools};
 use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-struct Server {
+pub struct Server {
     process: Owned,
     said: tempfile::NamedTempFile,
     port: String,
@@ -16,10 +17,18 @@ struct Server {
 impl Server {
     /// With no job it waits to be given a program.
     fn start(job: Option<&str>) -> Self {
+        Self::start_with(job.map(|job| (subject(), job)))
+    }
+
+    pub fn running(program: &Path, job: &str) -> Self {
+        Self::start_with(Some((program.to_owned(), job)))
+    }
+
+    fn start_with(job: Option<(PathBuf, &str)>) -> Self {
         let said = tempfile::NamedTempFile::new().unwrap();
         let mut command = Command::new(tools::gdbserver());
         match job {
-            Some(job) => command.arg("127.0.0.1:0").arg(subject()).arg(job),
+            Some((program, job)) => command.arg("127.0.0.1:0").arg(program).arg(job),
             None => command.args(["--multi", "127.0.0.1:0"]),
         };
         let file = said.reopen().unwrap();
@@ -31,11 +40,11 @@ impl Server {
         server
     }
 
-    fn output(&self) -> String {
+    pub fn output(&self) -> String {
         String::from_utf8_lossy(&std::fs::read(&self.said).unwrap()).into_owned()
     }
 
-    fn keys(&self, more: Value) -> Value {
+    pub fn keys(&self, more: Value) -> Value {
         let address = format!("127.0.0.1:{}", self.port);
         with(json!({"program": subject(), "miDebuggerServerAddress": address, "sysroot": "/"}), more)
     }

@@ -11,6 +11,7 @@ mod gdbserver;
 mod invocation;
 mod mpi;
 mod output;
+mod pause;
 mod processes;
 mod restart;
 mod rig;

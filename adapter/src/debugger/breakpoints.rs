@@ -1,6 +1,6 @@
 //! The debugger's own breakpoints.
 
-use super::Debugger;
+use super::{Debugger, HostEvent};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
@@ -24,6 +24,7 @@ pub enum BreakpointSpec {
     /// Any C++ exception.
     Throw,
     Catch,
+    HostEvent(HostEvent),
 }
 
 impl BreakpointSpec {
@@ -95,6 +96,7 @@ fn insertion(insert: Command, spec: &BreakpointSpec) -> Command {
         BreakpointSpec::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
         BreakpointSpec::Throw => Command::new("-catch-throw"),
         BreakpointSpec::Catch => Command::new("-catch-catch"),
+        BreakpointSpec::HostEvent(event) => event.insertion(),
     }
 }
 

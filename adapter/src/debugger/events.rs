@@ -1,11 +1,14 @@
 //! What the debugger reports unasked.
 
 use super::breakpoints::{self, Binding};
-use super::{Debugger, stack};
+use super::{Debugger, dialect, stack};
 use crate::model::{Fault, StopInfo, StopReason};
 use crate::{Result, mi};
 use mi_parser::{Fields, StreamKind};
 use tokio::sync::mpsc::UnboundedReceiver;
+
+/// Warnings that every session would get, and that ask nothing of the user.
+const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
 
 #[derive(Debug)]
 pub enum Event {
@@ -20,7 +23,7 @@ pub enum Event {
     },
     ProcessExited {
         code: Option<i32>,
-        /// It is the program, and not a child of it.
+        /// The process is the program, and not a child of it.
         is_first: bool,
     },
     /// In the debugger's own terms, until [`Debugger::merged`] has seen it.
@@ -28,11 +31,25 @@ pub enum Event {
     /// What the command line would have printed.
     ConsoleOutput(String),
     Warning(String),
+    FailedCall(FailedCall),
     ProgramOutput(String),
     Closed(String),
 }
 
-/// A stop as the debugger told it. [`Debugger::info`] makes sense of it.
+/// A call of a GPU's runtime or driver that has returned an error.
+#[derive(Clone, Debug)]
+pub struct FailedCall {
+    /// All that the debugger printed.
+    pub warning: String,
+    /// The function and what it returned.
+    pub summary: String,
+    /// The call was to launch a kernel, which so has not run.
+    pub is_launch: bool,
+    /// The error is the answer to a question, which programs and the runtime itself get in the ordinary way.
+    pub is_routine: bool,
+}
+
+/// A stop as the debugger told it. [`Debugger::stop_info`] makes sense of it.
 #[derive(Clone, Debug)]
 pub struct RawStop {
     pub(super) fields: Fields,
@@ -40,7 +57,7 @@ pub struct RawStop {
 }
 
 impl RawStop {
-    /// It reports the end of a process.
+    /// Whether the record reports the end of a process.
     pub fn is_exit(&self) -> bool {
         self.fields.str("reason").is_some_and(|reason| reason.starts_with("exited"))
     }
@@ -56,6 +73,10 @@ impl RawStop {
 
     pub fn is_interrupt(&self) -> bool {
         matches!(self.reason(), StopReason::Pause)
+    }
+
+    pub fn is_sigstop(&self) -> bool {
+        self.fields.str("signal-name") == Some("SIGSTOP")
     }
 
     fn reason(&self) -> StopReason {
@@ -100,7 +121,11 @@ fn translate(event: mi::Event) -> Option<Event> {
         mi::Event::Stopped { fields, generation } => Event::Stopped(RawStop { fields, generation }),
         mi::Event::Aborted(why) => Event::Aborted(why),
         mi::Event::Text(StreamKind::Console, text) => Event::ConsoleOutput(text),
-        mi::Event::Text(StreamKind::Log, text) => Event::Warning(text),
+        mi::Event::Text(StreamKind::Log, text) => match dialect::failed_call(&text) {
+            Some(call) => Event::FailedCall(call),
+            None if is_noise(&text) => return None,
+            None => Event::Warning(text),
+        },
         mi::Event::Text(StreamKind::Target, text) => Event::ProgramOutput(text),
         mi::Event::Closed(exit_message) => Event::Closed(exit_message),
         mi::Event::Notice { class, fields } => match class.as_str() {
@@ -116,6 +141,11 @@ fn translate(event: mi::Event) -> Option<Event> {
             _ => return None,
         },
     })
+}
+
+fn is_noise(warning: &str) -> bool {
+    let is_missing_source_line = warning.contains('\t') && warning.contains(": No such file or directory");
+    warning.trim().is_empty() || is_missing_source_line || NOISE.iter().any(|noise| warning.contains(noise))
 }
 
 impl Debugger {

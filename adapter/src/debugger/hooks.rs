@@ -13,6 +13,28 @@ const PAGE: u64 = 4096;
 const MAX_CHUNK: u64 = 64 * PAGE;
 /// Deeper than a function that copies its arguments goes, and well inside the stack of a thread that runs a compiler.
 const UNUSED_STACK: u64 = 32 << 10;
+/// The symbol of a Fortran program unit: gfortran's and ifx's, then flang's.
+const FORTRAN_MAINS: [&str; 2] = ["MAIN__", "_QQmain"];
+
+/// Something that the host does, which the adapter can stop at for its own ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostEvent {
+    /// A call of the function of exactly this name, whenever that is loaded.
+    Call(&'static str),
+    /// A call of a function of this name in any namespace.
+    CallInAnyScope(&'static str),
+    LibraryLoad,
+}
+
+impl HostEvent {
+    pub(super) fn insertion(self) -> Command {
+        match self {
+            Self::Call(name) => Command::new("-break-insert -f --qualified --function").arg(name),
+            Self::CallInAnyScope(name) => Command::new("-break-insert -f --function").arg(name),
+            Self::LibraryLoad => Command::new("-catch-load ."),
+        }
+    }
+}
 
 /// A host thread at the start of a function.
 pub struct HostCall<'a> {
@@ -27,30 +49,17 @@ impl RawStop {
         self.fields.fields("frame").map(|frame| stack::frame(frame).pc)
     }
 
-    /// glibc's own names for a function count too.
-    pub fn is_in_function(&self, name: &str) -> bool {
-        let function = self.fields.fields("frame").and_then(|frame| frame.str("func"));
-        function.is_some_and(|own| own.trim_start_matches("__GI").trim_start_matches('_') == name)
-    }
-
     pub fn loaded_libraries(&self) -> Vec<String> {
         self.fields.strings("added").map(str::to_owned).collect()
     }
 }
 
 impl Debugger {
-    /// Returns the number of a breakpoint on the function of exactly this name, whenever that is loaded.
-    pub async fn hook_function(&self, name: &str) -> Result<u32> {
-        self.hook(Command::new("-break-insert -f --qualified --function").arg(name)).await
-    }
-
-    pub async fn hook_library_loads(&self) -> Result<u32> {
-        self.hook(Command::new("-catch-load .")).await
-    }
-
-    async fn hook(&self, command: Command) -> Result<u32> {
-        let reply = self.mi.send(command).await?;
-        reply.fields.fields("bkpt").and_then(|made| made.parse("number")).ok_or_else(|| error!("No hook was made"))
+    /// The function in which the user's program begins. A Fortran compiler writes a `main` of its own, which calls it.
+    pub async fn main_function(&self) -> &'static str {
+        let lookups = FORTRAN_MAINS.map(|name| Command::console(&format!("info address {name}")));
+        let found = self.mi.send_all(lookups).await.iter().position(Result::is_ok);
+        found.map_or("main", |at| FORTRAN_MAINS[at])
     }
 
     pub async fn call_at(&self, context: FrameContext) -> Result<HostCall<'_>> {

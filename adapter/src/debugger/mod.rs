@@ -8,6 +8,7 @@ mod conditions;
 pub mod dialect;
 mod events;
 mod hooks;
+mod interrupt;
 mod members;
 mod memory;
 mod program;
@@ -19,10 +20,11 @@ mod variables;
 
 pub use aliases::FALSE_HIT;
 pub use breakpoints::{Access, Binding, BreakpointLocation, BreakpointSpec};
-pub use events::{Event, Events, RawStop};
-pub use hooks::HostCall;
+pub use events::{Event, Events, FailedCall, RawStop};
+pub use hooks::{HostCall, HostEvent};
+pub use interrupt::TracedProcess;
 pub use program::{Invocation, shell_word};
-pub use run::Step;
+pub use run::{Step, only_continues};
 pub use typed::Outcome;
 
 use crate::jit::JitSourceMap;

@@ -1,4 +1,4 @@
-//! Resuming and interrupting, and the user's own commands.
+//! Running, resuming and stepping the program.
 
 use super::{BreakpointSpec, Debugger};
 use crate::Result;
@@ -14,13 +14,12 @@ pub enum Step {
     InstructionInto,
 }
 
-impl Debugger {
-    /// Returns the number of a breakpoint that is hit once.
-    pub async fn break_on_main(&self) -> Result<u32> {
-        let reply = self.mi.send(Command::new("-break-insert -t -f --qualified --function main")).await?;
-        reply.fields.fields("bkpt").and_then(|made| made.parse("number")).ok_or_else(|| error!("Cannot break on main"))
-    }
+/// Whether a command that the user typed does nothing but let the program run.
+pub fn only_continues(line: &str) -> bool {
+    ["c", "cont", "continue", "fg", "r", "run", "-exec-continue", "-exec-run"].contains(&line.trim())
+}
 
+impl Debugger {
     pub async fn run(&self) -> Result<()> {
         self.mi.send(Command::new("-exec-run").at_pace(Pace::Laborious).showing_warnings()).await.map(drop)
     }
@@ -57,8 +56,10 @@ impl Debugger {
             Step::InstructionOver => "-exec-next-instruction",
             Step::InstructionInto => "-exec-step-instruction",
         });
-        if let Some(gpu) = self.dialect.gpu().filter(|_| context.thread.wave().is_some()) {
-            gpu.before_step(context).into_iter().for_each(|command| self.mi.post(command));
+        if let Some(gpu) = self.dialect.gpu().filter(|_| context.thread.wave().is_some())
+            && let Some(preparation) = gpu.before_step(context)
+        {
+            self.mi.post(preparation);
         }
         self.change(self.dialect.whole_wave(context), command.showing_warnings()).await.map(drop)
     }
@@ -86,19 +87,14 @@ impl Debugger {
     }
 
     pub fn hold_waves(&self) {
-        self.dialect.gpu().into_iter().flat_map(|gpu| gpu.solo().hold).for_each(|command| self.mi.post(command));
+        if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.solo().hold) {
+            self.mi.post(command);
+        }
     }
 
     pub fn release_waves(&self) {
-        self.dialect.gpu().into_iter().flat_map(|gpu| gpu.solo().release).for_each(|command| self.mi.post(command));
-    }
-
-    /// `is_busy`: a user's command is running the program, and gdb reads nothing until it ends.
-    pub async fn interrupt(&self, is_busy: bool) -> Result<()> {
-        if is_busy {
-            self.mi.interrupt_process();
-            return Ok(());
+        if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.solo().release) {
+            self.mi.post(command);
         }
-        self.mi.send(Command::new("-exec-interrupt")).await.map(drop)
     }
 }

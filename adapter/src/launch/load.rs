@@ -8,7 +8,7 @@ use crate::debugger::Invocation;
 use crate::debugger::dialect::Options;
 use crate::jit::Mode;
 use crate::key::Key;
-use crate::target::{JitOptions, Target};
+use crate::target::Target;
 use crate::{Error, Result};
 
 pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Result<Start> {
@@ -19,7 +19,7 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
         on_api_error: config.on_api_error.clone(),
     };
     target.configure(&options).await?;
-    follow_jit_sources(config, target, &setup);
+    open_jit_source_map(config, target);
     debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
     // Before the user's commands, which may name another.
     if let Some(program) = setup.program.as_ref().filter(|_| config.use_extended_remote) {
@@ -56,18 +56,11 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
     })
 }
 
-fn follow_jit_sources(config: &Config, target: &Target, setup: &Setup) {
-    if config.runtime_sources == Mode::Off {
-        return;
+fn open_jit_source_map(config: &Config, target: &Target) {
+    if config.runtime_sources != Mode::Off {
+        let sources = target.debugger.sources.clone();
+        target.debugger.jit.open(vec![config.directory()], move |file| sources.mapped(file));
     }
-    let sources = target.debugger.sources.clone();
-    target.debugger.jit.open(vec![config.directory()], move |file| sources.mapped(file));
-    let is_local = config.pipe_program.is_none() && config.server_address.is_none();
-    target.follow_jit_sources(JitOptions {
-        mode: config.runtime_sources,
-        directory: is_local.then(|| config.directory()),
-        users_variables: setup.invocation.environment.iter().map(|(name, _)| name.clone()).collect(),
-    });
 }
 
 fn has_setup(config: &Config) -> bool {

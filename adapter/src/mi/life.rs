@@ -46,6 +46,11 @@ impl Connection {
         }
     }
 
+    /// Whether the program was last resumed from gdb's command line, so that gdb reads nothing until it stops.
+    pub fn runs_in_foreground(&self) -> bool {
+        self.life.runs_in_foreground.get()
+    }
+
     /// A line that the far end of a transport takes for itself.
     pub fn tell_transport(&self, line: &str) {
         self.write(format!("{line}\n"));

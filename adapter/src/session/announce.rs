@@ -19,6 +19,18 @@ impl Session {
         launched: Rc<Launched>,
         mut notifications: UnboundedReceiver<Notification>,
     ) {
+        if let Some(config) = self.life.config.borrow().as_ref() {
+            let is_local = config.pipe_program.is_none()
+                && config.server_address.is_none()
+                && launched.rank.as_ref().is_none_or(|rank| rank.host.is_none());
+            let environment = crate::launch::invocation(config).unwrap_or_default().environment;
+            let options = crate::jit_hooks::Options {
+                mode: config.runtime_sources,
+                directory: is_local.then(|| config.directory()),
+                users_variables: environment.into_iter().map(|(name, _)| name).collect(),
+            };
+            crate::jit_hooks::install(&launched.target, options);
+        }
         let output = launched.terminal.clone().map(|terminal| spawn_local(self.clone().relay_output(terminal)));
         let session = self.clone();
         spawn_local(async move {
@@ -45,6 +57,7 @@ impl Session {
             Notification::Message(text) | Notification::ThreadListAdvice(text) => {
                 self.peer.output("console", &self.about(index, &text))
             }
+            Notification::FailedCall(call) => self.peer.output("console", &self.about(index, &call.warning)),
             Notification::ProgramOutput(text) => self.peer.output("stdout", &text),
             Notification::Started(pid) => self.announce_process(pid, launched.rank.as_ref()),
             Notification::Breakpoint(id, status) => {

@@ -4,7 +4,7 @@ use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::BreakpointSpec;
 use crate::model::hit_count::HitCount;
-use crate::target::{Breakpoint, BreakpointId, Condition, Log, Status};
+use crate::target::{Breakpoint, BreakpointId, Condition, Status};
 use dap::requests::{
     SetBreakpointsArguments, SetExceptionBreakpointsArguments, SetFunctionBreakpointsArguments,
     SetInstructionBreakpointsArguments,
@@ -197,7 +197,7 @@ impl Session {
             source,
             condition: wish.condition.clone().or_else(typed),
             hit_count: wish.hit_count.as_deref().and_then(HitCount::parse),
-            log: wish.log.clone().map(|template| Log { template, write: crate::view::logpoint::write }),
+            log_message: wish.log.clone(),
         }
     }
 

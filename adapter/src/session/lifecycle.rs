@@ -54,7 +54,7 @@ pub struct Life {
     opens_terminals: Cell<bool>,
     is_over: Cell<bool>,
     /// The configuration that was last accepted.
-    config: RefCell<Option<Rc<Config>>>,
+    pub config: RefCell<Option<Rc<Config>>>,
     /// Cancelled when this run of the program is to end, however far it has come.
     abandon: RefCell<CancellationToken>,
     /// Held while there is a debugger that is in no target yet.

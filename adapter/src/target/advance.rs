@@ -3,7 +3,7 @@
 //! First everything runs, so that barriers are passed, until one of the waves arrives. Running everything again would
 //! let that one go, so the rest are then brought up one at a time while all others are held.
 
-use super::{Motion, State, Target};
+use super::{Motion, Run, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointSpec};
 use crate::model::{FrameContext, StopInfo, StopReason, ThreadKey, Wave};
@@ -12,11 +12,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 /// How long one wave may run alone before it is taken to be waiting for another.
 const TURN: Duration = Duration::from_secs(2);
 /// How long the stragglers get in all.
-const PATIENCE: Duration = Duration::from_secs(30);
+const STRAGGLERS_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -30,9 +31,11 @@ pub struct Advance {
     line: u32,
     breakpoint: Binding,
     members: Vec<Wave>,
-    /// `None` until the first has arrived.
+    /// The members that are still on their way. `None` until the first has arrived.
     stragglers: RefCell<Option<VecDeque<Wave>>>,
     deadline: Cell<Instant>,
+    /// Replacing this ends the turn of the wave that runs alone.
+    turn: Cell<Option<DropGuard>>,
 }
 
 impl Advance {
@@ -63,11 +66,8 @@ impl Target {
     ) -> Result<usize> {
         let stop = self.movable_stop()?;
         let Some(key) = origin.thread.wave() else {
-            self.note_typed("");
-            return self
-                .set_going(&stop, Motion::Typed, self.debugger.advance_host(origin, &file, line))
-                .await
-                .map(|()| 1);
+            let run = Run::new(Motion::Command { only_continues: false });
+            return self.begin_run(&stop, run, self.debugger.advance_host(origin, &file, line)).await.map(|()| 1);
         };
         let spec = BreakpointSpec::Line { file, line };
         let (gpu, wave) = (self.debugger.gpu()?, stop.wave(key).await?);
@@ -94,8 +94,9 @@ impl Target {
             members,
             stragglers: RefCell::default(),
             deadline: Cell::new(Instant::now()),
+            turn: Cell::default(),
         };
-        self.set_going(&stop, Motion::Advance(Rc::new(advance)), self.debugger.resume(Some(origin)))
+        self.begin_run(&stop, Run::new(Motion::Advance(advance)), self.debugger.resume(Some(origin)))
             .await
             .map(|()| count)
     }
@@ -103,6 +104,7 @@ impl Target {
     /// Takes the next leg, or returns the stop to show.
     pub(super) async fn continue_advance(
         self: &Rc<Self>,
+        run: &Rc<Run>,
         advance: &Advance,
         stop: Stop,
         is_wanted: bool,
@@ -116,7 +118,7 @@ impl Target {
             StopReason::Entry | StopReason::Goto | StopReason::Fault(_) => false,
         };
         let goes_on =
-            if is_leg && !self.user_wants_pause.get() { self.next_leg(advance, &stop).await } else { Ok(false) };
+            if is_leg && !run.user_wants_pause.get() { self.next_leg(run, advance, &stop).await } else { Ok(false) };
         if let Ok(true) = goes_on {
             return Ok(None);
         }
@@ -128,7 +130,7 @@ impl Target {
         if is_leg { self.arrival(advance, stop).await.map(Some) } else { Ok(Some(stop)) }
     }
 
-    async fn next_leg(self: &Rc<Self>, advance: &Advance, stop: &Stop) -> Result<bool> {
+    async fn next_leg(self: &Rc<Self>, run: &Rc<Run>, advance: &Advance, stop: &Stop) -> Result<bool> {
         let gpu = self.debugger.gpu()?;
         let is_member = |wave: &Wave| advance.members.iter().any(|member| member.key == wave.key);
         let mut stragglers = match advance.stragglers.take() {
@@ -136,7 +138,7 @@ impl Target {
                 return self.debugger.resume(Some(stop.info.context())).await.map(|()| true);
             }
             None => {
-                advance.deadline.set(Instant::now() + PATIENCE);
+                advance.deadline.set(Instant::now() + STRAGGLERS_TIMEOUT);
                 let waves = stop.all_waves().await?;
                 let is_safe = |wave: &Wave| !gpu.solo().can_block || advance.is_clear_of_barriers(wave, &waves);
                 waves
@@ -154,25 +156,28 @@ impl Target {
         while let (None, Some(first)) = (&next, stragglers.pop_front()) {
             next = gpu.refresh(&self.debugger, &[first]).await?.pop().filter(|wave| !advance.has_arrived(wave));
         }
-        next.iter().for_each(|wave| stragglers.push_front(wave.clone()));
+        if let Some(wave) = &next {
+            stragglers.push_front(wave.clone());
+        }
         advance.stragglers.replace(Some(stragglers));
         let Some(wave) = next.filter(|_| Instant::now() < advance.deadline.get()) else { return Ok(false) };
         self.debugger.resume_alone(&wave).await?;
         if gpu.solo().can_block {
-            tokio::task::spawn_local(self.clone().end_turn());
+            self.limit_turn(run, advance);
         }
         Ok(true)
     }
 
-    async fn end_turn(self: Rc<Self>) {
-        let turn = self.turns.get() + 1;
-        self.turns.set(turn);
-        tokio::time::sleep(TURN).await;
-        if let (State::Running(motion @ Motion::Advance(_)), true) =
-            (self.state(), self.turns.get() == turn && !self.debugger.has_reported_stop())
-        {
-            self.interrupt_quietly(&motion).await;
-        }
+    /// Interrupts the wave that has just been resumed alone, if it is still running when its turn is over.
+    fn limit_turn(self: &Rc<Self>, run: &Rc<Run>, advance: &Advance) {
+        let (target, same_run, turn) = (self.clone(), run.clone(), CancellationToken::new());
+        advance.turn.set(Some(turn.clone().drop_guard()));
+        run.spawn(async move {
+            let is_over = tokio::time::timeout(TURN, turn.cancelled()).await.is_err();
+            if is_over && !target.debugger.has_reported_stop() {
+                let _ = target.interrupt_quietly(&same_run).await;
+            }
+        });
     }
 
     async fn arrival(&self, advance: &Advance, stop: Stop) -> Result<Stop> {

@@ -1,8 +1,8 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
-use super::referee::is_own;
-use super::slide::Slide;
-use super::{Log, Notification, Target, slide};
+use super::hooks::is_internal;
+use super::moved_breakpoint::{self, Placement};
+use super::{Notification, Run, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec};
 use crate::model::frame::{base_name, is_fortran};
@@ -19,7 +19,8 @@ pub struct Breakpoint {
     pub source: Option<PathBuf>,
     pub condition: Option<Condition>,
     pub hit_count: Option<HitCount>,
-    pub log: Option<Log>,
+    /// A template to print in place of stopping.
+    pub log_message: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,16 +53,24 @@ pub(super) struct Bound {
     /// The condition that the debugger has now.
     condition: Option<String>,
     complaint: String,
-    /// Sites in other code, which the breakpoint slid to because its own is not loaded.
-    pub strays: Vec<u64>,
+    /// The addresses in other code that the debugger moved the breakpoint to, because its own is not loaded.
+    pub misplaced: Vec<u64>,
     hits: u64,
     status: Status,
     was_ever_bound: bool,
 }
 
 impl Bound {
+    fn is_host_event(&self) -> bool {
+        matches!(self.wanted.spec, BreakpointSpec::HostEvent(_))
+    }
+
+    fn is_at(&self, address: Option<u64>) -> bool {
+        self.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address)
+    }
+
     fn assess(&mut self) -> Status {
-        let own = || self.binding.sites.iter().filter(|site| !self.strays.contains(&site.address));
+        let own = || self.binding.sites.iter().filter(|site| !self.misplaced.contains(&site.address));
         let is_exact = |site: &&BreakpointLocation| matches!(self.wanted.spec, BreakpointSpec::Line { line, .. } if site.location.line == Some(line));
         let usable = || own().filter(|site| site.is_enabled);
         self.status = match usable().find(is_exact).or(usable().next()) {
@@ -91,7 +100,9 @@ impl Target {
             return statuses;
         }
         let work = async {
-            removed.iter().for_each(|&id| self.remove_breakpoint(id));
+            for &id in removed {
+                self.remove_breakpoint(id);
+            }
             let mut statuses = Vec::new();
             for wanted in wanted {
                 statuses.push(match kept(wanted) {
@@ -101,14 +112,14 @@ impl Target {
                     }
                 });
             }
-            self.yield_own_breakpoints(wanted).await;
+            self.yield_internal_breakpoints(wanted).await;
             statuses
         };
         self.while_halted(work).await.unwrap_or_else(|cause| vec![Status::Failed(cause.to_string()); wanted.len()])
     }
 
-    /// Of the breakpoints at one address gdb names the oldest. That must be the user's, which has no referee.
-    async fn yield_own_breakpoints(&self, users: &[Breakpoint]) {
+    /// Of the breakpoints at one address gdb names the oldest. That must be the user's, so that its condition and count apply.
+    async fn yield_internal_breakpoints(&self, users: &[Breakpoint]) {
         let may_share = |own: &Breakpoint| {
             users.iter().any(|users| match (&own.spec, &users.spec) {
                 (BreakpointSpec::Line { file, .. }, BreakpointSpec::Line { file: other, .. }) => {
@@ -118,7 +129,7 @@ impl Target {
             })
         };
         let all: Vec<_> = self.breakpoints.borrow().values().map(|bound| bound.wanted.clone()).collect();
-        for own in all.iter().filter(|own| is_own(own.id) && may_share(own)) {
+        for own in all.iter().filter(|own| is_internal(own.id) && may_share(own)) {
             let _ = self.insert_breakpoint(own).await;
         }
     }
@@ -141,12 +152,12 @@ impl Target {
             binding,
             condition,
             complaint,
-            strays: Vec::new(),
+            misplaced: Vec::new(),
             hits: 0,
             status: Status::Pending,
             was_ever_bound: false,
         };
-        bound.strays = self.disarm_strays(wanted, &bound.binding).await;
+        bound.misplaced = self.disable_misplaced(wanted, &bound.binding).await;
         let status = bound.assess();
         self.breakpoints.borrow_mut().insert(wanted.id, bound);
         Ok(status)
@@ -162,50 +173,67 @@ impl Target {
 
     /// The number of a breakpoint that stops a host thread here, whether or not the debugger has named it.
     pub(super) async fn breakpoint_hit_at(&self, address: Option<u64>, context: FrameContext) -> Option<u32> {
-        let is_here =
-            |bound: &&Bound| bound.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address);
         let (number, condition) = self
             .breakpoints
             .borrow()
             .values()
-            .find(is_here)
+            .find(|bound| !bound.is_host_event() && bound.is_at(address))
             .map(|bound| (bound.binding.number, bound.condition.clone()))?;
         let Some(condition) = condition else { return Some(number) };
         (self.debugger.read_number(context, &format!("({condition}) ? 1 : 0")).await != Ok(0)).then_some(number)
     }
 
-    /// Each with whether it is pending.
-    pub(super) fn breakpoint_specs(&self) -> Vec<(BreakpointSpec, bool)> {
+    /// The host events that a stop stands for: the one that the debugger has named, and any at the same address.
+    pub(super) fn host_events_at(&self, named: Option<u32>, address: Option<u64>) -> Vec<BreakpointId> {
+        let is_hit = |bound: &&Bound| Some(bound.binding.number) == named || bound.is_at(address);
+        let all = self.breakpoints.borrow();
+        all.values().filter(|bound| bound.is_host_event()).filter(is_hit).map(|bound| bound.wanted.id).collect()
+    }
+
+    pub(super) fn host_event_numbers(&self) -> Vec<u32> {
+        let all = self.breakpoints.borrow();
+        all.values().filter(|bound| bound.is_host_event()).map(|bound| bound.binding.number).collect()
+    }
+
+    fn enable_host_events(&self, is_enabled: bool) {
+        for number in self.host_event_numbers() {
+            self.debugger.enable_breakpoint(number, is_enabled);
+        }
+    }
+
+    /// Every breakpoint's place, and whether it is pending.
+    pub fn breakpoint_specs(&self) -> Vec<(BreakpointSpec, bool)> {
         let spec = |bound: &Bound| (bound.wanted.spec.clone(), bound.status == Status::Pending);
         self.breakpoints.borrow().values().map(spec).collect()
     }
 
-    pub(super) async fn rebound(&self, binding: Binding) {
+    /// Takes note that the debugger has bound a breakpoint anew.
+    pub async fn rebound(&self, binding: Binding) {
         let Some((wanted, true)) = self.numbered(binding.number, |bound| bound.binding != binding) else { return };
-        let strays = self.disarm_strays(&wanted, &binding).await;
+        let misplaced = self.disable_misplaced(&wanted, &binding).await;
         if let Some(bound) =
             self.breakpoints.borrow_mut().get_mut(&wanted.id).filter(|bound| bound.binding.number == binding.number)
         {
             let before = bound.status.clone();
-            (bound.binding, bound.strays) = (binding, strays);
-            if bound.assess() != before {
+            (bound.binding, bound.misplaced) = (binding, misplaced);
+            if bound.assess() != before && !is_internal(wanted.id) {
                 self.notify(Notification::Breakpoint(wanted.id, bound.status.clone()));
             }
         }
     }
 
-    async fn disarm_strays(&self, wanted: &Breakpoint, binding: &Binding) -> Vec<u64> {
+    async fn disable_misplaced(&self, wanted: &Breakpoint, binding: &Binding) -> Vec<u64> {
         let BreakpointSpec::Line { line, .. } = wanted.spec else { return Vec::new() };
-        let mut strays = Vec::new();
+        let mut misplaced = Vec::new();
         for site in binding.sites.iter().filter(|site| site.is_enabled || site.has_bad_condition) {
-            match slide::classify(&self.debugger, site, line, wanted.source.as_deref()).await {
-                Slide::Harmless => continue,
-                Slide::Stray => self.debugger.disable_site(site),
-                Slide::IntoStub => {}
+            match moved_breakpoint::classify(&self.debugger, site, line, wanted.source.as_deref()).await {
+                Placement::Right => continue,
+                Placement::WrongFunction => self.debugger.disable_site(site),
+                Placement::HostStub => {}
             }
-            strays.push(site.address);
+            misplaced.push(site.address);
         }
-        strays
+        misplaced
     }
 
     fn condition_for(&self, wanted: &Breakpoint) -> Option<String> {
@@ -228,14 +256,14 @@ impl Target {
     /// A watch that stopped in a function that it calls would be evaluated again at that stop, without end.
     pub async fn without_breakpoints<T>(&self, work: impl Future<Output = T>) -> T {
         self.set_guard(Some("0".into()));
-        self.enable_hooks(false);
+        self.enable_host_events(false);
         let result = work.await;
-        self.enable_hooks(true);
+        self.enable_host_events(true);
         self.set_guard(None);
         result
     }
 
-    /// Where it is now, and whether there has ever been code for it.
+    /// Where a breakpoint is now, and whether there has ever been code for it.
     pub fn breakpoint_status(&self, id: BreakpointId) -> Option<(Status, bool)> {
         self.breakpoints.borrow().get(&id).map(|bound| (bound.status.clone(), bound.was_ever_bound))
     }
@@ -273,26 +301,26 @@ impl Target {
     /// Whether the debugger may report hits that the user is not to see.
     pub(super) fn has_silent_breakpoints(&self) -> bool {
         let is_silent = |wanted: &Breakpoint| {
-            is_own(wanted.id)
-                || wanted.log.is_some()
+            is_internal(wanted.id)
+                || wanted.log_message.is_some()
                 || wanted.hit_count.is_some()
                 || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
-        self.kernel_entries.borrow().hook.is_some()
-            || !self.jit.borrow().hooks.is_empty()
-            || self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
+        self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
     }
 
-    pub(super) fn suspend_wave_breakpoints(&self) {
-        for number in self.wave_breakpoints.take() {
+    pub(super) fn suspend_wave_breakpoints(&self, run: &Run) {
+        let numbers = Vec::from_iter(self.wave_breakpoints.take());
+        for &number in &numbers {
             self.debugger.enable_breakpoint(number, false);
-            self.suspended.borrow_mut().push(number);
         }
+        run.suspended_breakpoints.set(numbers);
     }
 
-    pub(super) fn restore_breakpoints(&self) {
-        self.set_guard(None);
-        self.suspended.take().into_iter().for_each(|number| self.debugger.enable_breakpoint(number, true));
+    pub(super) fn restore_wave_breakpoints(&self, run: &Run) {
+        for number in run.suspended_breakpoints.take() {
+            self.debugger.enable_breakpoint(number, true);
+        }
     }
 
     pub(super) fn report_unbound_breakpoints(&self) {
@@ -305,13 +333,14 @@ impl Target {
             .breakpoints
             .borrow()
             .values()
-            .filter(|bound| !bound.was_ever_bound && !is_own(bound.wanted.id))
+            .filter(|bound| !bound.was_ever_bound && !is_internal(bound.wanted.id))
             .map(name)
             .collect();
         if !unbound.is_empty() {
             self.say(format!(
-                "No code was ever found for the breakpoint at {}. Build with -g (nvcc: -g -G; NVRTC: -G; hipcc, icpx: -g -O0). If the program was built in another folder, set `sourceFileMap`.",
-                unbound.join(", ")
+                "No code was ever found for the breakpoint at {}. Build with {}. If the program was built in another folder, set `sourceFileMap`.",
+                unbound.join(", "),
+ crate::vendor::debug_flags(self.debugger.vendor())
             ));
         }
     }

@@ -12,9 +12,6 @@ const SILENT_STOP_INTERVAL: Duration = Duration::from_millis(50);
 /// How many bytes of what the debugger printed last are kept, to tell why it quit.
 const OUTPUT_KEPT: usize = 2000;
 
-/// Warnings that every session would get, and that ask nothing of the user.
-const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
-
 impl Target {
     pub(super) async fn follow(self: Rc<Self>, mut events: Events) {
         let mut last_output = String::new();
@@ -35,24 +32,11 @@ impl Target {
                 Event::ThreadCreated(number) => self.thread_list.borrow_mut().thread_created(number),
                 Event::ThreadExited(number) => self.thread_exited(number),
                 Event::ProcessStarted { pid } => self.process_started(pid),
-                Event::ProcessExited { code, is_first } => {
-                    self.processes.set(self.processes.get().saturating_sub(1));
-                    // A child's code stands in only for a program that was followed into it.
-                    if is_first || self.processes.get() == 0 {
-                        self.exit_code.set(if is_first { code } else { self.exit_code.get().or(code) });
-                    }
-                    // `kill` and `detach` are followed by no `*stopped`.
-                    if self.processes.get() == 0 && matches!(self.state(), State::Stopped(_)) {
-                        self.end();
-                    }
-                    self.end_if_lost();
-                }
+                Event::ProcessExited { code, is_first } => self.process_exited(code, is_first),
                 Event::BreakpointChanged(binding) => self.rebound(self.debugger.merged(binding)).await,
-                Event::ConsoleOutput(text) if self.relays_console.get() => self.notify(Notification::Message(text)),
-                Event::Warning(text) if !text.trim().is_empty() && !is_noise(&text) => {
-                    self.notify(Notification::Message(text))
-                }
-                Event::ConsoleOutput(_) | Event::Warning(_) => {}
+                Event::ConsoleOutput(_) if self.last_typed.borrow().is_none() => {}
+                Event::ConsoleOutput(text) | Event::Warning(text) => self.notify(Notification::Message(text)),
+                Event::FailedCall(call) => self.notify(Notification::FailedCall(call)),
                 Event::ProgramOutput(text) => self.notify(Notification::ProgramOutput(text)),
                 Event::Closed(exit_message) => {
                     match (self.state(), self.debugger.explain_exit(&(last_output + &exit_message))) {
@@ -73,30 +57,30 @@ impl Target {
         if record.is_exit() {
             return self.exited(&record).await;
         }
-        // Attaching and connecting stop the program. Whether the user sees that is decided at the start.
-        if matches!(self.state(), State::NotStarted) {
-            return;
-        }
-        let unclaimed = match self.interceptor.take() {
-            Some(interceptor) => interceptor.send(record).err(),
-            None => Some(record),
+        let unclaimed = match self.state() {
+            // Attaching and connecting stop the program. Whether the user sees that is decided at the start.
+            State::NotStarted => None,
+            State::Running(run) => run.offer_stop(record),
+            State::Stopped(_) | State::Ended => Some(record),
         };
         if let Some(record) = unclaimed {
-            self.conclude(record).await;
+            self.handle_stop(record).await;
         }
     }
 
     async fn exited(&self, record: &RawStop) {
         if let Some(signal) = record.signal() {
             self.say(format!("The program was ended by {signal}."));
-            self.exit_code.set(record.signal_number().map(|number| 128 + number));
+            self.processes.exit_code.set(record.signal_number().map(|number| 128 + number));
         }
-        let goes_on = if self.processes.get() == 0 { Ok(false) } else { self.debugger.resume_survivors().await };
+        let goes_on = if self.processes.have_all_exited() { Ok(false) } else { self.debugger.resume_survivors().await };
         match goes_on {
             Ok(true) => return,
             Ok(false) => {
                 self.report_unbound_breakpoints();
-                self.dismiss_referees();
+                for hook in self.hooks.all() {
+                    hook.on_exit(self);
+                }
             }
             Err(cause) => self.say(format!("One process has exited, and the others cannot go on: {cause}")),
         }
@@ -107,25 +91,31 @@ impl Target {
     pub async fn close(&self) {
         self.enter(State::Ended);
         self.debugger.close().await;
-        self.jit.borrow_mut().temp_files.remove();
+        self.clean_up_hooks();
     }
 
     pub(super) fn end(&self) {
-        self.interceptor.take();
-        self.jit.borrow_mut().temp_files.remove();
+        self.clean_up_hooks();
         if !self.has_ended() {
             self.enter(State::Ended);
-            self.notify(Notification::Ended(self.exit_code.get()));
+            self.notify(Notification::Ended(self.processes.exit_code.get()));
+        }
+    }
+
+    fn clean_up_hooks(&self) {
+        for hook in self.hooks.all() {
+            hook.clean_up();
         }
     }
 
     fn thread_exited(self: &Rc<Self>, number: u32) {
         self.thread_list.borrow_mut().thread_exited(number);
-        let moving = match self.state() {
-            State::Running(Motion::Step(stepping)) => stepping.from.thread.number(),
-            State::Running(Motion::Advance(advance)) => advance.moving_alone().and_then(|thread| thread.number()),
-            State::Running(Motion::Typed) => Some(number),
-            _ => None,
+        let Some(run) = self.current_run() else { return };
+        let moving = match &run.motion {
+            Motion::Step(stepping) => stepping.from.thread.number(),
+            Motion::Advance(advance) => advance.moving_alone().and_then(|thread| thread.number()),
+            Motion::Command { .. } => Some(number),
+            Motion::Free(_) => None,
         };
         if moving == Some(number) {
             self.look_for_silent_stop();
@@ -133,8 +123,10 @@ impl Target {
     }
 
     fn look_for_silent_stop(self: &Rc<Self>) {
+        // The reply that begins a typed command's run may not have been taken in yet.
+        let run = self.current_run().unwrap_or_else(|| self.typed_run());
         // A real `*stopped` may be waiting behind this event.
-        if self.debugger.has_reported_stop() || self.is_looking_for_stop.replace(true) {
+        if self.debugger.has_reported_stop() || run.is_looking_for_stop.replace(true) {
             return;
         }
         let (target, generation) = (self.clone(), self.debugger.generation());
@@ -142,7 +134,7 @@ impl Target {
             let mut found = None;
             for _ in 0..SILENT_STOP_POLLS {
                 tokio::time::sleep(SILENT_STOP_INTERVAL).await;
-                if target.debugger.generation() != generation || !matches!(target.state(), State::Running(_)) {
+                if target.debugger.generation() != generation || !target.is_running() {
                     break;
                 }
                 found = target
@@ -156,15 +148,10 @@ impl Target {
                     break;
                 }
             }
-            target.is_looking_for_stop.set(false);
+            run.is_looking_for_stop.set(false);
             if let Some(record) = found {
                 target.stopped(record).await;
             }
         });
     }
-}
-
-fn is_noise(warning: &str) -> bool {
-    let is_missing_source_line = warning.contains('\t') && warning.contains(": No such file or directory");
-    is_missing_source_line || NOISE.iter().any(|noise| warning.contains(noise))
 }

@@ -6,32 +6,21 @@ use crate::Result;
 use crate::debugger::BreakpointSpec;
 use crate::model::{Fault, Filter, FrameContext, LaneState, Radix, StopInfo, StopReason, Wave};
 use crate::stop::Stop;
-use futures_util::future::{LocalBoxFuture, join_all};
-
-/// A message to print in place of stopping.
-#[derive(Clone, Debug)]
-pub struct Log {
-    pub template: String,
-    /// Fills the template in, for the focused lane of a thread.
-    pub write: for<'a> fn(&'a Stop, FrameContext, &'a str) -> LocalBoxFuture<'a, String>,
-}
-
-impl PartialEq for Log {
-    fn eq(&self, other: &Self) -> bool {
-        self.template == other.template
-    }
-}
+use crate::vendor::Vendor;
+use crate::view::logpoint;
+use futures_util::future::join_all;
 
 impl Target {
     /// Whether a hit is one that the user asked to stop at. If so, notes the breakpoint, and the wave and lanes.
     pub(super) async fn accept_hit(&self, stop: &mut Stop, number: Option<u32>) -> Result<bool> {
-        let Some((wanted, strays)) = number.and_then(|number| self.numbered(number, |bound| bound.strays.clone()))
+        let Some((wanted, misplaced)) =
+            number.and_then(|number| self.numbered(number, |bound| bound.misplaced.clone()))
         else {
             return Ok(true);
         };
-        if !strays.is_empty()
+        if !misplaced.is_empty()
             && stop.info.wave.is_none()
-            && strays.contains(&stop.stack(stop.info.thread, 0).await?[0].pc)
+            && misplaced.contains(&stop.stack(stop.info.thread, 0).await?[0].pc)
         {
             return Ok(false);
         }
@@ -41,11 +30,11 @@ impl Target {
         }
         let mut hits = self.hits(stop, &wanted).await?;
         hits.retain(|_| wanted.hit_count.is_none_or(|count| count.admits(self.count_hit(wanted.id))));
-        if let Some(log) = &wanted.log {
+        if let Some(template) = &wanted.log_message {
             let context = |hit: &StopInfo| {
                 FrameContext::innermost(hit.thread, hit.hit_lanes.first().copied().unwrap_or(hit.lane))
             };
-            for line in join_all(hits.iter().map(|hit| (log.write)(stop, context(hit), &log.template))).await {
+            for line in join_all(hits.iter().map(|hit| logpoint::write(stop, context(hit), template))).await {
                 self.notify(Notification::Message(line + "\n"));
             }
             return Ok(false);
@@ -57,6 +46,12 @@ impl Target {
             stop.info.reason = StopReason::Fault(self.exception(stop, &wanted.spec).await);
         }
         Ok(true)
+    }
+
+    fn warn_of_unchecked_filter(&self) {
+        let warning = "The breakpoint's `item` or `group` cannot be checked: this wave's coordinates are unknown.";
+        let advice = self.debugger.vendor().and_then(Vendor::coordinates_advice);
+        self.say(advice.map_or(warning.into(), |advice| format!("{warning} {advice}")));
     }
 
     async fn exception(&self, stop: &Stop, spec: &BreakpointSpec) -> Fault {
@@ -79,7 +74,7 @@ impl Target {
             });
         };
         let mut candidates = vec![stop.info.clone()];
-        if (wanted.log.is_some() || wanted.hit_count.is_some())
+        if (wanted.log_message.is_some() || wanted.hit_count.is_some())
             && self.debugger.gpu()?.reports_hits_together()
             && !self.is_stepping()
         {
@@ -111,11 +106,13 @@ impl Target {
             match (wave.group, stop.dispatch(wave.key).await?, filter) {
                 (Some(group), _, Filter::Group(wanted)) if group != *wanted => return Ok(Vec::new()),
                 (Some(_), _, Filter::Group(_)) => {}
-                (Some(group), Some(dispatch), Filter::Item(item)) => match dispatch.locate(*item).filter(|(wanted, _)| *wanted == group) {
-                    Some((_, within)) => local_id = Some(within),
-                    None => return Ok(Vec::new()),
-                },
-                _ => self.say("The breakpoint's `item` or `group` cannot be checked: this wave's coordinates are unknown. Start the program with HSA_ENABLE_DEBUG=1."),
+                (Some(group), Some(dispatch), Filter::Item(item)) => {
+                    match dispatch.locate(*item).filter(|(wanted, _)| *wanted == group) {
+                        Some((_, within)) => local_id = Some(within),
+                        None => return Ok(Vec::new()),
+                    }
+                }
+                _ => self.warn_of_unchecked_filter(),
             }
         }
         let lanes = stop.lanes(wave.key).await?;

@@ -1,40 +1,43 @@
 //! `breakOnLaunch` for a debugger that has no such setting.
 
-use super::Target;
+use super::{BreakpointId, Hit, StopHook, Target};
 use crate::Result;
-use crate::debugger::BreakpointSpec;
 use crate::debugger::dialect::Options;
-use crate::model::FrameContext;
+use crate::debugger::{BreakpointSpec, HostEvent};
+use crate::model::StopInfo;
+use async_trait::async_trait;
+use std::cell::RefCell;
 use std::collections::HashSet;
 
-#[derive(Default)]
-pub struct KernelEntries {
+/// Gives each kernel a breakpoint when the runtime creates it.
+struct KernelEntries {
     /// The breakpoint on the runtime's function that names each kernel.
-    pub hook: Option<u32>,
-    kernels: HashSet<String>,
+    breakpoint: BreakpointId,
+    kernels: RefCell<HashSet<String>>,
 }
 
 impl Target {
     pub async fn configure(&self, options: &Options) -> Result<()> {
         self.debugger.configure(options).await?;
-        if let Some(hook) =
+        if let Some(function) =
             self.debugger.gpu().ok().and_then(|gpu| gpu.kernel_hook()).filter(|_| options.break_on_launch)
         {
-            let (binding, _) = self.debugger.insert_breakpoint(&BreakpointSpec::Function(hook.into()), None).await?;
-            self.kernel_entries.borrow_mut().hook = Some(binding.number);
+            let breakpoint = self.break_at_host_event(HostEvent::CallInAnyScope(function)).await?;
+            self.add_stop_hook(KernelEntries { breakpoint, kernels: RefCell::default() });
         }
         Ok(())
     }
+}
 
-    pub(super) fn is_kernel_hook(&self, number: Option<u32>) -> bool {
-        number.is_some() && number == self.kernel_entries.borrow().hook
-    }
-
-    pub(super) async fn break_on_hooked_kernel(&self, context: FrameContext) -> Result<()> {
-        let kernel = self.debugger.gpu()?.hooked_kernel(&self.debugger, context).await;
-        if let Some(kernel) = kernel.filter(|kernel| self.kernel_entries.borrow_mut().kernels.insert(kernel.clone())) {
-            self.debugger.insert_breakpoint(&BreakpointSpec::Function(kernel), None).await?;
+#[async_trait(?Send)]
+impl StopHook for KernelEntries {
+    async fn on_hit(&self, target: &Target, hit: &Hit<'_>) -> Result<Option<StopInfo>> {
+        if hit.host_events.contains(&self.breakpoint)
+            && let Some(kernel) = target.debugger.gpu()?.hooked_kernel(&target.debugger, hit.stop.info.context()).await
+            && self.kernels.borrow_mut().insert(kernel.clone())
+        {
+            target.debugger.insert_breakpoint(&BreakpointSpec::Function(kernel), None).await?;
         }
-        Ok(())
+        Ok(None)
     }
 }

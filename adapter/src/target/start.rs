@@ -1,26 +1,30 @@
-//! Taking over a process that exists already, and parting from it.
+//! The ways in which a target begins: running a program, taking over a process, or showing a dump.
 
-use super::{Motion, Notification, State, Target};
+use super::{Motion, Run, State, Target};
 use crate::Result;
+use crate::debugger::RawStop;
 use crate::model::{StopInfo, StopReason};
 use std::rc::Rc;
 
 impl Target {
+    pub async fn run(&self, stop_at_entry: bool) -> Result<()> {
+        self.prepare_start(stop_at_entry, true).await?;
+        self.enter(State::Running(Run::new(Motion::Free(None))));
+        self.debugger.run().await
+    }
+
     /// Lets a process that was attached or connected to go on, or else shows where it is.
     pub async fn take_over(self: &Rc<Self>, stays_stopped: bool, stop_at_entry: bool) -> Result<()> {
         let record = self.debugger.find_stop().await?;
-        if stop_at_entry && !stays_stopped {
-            self.entry_breakpoint.set(Some(self.debugger.break_on_main().await?));
-        }
-        self.watch_compilers(false).await?;
+        self.prepare_start(stop_at_entry && !stays_stopped, false).await?;
         if self.has_ended() {
             fail!("The program has ended");
         }
-        self.enter(State::Running(Motion::Free(None)));
+        self.enter(State::Running(Run::new(Motion::Free(None))));
         match record {
             Some(record) if stays_stopped => {
                 let info = StopInfo { reason: StopReason::Pause, ..self.debugger.stop_info(&record).await? };
-                self.publish(self.new_stop(info), None).await;
+                self.report_stop(self.new_stop(info), None).await;
                 Ok(())
             }
             Some(_) => self.debugger.resume(None).await,
@@ -29,34 +33,22 @@ impl Target {
         }
     }
 
-    pub(super) fn process_started(&self, pid: Option<u32>) {
-        if self.processes.replace(self.processes.get() + 1) == 0 {
-            self.jit.borrow_mut().pid = pid;
-            self.notify(Notification::Started(pid));
-        }
+    /// Shows the moment at which a dump was written.
+    pub async fn show_dump(self: &Rc<Self>, record: RawStop) -> Result<()> {
+        self.is_dump.set(true);
+        let info = self.debugger.stop_info(&record).await?;
+        self.report_stop(self.new_stop(info), None).await;
+        Ok(())
     }
 
-    /// A server that goes away takes its running program along, and no `*stopped` says so.
-    pub(super) fn end_if_lost(self: &Rc<Self>) {
-        if self.processes.get() == 0 && self.debugger.has_server() && matches!(self.state(), State::Running(_)) {
-            let target = self.clone();
-            tokio::task::spawn_local(async move {
-                if target.debugger.has_process().await == Ok(false) && !target.debugger.has_reported_stop() {
-                    target.end();
-                }
-            });
+    async fn prepare_start(&self, stop_at_entry: bool, starts_program: bool) -> Result<()> {
+        if stop_at_entry {
+            self.stop_at_entry().await?;
         }
-    }
-
-    /// Stops the program for good, unseen. A gdb that runs it in the foreground or through a server can neither kill
-    /// it nor detach from it before that.
-    pub async fn halt_to_part(self: &Rc<Self>) {
-        if let State::Running(motion) = self.state() {
-            let (sender, stopped) = tokio::sync::oneshot::channel();
-            self.interceptor.replace(Some(sender));
-            self.interrupt_quietly(&motion).await;
-            let _ = stopped.await;
+        for hook in self.hooks.all() {
+            hook.before_start(self, starts_program).await?;
         }
-        self.enter(State::Ended);
+        self.note_signal_handling().await;
+        Ok(())
     }
 }

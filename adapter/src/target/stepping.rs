@@ -1,6 +1,6 @@
 //! Steps. gdb abandons one at any breakpoint, so after a hit that the user is not to see, it is taken up again.
 
-use super::{Motion, State, Target};
+use super::{Motion, Run, Target};
 use crate::Result;
 use crate::debugger::{BreakpointSpec, Step};
 use crate::model::frame::bare_name;
@@ -30,7 +30,7 @@ impl Target {
         // At a sanitizer's report, its own frames are above the one that the user steps in.
         let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
         let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.stepper().runs_alone;
-        let start = match runs_alone || self.has_silent_breakpoints() {
+        let start = match runs_alone || self.has_silent_breakpoints() || self.interrupts.is_awaiting_stop() {
             true => Some((stack[0].location.clone(), stop.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
         };
@@ -38,43 +38,32 @@ impl Target {
         if let Some(key) = thread.wave() {
             self.set_guard(self.debugger.gpu()?.step_guard(wave.insert(stop.wave(key).await?)));
         }
-        if runs_alone {
-            self.hold_others(&stack[0].location);
-        }
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
-        let stepping = Stepping { from, wave, step, start, is_returning: Cell::new(first != step) };
-        self.set_going(
-            &stop,
-            Motion::Step(Rc::new(stepping)),
-            self.debugger.step(FrameContext { level, ..from }, first),
-        )
-        .await
-    }
-
-    /// Continues, with the breakpoints that waves have been stopping at switched off until the next stop.
-    pub async fn leave(self: &Rc<Self>) -> Result<()> {
-        self.movable_stop()?;
-        self.suspend_wave_breakpoints();
-        self.resume().await
+        let run = Run::new(Motion::Step(Stepping { from, wave, step, start, is_returning: Cell::new(first != step) }));
+        if runs_alone {
+            self.hold_others(&run, &stack[0].location);
+        }
+        self.begin_run(&stop, run, self.debugger.step(FrameContext { level, ..from }, first)).await
     }
 
     pub(super) fn is_stepping(&self) -> bool {
-        matches!(self.state(), State::Running(Motion::Step(_)))
+        self.current_run().is_some_and(|run| matches!(run.motion, Motion::Step(_)))
     }
 
     /// Returns the stop to show, or `None` if the step goes on.
     pub(super) async fn continue_step(
         &self,
+        run: &Run,
         stepping: &Stepping,
         mut stop: Stop,
         is_wanted: bool,
     ) -> Result<Option<Stop>> {
         let has_returned = stepping.is_returning.take() && matches!(stop.info.reason, StopReason::Step);
         if matches!(stop.info.reason, StopReason::Pause) {
-            self.release_others();
+            self.release_others(run);
         }
         if !is_wanted || has_returned {
-            if !self.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
+            if !run.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
                 return Ok(None);
             }
             (stop.info.reason, stop.info.returned) =
@@ -87,11 +76,11 @@ impl Target {
             }
         }
         let mut stop = self.keep_focus(stepping.from, stop).await?;
-        Ok((!self.follow_lane(stepping, &mut stop).await?).then_some(stop))
+        Ok((!self.follow_lane(run, stepping, &mut stop).await?).then_some(stop))
     }
 
     /// Steps on through code in which the lane is inactive, for a debugger that does not. Returns whether it has.
-    async fn follow_lane(&self, stepping: &Stepping, stop: &mut Stop) -> Result<bool> {
+    async fn follow_lane(&self, run: &Run, stepping: &Stepping, stop: &mut Stop) -> Result<bool> {
         let from = stepping.from;
         let has_stepped = stop.info.thread == from.thread && matches!(stop.info.reason, StopReason::Step);
         let Some(key) = from.thread.wave().filter(|_| has_stepped) else { return Ok(false) };
@@ -100,7 +89,7 @@ impl Target {
         }
         let active = stop.active_lanes(key).await?;
         let is_active = active.contains(&from.lane);
-        if !is_active && matches!(stepping.step, Step::Over | Step::Into) && !self.user_wants_pause.get() {
+        if !is_active && matches!(stepping.step, Step::Over | Step::Into) && !run.user_wants_pause.get() {
             return self.debugger.step(from, Step::Over).await.map(|()| true);
         }
         let lane = if is_active { from.lane } else { active.first().copied().unwrap_or(from.lane) };
@@ -186,7 +175,7 @@ impl Target {
         self.debugger
             .read(FrameContext::innermost(thread, 0), &format!("$pc = {:#x}", site.address), Radix::Natural)
             .await?;
-        self.publish(self.new_stop(StopInfo::on_host(number, StopReason::Goto)), None).await;
+        self.report_stop(self.new_stop(StopInfo::on_host(number, StopReason::Goto)), None).await;
         Ok(())
     }
 }

@@ -142,7 +142,7 @@ fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut 
     };
     let exited = format!("The program exited with {code}");
     let calls = &watch.failed_calls;
-    let (outcome, summary) = match (calls.iter().find(|call| call.contains("Launch")), calls.first()) {
+    let (outcome, summary) = match (&watch.failed_launch, calls.first()) {
         (Some(launch), _) => (Outcome::Fault, format!("A kernel did not run: {launch}. {exited}.")),
         (None, Some(call)) => (Outcome::Unknown, format!("{exited}, but a call failed: {call}.")),
         _ if is_blind => (Outcome::Unknown, format!("{exited}, but this debugger cannot see faults in its kernels.")),

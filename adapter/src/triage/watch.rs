@@ -8,25 +8,16 @@ use crate::model::StopReason;
 use crate::stop::Stop;
 use crate::target::Notification;
 use futures_util::future::OptionFuture;
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use regex::Regex;
 use std::io::Write;
 use std::rc::Rc;
-use std::sync::LazyLock;
 use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep_until};
 
-static FAILED_CALL: LazyLock<Regex> = regex!(r"Cuda (?:\w+ )?API error detected: (.*\S)");
-/// Answers to a question, which programs and the runtime itself get in the ordinary way.
-static EXPECTED_FAILURE: LazyLock<Regex> =
-    regex!(r"(?i)Not_?Ready|Already_?Enabled|Unloading|DEINITIALIZED|GetProcAddress|^\w+Query ");
-
-/// How long an interrupt has, before the program is taken to block SIGINT.
-const INTERRUPT_PATIENCE: Duration = Duration::from_secs(5);
-/// How long SIGSTOP has after that.
-const STOP_PATIENCE: Duration = Duration::from_secs(60);
+/// How long a program has to stop. A full GPU can take long.
+const STOP_TIMEOUT: Duration = Duration::from_secs(65);
 const MAX_MESSAGES: usize = 8;
 
 pub enum End {
@@ -47,18 +38,19 @@ pub struct Watch {
     messages: Vec<String>,
     /// What cuda-gdb said of each call that failed.
     pub failed_calls: Vec<String>,
+    pub failed_launch: Option<String>,
 }
 
 impl Watch {
     pub fn new(notifications: UnboundedReceiver<Notification>) -> Self {
-        Self { notifications, pid: None, messages: Vec::new(), failed_calls: Vec::new() }
+        Self { notifications, pid: None, messages: Vec::new(), failed_calls: Vec::new(), failed_launch: None }
     }
 
     pub async fn run(&mut self, launched: &Launched, timeout: Option<Duration>, endings: &Endings) -> Result<End> {
         let (target, terminal) = (&launched.target, launched.terminal.as_deref());
         launched.start().await.map_err(|cause| error!("Cannot start the program: {cause}"))?;
         let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let (mut halting, mut has_sent_stop) = (None::<(Outcome, String)>, false);
+        let mut halting = None::<(Outcome, String)>;
         loop {
             let reason = tokio::select! {
                 biased;
@@ -78,19 +70,14 @@ impl Watch {
                         let seconds = timeout.unwrap_or_default().as_secs_f64();
                         (Outcome::Hang, format!("Hang: still running after {seconds} s."))
                     }
-                    Some((_, why)) if has_sent_stop => fail!("{why} The debugger could not stop the program."),
-                    Some(_) => {
-                        let _ = self.process().map(|pid| kill(pid, Signal::SIGSTOP));
-                        (deadline, has_sent_stop) = (Some(Instant::now() + STOP_PATIENCE), true);
-                        continue;
-                    }
+                    Some((_, why)) => fail!("{why} The debugger could not stop the program."),
                 },
                 Some(Some(text)) = OptionFuture::from(terminal.map(Terminal::read)) => {
                     pass_on(&text);
                     continue;
                 }
             };
-            (halting, deadline) = (Some(reason), Some(Instant::now() + INTERRUPT_PATIENCE));
+            (halting, deadline) = (Some(reason), Some(Instant::now() + STOP_TIMEOUT));
             // If it has just ended, that is the next notification.
             let _ = target.pause().await;
         }
@@ -113,9 +100,8 @@ impl Watch {
                 self.pid = pid;
                 pid.into_iter().for_each(signals::forward_warnings);
             }
-            Notification::Message(text) => self.hear(&text),
             Notification::ProgramOutput(text) => pass_on(&text),
-            _ => {}
+            other => self.hear(other),
         }
         Ok(None)
     }
@@ -146,27 +132,23 @@ impl Watch {
         Some(End::Halted { stop, outcome, why })
     }
 
-    fn hear(&mut self, text: &str) {
-        let (list, text) = match FAILED_CALL.captures(text) {
-            Some(call) if EXPECTED_FAILURE.is_match(&call[1]) => return,
-            Some(call) => (&mut self.failed_calls, call[1].trim_end_matches('.').to_owned()),
-            None => (&mut self.messages, text.trim().to_owned()),
-        };
-        if !list.contains(&text) {
-            // The first tell how it began, and the last how it ended.
-            if list.len() == MAX_MESSAGES {
-                list.remove(MAX_MESSAGES / 2);
+    fn hear(&mut self, notification: Notification) {
+        match notification {
+            Notification::Message(text) => keep(&mut self.messages, text.trim().to_owned()),
+            Notification::FailedCall(call) if !call.is_routine => {
+                if call.is_launch {
+                    self.failed_launch.get_or_insert(call.summary.clone());
+                }
+                keep(&mut self.failed_calls, call.summary);
             }
-            list.push(text);
+            _ => {}
         }
     }
 
     /// What the adapter and the debugger have said.
     pub fn take_messages(&mut self) -> Vec<String> {
         while let Ok(notification) = self.notifications.try_recv() {
-            if let Notification::Message(text) = notification {
-                self.hear(&text);
-            }
+            self.hear(notification);
         }
         std::mem::take(&mut self.messages)
     }
@@ -178,6 +160,16 @@ impl Watch {
 
     fn process(&self) -> Option<Pid> {
         self.pid.filter(|pid| *pid > 1).map(|pid| Pid::from_raw(pid.cast_signed()))
+    }
+}
+
+fn keep(list: &mut Vec<String>, text: String) {
+    if !list.contains(&text) {
+        // The first tell how it began, and the last how it ended.
+        if list.len() == MAX_MESSAGES {
+            list.remove(MAX_MESSAGES / 2);
+        }
+        list.push(text);
     }
 }
 

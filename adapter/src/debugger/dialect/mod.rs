@@ -7,6 +7,7 @@ mod gdb_oneapi;
 mod kind;
 mod rocgdb;
 
+pub(super) use cuda_gdb::failed_call;
 pub(super) use kind::detect;
 
 use super::Debugger;

@@ -10,7 +10,7 @@ use crate::debugger::BreakpointSpec;
 use crate::launch::Terminal;
 use crate::model::{Radix, StopInfo, users_frame};
 use crate::stop::Stop;
-use crate::target::{BreakpointId, Referee, Target};
+use crate::target::{BreakpointId, Hit, StopHook, Target};
 use async_trait::async_trait;
 use gpusan_reports::render::printable;
 use gpusan_reports::{Finding, Tool};
@@ -65,19 +65,19 @@ pub async fn arm(
     }
     let mut hooks = HashMap::new();
     for (function, hook) in wanted {
-        match target.add_own_breakpoint(BreakpointSpec::Function(function.clone()), None, None).await {
+        match target.add_internal_breakpoint(BreakpointSpec::Function(function.clone()), None, None).await {
             Ok(id) => drop(hooks.insert(id, hook)),
             Err(cause) => {
                 target.say(format!("The sanitizer's reports may be missed: cannot break on {function}: {cause}"))
             }
         }
     }
-    target.appoint(Rc::new(Watch { hooks, terminal, transcript, rocm: rocm::Reports::default() }));
+    target.add_stop_hook(Watch { hooks, terminal, transcript, rocm: rocm::Reports::default() });
 }
 
 #[async_trait(?Send)]
-impl Referee for Watch {
-    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<StopInfo>> {
+impl StopHook for Watch {
+    async fn on_hit(&self, target: &Target, &Hit { stop, .. }: &Hit<'_>) -> Result<Option<StopInfo>> {
         let Some(hook) = stop.breakpoint.and_then(|id| self.hooks.get(&id)) else { return Ok(None) };
         let (kind, explanation) = match hook {
             Hook::DeviceCheck => return self.rocm.at_failed_check(stop).await,

@@ -9,8 +9,7 @@ use super::{facts, stop_at_finding};
 use crate::Result;
 use crate::model::StopInfo;
 use crate::sources::Sources;
-use crate::stop::Stop;
-use crate::target::{Referee, Target};
+use crate::target::{Hit, StopHook, Target};
 use async_trait::async_trait;
 use gpusan_reports::Report;
 use gpusan_reports::render::printable;
@@ -38,23 +37,25 @@ pub async fn arm(target: &Target, report: &Report, sources: &Rc<Sources>) {
     if findings.len() > MAX_TRAPS {
         target.say(format!("Only the first {MAX_TRAPS} of {} findings get a breakpoint.", findings.len()));
     }
-    target.appoint(Rc::new(Replay { traps }));
+    target.add_stop_hook(Replay { traps });
 }
 
 #[async_trait(?Send)]
-impl Referee for Replay {
-    async fn review(&self, target: &Target, stop: &Stop) -> Result<Option<StopInfo>> {
+impl StopHook for Replay {
+    async fn on_hit(&self, target: &Target, hit: &Hit<'_>) -> Result<Option<StopInfo>> {
         let mut catches = Vec::new();
         // One hit can be several findings', such as the read and the write of `a[i] += 1`.
         for trap in &self.traps {
-            catches.extend(trap.spring(target, stop).await?);
+            catches.extend(trap.spring(target, hit.stop).await?);
         }
         let Some(first) = catches.first() else { return Ok(None) };
         let explanation = catches.iter().map(|catch| catch.explanation.as_str()).collect::<Vec<_>>().join(" Also: ");
         Ok(Some(stop_at_finding(first.info.clone(), first.kind, explanation, None)))
     }
 
-    fn program_exited(&self, target: &Target) {
-        self.traps.iter().filter_map(|trap| trap.why_missed(target)).for_each(|why| target.say(why));
+    fn on_exit(&self, target: &Target) {
+        for why in self.traps.iter().filter_map(|trap| trap.why_missed(target)) {
+            target.say(why);
+        }
     }
 }

@@ -64,7 +64,7 @@ impl Trap {
         };
         let condition = item_condition(target, finding);
         Ok(Self {
-            breakpoint: target.add_own_breakpoint(spec.clone(), source.clone(), condition).await?,
+            breakpoint: target.add_internal_breakpoint(spec.clone(), source.clone(), condition).await?,
             finding: finding.clone(),
             name,
             sources,

@@ -19,9 +19,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-const HOLD_INTERVAL: Duration = Duration::from_millis(5);
 const HOLD_PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
@@ -143,12 +142,9 @@ impl Session {
         {
             target.pause().await?;
         }
-        while self.is_running(index) {
-            if Instant::now() > deadline {
-                ranks.errands.borrow_mut().remove(&index);
-                fail!("It does not pause");
-            }
-            sleep(HOLD_INTERVAL).await;
+        if tokio::time::timeout_at(deadline, target.wait_while_running()).await.is_err() {
+            ranks.errands.borrow_mut().remove(&index);
+            fail!("It does not pause");
         }
         target.stop()
     }

@@ -1,11 +1,14 @@
 //! NVIDIA's cuda-gdb. Warps are not gdb threads: one global focus says which lane every command means.
 
+mod api_errors;
 mod dump;
 mod false_zeros;
 mod fault;
 mod memory;
 mod registers;
 mod warps;
+
+pub use api_errors::failed_call;
 
 use super::{Dialect, FrameSelection, Gpu, Kind, Options, Probe, Shortcut, Solo, coordinate_condition};
 use crate::Result;
