@@ -49,7 +49,7 @@ pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progres
 /// `wave (2,0,0)/1 lane 9 #7`. `lanes` may be empty.
 fn name(stop: &Stop, wave: &Wave, lanes: &str) -> String {
     let coordinates = wave.coordinates();
-    stop.name(wave).replacen(&coordinates, format!("{coordinates} {lanes}").trim_end(), 1)
+    stop.name(wave).to_string().replacen(&coordinates, format!("{coordinates} {lanes}").trim_end(), 1)
 }
 
 async fn listing(stop: &Stop, tally: &Tally, terms: &[String]) -> Vec<String> {

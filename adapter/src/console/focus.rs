@@ -54,7 +54,7 @@ async fn choose<T: Clone>(stop: &Stop, call: FrameRef, found: &[(Wave, T)], what
         ),
         _ => fail!(
             "{what} is ambiguous: {}",
-            found.iter().map(|(wave, _)| stop.name(wave)).collect::<Vec<_>>().join(", ")
+            found.iter().map(|(wave, _)| stop.name(wave).to_string()).collect::<Vec<_>>().join(", ")
         ),
     }
 }

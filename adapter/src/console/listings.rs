@@ -36,11 +36,8 @@ pub async fn waves(stop: &Stop) -> Result<String> {
     let (waves, word) = (stop.all_waves().await?, stop.debugger.words().wave);
     let mut text = format!("{} resident", counted(waves.len(), word));
     for line in wave_list::by_line(&waves) {
-        let names: Vec<_> = line
-            .iter()
-            .take(EXAMPLES_PER_LINE)
-            .map(|wave| stop.name(wave).replacen(&format!("{word} "), "", 1))
-            .collect();
+        let names: Vec<_> =
+            line.iter().take(EXAMPLES_PER_LINE).map(|wave| stop.name(wave).without_noun().to_string()).collect();
         let more = if line.len() > names.len() { ", …" } else { "" };
         text.push_str(&format!("\n{}: {} ({}{more})", line[0].location, counted(line.len(), word), names.join(", ")));
     }

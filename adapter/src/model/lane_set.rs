@@ -5,15 +5,22 @@ pub fn describe(lanes: &[u32]) -> String {
     match lanes {
         [] => "no lanes".into(),
         [only] => format!("lane {only}"),
+        _ => format!("lanes {}", numbers(lanes)),
+    }
+}
+
+/// `3`, `0-3, 8` or `1, 3, … 31`. `lanes` must ascend.
+pub fn numbers(lanes: &[u32]) -> String {
+    match lanes {
         [first, second, .., last] if lanes.len() > 4 && second - first > 1 && evenly_spaced(lanes) => {
-            format!("lanes {first}, {second}, … {last}")
+            format!("{first}, {second}, … {last}")
         }
         _ => {
             let runs = lanes.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
                 [first, _, .., last] => format!("{first}-{last}"),
                 _ => run.iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
             });
-            format!("lanes {}", runs.collect::<Vec<_>>().join(", "))
+            runs.collect::<Vec<_>>().join(", ")
         }
     }
 }

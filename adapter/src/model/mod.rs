@@ -19,6 +19,7 @@ pub mod variable;
 pub mod view_suffix;
 pub mod wave;
 pub mod wave_list;
+pub mod wave_name;
 
 pub use access::Access;
 pub use address::{Address, Space};
@@ -31,6 +32,7 @@ pub use variable::{Radix, Reading, Shape, Variable};
 pub use wave::{
     Dim3, Dispatch, Filter, FrameContext, HostThread, Lane, LaneState, ThreadKey, Vocabulary, Wave, WaveKey,
 };
+pub use wave_name::{ThreadName, WaveName};
 
 pub type BreakpointId = i64;
 

@@ -1,6 +1,6 @@
 //! All waves by where they are, and which of them to list.
 
-use super::{Location, ThreadKey, Vocabulary, Wave};
+use super::{Location, ThreadKey, Vocabulary, Wave, WaveName};
 use std::collections::{BTreeMap, HashSet};
 
 /// The waves on each source line (or in each function without source), rarest line first.
@@ -45,18 +45,16 @@ impl Naming {
         Self { gpu: self.gpu || other.gpu, dispatch: self.dispatch || other.dispatch }
     }
 
-    /// `wave (2,0,0)/1 gpu 1 #7`: what the console's `wave` command takes.
-    pub fn name(self, wave: &Wave, words: Vocabulary) -> String {
-        let mut name = format!("{} {}", words.wave, wave.coordinates());
-        for (word, number) in
-            [("gpu", wave.gpu.filter(|_| self.gpu)), ("dispatch", wave.dispatch.filter(|_| self.dispatch))]
-        {
-            name.extend(number.map(|number| format!(" {word} {number}")));
+    pub fn name(self, wave: &Wave, words: Vocabulary) -> WaveName {
+        WaveName {
+            noun: Some(words.wave),
+            coordinates: wave.coordinates(),
+            lanes: Vec::new(),
+            rank: None,
+            gpu: wave.gpu.filter(|_| self.gpu),
+            dispatch: wave.dispatch.filter(|_| self.dispatch),
+            number: ThreadKey::Wave(wave.key).number(),
         }
-        if let Some(number) = ThreadKey::Wave(wave.key).number() {
-            name.push_str(&format!(" #{number}"));
-        }
-        name
     }
 }
 
@@ -94,7 +92,13 @@ mod tests {
     #[test]
     fn a_name_says_only_what_tells_it_apart() {
         let waves = [wave(7, 1), Wave { gpu: Some(2), ..wave(8, 1) }];
-        assert_eq!(Naming::for_waves(&waves[..1]).name(&waves[0], Vocabulary::NEUTRAL), "wave (7,0,0)/0 #7");
-        assert_eq!(Naming::for_waves(&waves).name(&waves[1], Vocabulary::NEUTRAL), "wave (8,0,0)/0 gpu 2 #8");
+        assert_eq!(
+            Naming::for_waves(&waves[..1]).name(&waves[0], Vocabulary::NEUTRAL).to_string(),
+            "wave (7,0,0)/0 #7"
+        );
+        assert_eq!(
+            Naming::for_waves(&waves).name(&waves[1], Vocabulary::NEUTRAL).to_string(),
+            "wave (8,0,0)/0 gpu 2 #8"
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::handles::TargetIndex;
 use super::{Answer, Session, during};
 use crate::model::frame::base_name;
-use crate::model::{Frame, StopReason, ThreadKey};
+use crate::model::{Frame, StopReason, ThreadKey, ThreadName};
 use crate::stop::FrameRef;
 use crate::{Error, Result, console, view};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
@@ -24,19 +24,19 @@ impl Session {
                 Err(_) => None,
             };
             let listed = at_stop.unwrap_or_else(|| {
-                target.running_threads().into_iter().map(|host| (ThreadKey::Host(host.number), host.name)).collect()
+                target
+                    .running_threads()
+                    .into_iter()
+                    .map(|host| (ThreadKey::Host(host.number), ThreadName::Host(host.name)))
+                    .collect()
             });
             threads.extend(listed.into_iter().map(|(key, name)| (index, key, name)));
         }
         let shown = self.shown_target();
         threads.sort_by_key(|(index, key, _)| (key.wave().is_none(), Some(*index) != shown));
-        let thread = |(index, key, name): (TargetIndex, ThreadKey, String)| Thread {
+        let thread = |(index, key, name): (TargetIndex, ThreadKey, ThreadName)| Thread {
             id: self.handles.borrow_mut().thread_id(index, key),
-            name: match (self.rank_of(index), key) {
-                (None, _) => name,
-                (Some(rank), ThreadKey::Host(_)) => format!("rank {rank} {name}"),
-                (Some(_), ThreadKey::Wave(_)) => self.with_rank(index, &name),
-            },
+            name: name.text(self.rank_of(index)),
         };
         let threads: Vec<_> = threads.into_iter().map(thread).collect();
         Ok(json!({"threads": threads}).into())

@@ -3,7 +3,7 @@
 use super::{Notice, Stop};
 use crate::Result;
 use crate::model::wave_list::{self, Naming};
-use crate::model::{HostThread, Location, StopReason, ThreadKey, Wave, WaveKey};
+use crate::model::{HostThread, Location, StopReason, ThreadKey, ThreadName, Wave, WaveKey, WaveName};
 use futures_util::future::join_all;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -46,7 +46,7 @@ impl ThreadList {
 
 impl Stop {
     /// The wave's coordinates, and what tells it from others that have the same.
-    pub fn name(&self, wave: &Wave) -> String {
+    pub fn name(&self, wave: &Wave) -> WaveName {
         self.thread_list.borrow().naming.name(wave, self.debugger.words())
     }
 
@@ -70,7 +70,7 @@ impl Stop {
     }
 
     /// The threads to show, in order, with their names.
-    pub async fn threads(&self) -> Result<Vec<(ThreadKey, String)>> {
+    pub async fn threads(&self) -> Result<Vec<(ThreadKey, ThreadName)>> {
         self.update_list().await?;
         let (mut waves, hosts) = (self.thread_list.borrow().waves.clone(), self.thread_list.borrow().hosts());
         for wave in self.pinned.borrow().iter() {
@@ -78,9 +78,12 @@ impl Stop {
                 waves.insert(usize::from(self.info.wave.is_some()).min(waves.len()), wave.clone());
             }
         }
-        let waves =
-            waves.iter().map(|wave| (ThreadKey::Wave(wave.key), format!("{} {}", self.name(wave), wave.location)));
-        Ok(waves.chain(hosts.into_iter().map(|host| (ThreadKey::Host(host.number), host.name))).collect())
+        let waves = waves
+            .iter()
+            .map(|wave| (ThreadKey::Wave(wave.key), ThreadName::Wave(self.name(wave), wave.location.clone())));
+        Ok(waves
+            .chain(hosts.into_iter().map(|host| (ThreadKey::Host(host.number), ThreadName::Host(host.name))))
+            .collect())
     }
 
     /// Every resident wave.

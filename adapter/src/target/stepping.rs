@@ -153,7 +153,7 @@ impl Target {
             let lane = stop.active_lanes(next.key).await?.first().copied().unwrap_or(next.known_lane);
             stop.set_stopping_thread(StopInfo::in_wave(next.clone(), lane, StopReason::Step));
         }
-        let now = stop.info.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave));
+        let now = stop.info.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave).to_string());
         self.say(format!("The {word} that was stepped has ended. The focus is now on {now}."));
         Ok(stop)
     }

@@ -38,7 +38,7 @@ pub async fn run(options: Options) -> ExitCode {
         return ExitCode::from(2);
     }
     let launched = Box::pin(examine(&options, &endings, &mut report)).await.unwrap_or_else(|cause| {
-        report.conclude(Outcome::Error, cause.to_string());
+        report.set_verdict(Outcome::Error, cause.to_string());
         None
     });
     // Before the program goes, since a launcher answers that by killing the job.
@@ -105,10 +105,10 @@ async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> R
         Ok(End::Stopped(stop)) => conclude_at(&stop, config, &launched, &sources, report).await,
         Ok(End::Halted { stop, outcome, why }) => {
             scene::describe(&stop, false, &sources, report).await;
-            report.conclude(outcome, format!("{why} {}", scene::who_waits(report)));
+            report.set_verdict(outcome, format!("{why} {}", scene::who_waits(report)));
         }
         Ok(End::Exited(code)) => conclude_exit(code, &watch, is_blind(config, &launched), report),
-        Err(cause) => report.conclude(Outcome::Error, crate::doctor::explain_failure(config, cause).to_string()),
+        Err(cause) => report.set_verdict(Outcome::Error, crate::doctor::explain_failure(config, cause).to_string()),
     }
     report.failed_calls.clone_from(&watch.failed_calls);
     report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()));
@@ -126,19 +126,19 @@ async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources:
                 summary += &format!(" {joint} {} in {}.", described.place.label, described.thread);
             }
             report.fault = Some(described);
-            report.conclude(Outcome::Fault, summary);
+            report.set_verdict(Outcome::Fault, summary);
         }
         _ if is_blind(config, launched) => {
-            report.conclude(Outcome::Unknown, "The host has no fault, but this debugger cannot see the GPU.".into())
+            report.set_verdict(Outcome::Unknown, "The host has no fault, but this debugger cannot see the GPU.".into())
         }
-        _ => report.conclude(Outcome::Clean, format!("The dump holds no fault. {}", scene::who_waits(report))),
+        _ => report.set_verdict(Outcome::Clean, format!("The dump holds no fault. {}", scene::who_waits(report))),
     }
 }
 
 fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut Report) {
     report.exit_code = code;
     let Some(code) = code else {
-        return report.conclude(Outcome::Unknown, "The debugger lost the program before it ended.".into());
+        return report.set_verdict(Outcome::Unknown, "The debugger lost the program before it ended.".into());
     };
     let exited = format!("The program exited with {code}");
     let calls = &watch.failed_calls;
@@ -149,7 +149,7 @@ fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut 
         _ if code != 0 => (Outcome::Failed, format!("{exited}, and the debugger saw no fault.")),
         _ => (Outcome::Clean, format!("No fault. {exited}.")),
     };
-    report.conclude(outcome, summary);
+    report.set_verdict(outcome, summary);
 }
 
 /// Whether there is device code that the debugger does not know.

@@ -1,9 +1,11 @@
 //! What triage has found. This is also the shape of `--json`.
 
 use crate::launch::mpi::Identity;
+use crate::model::WaveName;
 use gpusan_reports::render::printable;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
+use std::fmt;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -83,10 +85,41 @@ pub struct Group {
     #[serde(flatten)]
     pub place: Place,
     pub count: usize,
-    pub examples: Vec<String>,
+    pub examples: Vec<Example>,
     pub at_barrier: bool,
     /// Their own workgroups wait for them at a barrier.
     pub awaited: bool,
+}
+
+/// One of a group, which is given by its name.
+pub enum Example {
+    Wave(WaveName),
+    HostThread(String),
+}
+
+impl Example {
+    /// The name in a list whose heading says what these are.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Wave(name) => name.without_noun().to_string(),
+            Self::HostThread(name) => name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Example {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Wave(name) => name.fmt(f),
+            Self::HostThread(name) => name.fmt(f),
+        }
+    }
+}
+
+impl Serialize for Example {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
 }
 
 #[derive(Serialize)]
@@ -127,7 +160,7 @@ impl Report {
         }
     }
 
-    pub fn conclude(&mut self, outcome: Outcome, summary: String) {
+    pub fn set_verdict(&mut self, outcome: Outcome, summary: String) {
         (self.outcome, self.summary) = (outcome, summary.trim().to_owned());
     }
 

@@ -1,7 +1,7 @@
 //! Reads a stop: who is where, and the stacks that matter.
 
 use super::barrier;
-use super::report::{self, Group, Local, Place, Report, Stack};
+use super::report::{self, Example, Group, Local, Place, Report, Stack};
 use crate::Result;
 use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, counted, lane_set, wave_list};
 use crate::sources::Sources;
@@ -32,7 +32,9 @@ pub async fn describe(stop: &Stop, is_at_fault: bool, sources: &Sources, report:
         _ if is_at_fault => vec![stop.info.thread],
         [] => vec![hosts.first().map_or(stop.info.thread, |(thread, _)| *thread)],
         _ => {
-            groups.iter().take(MAX_WAVE_STACKS).for_each(|(_, wave)| stop.pin_wave(wave));
+            for (_, wave) in groups.iter().take(MAX_WAVE_STACKS) {
+                stop.pin_wave(wave);
+            }
             groups.iter().take(MAX_WAVE_STACKS).map(|(_, wave)| ThreadKey::Wave(wave.key)).collect()
         }
     };
@@ -110,7 +112,7 @@ async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barri
     for (group, line) in &mut groups {
         line.sort_by_key(|wave| (finds_barriers || ThreadKey::Wave(wave.key) != stop.info.thread, !is_awaited(wave)));
         group.awaited = !group.at_barrier && is_awaited(line[0]);
-        group.examples = line.iter().take(EXAMPLES).map(|wave| stop.name(wave)).collect();
+        group.examples = line.iter().take(EXAMPLES).map(|wave| Example::Wave(stop.name(wave))).collect();
     }
     groups.sort_by_key(|(group, line)| {
         (finds_barriers || ThreadKey::Wave(line[0].key) != stop.info.thread, !group.awaited)
@@ -119,8 +121,9 @@ async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barri
 }
 
 async fn host_threads(stop: &Stop) -> Vec<(ThreadKey, String)> {
-    let mut threads = stop.threads().await.unwrap_or_default();
-    threads.retain(|(thread, _)| thread.wave().is_none());
+    let listed = stop.threads().await.unwrap_or_default().into_iter();
+    let mut threads: Vec<_> =
+        listed.filter(|(thread, _)| thread.wave().is_none()).map(|(thread, name)| (thread, name.text(None))).collect();
     threads.sort();
     threads
 }
@@ -135,7 +138,7 @@ async fn group_hosts(stop: &Stop, hosts: &[(ThreadKey, String)], sources: &Sourc
     let group = |(location, names): (Location, Vec<&String>)| Group {
         place: place(&location, sources),
         count: names.len(),
-        examples: names.into_iter().take(EXAMPLES).cloned().collect(),
+        examples: names.into_iter().take(EXAMPLES).cloned().map(Example::HostThread).collect(),
         at_barrier: false,
         awaited: false,
     };
@@ -151,7 +154,7 @@ fn own_location(frames: &[Frame]) -> Location {
 
 async fn name(stop: &Stop, thread: ThreadKey) -> String {
     let name = match thread {
-        ThreadKey::Wave(key) => stop.wave(key).await.ok().map(|wave| stop.name(&wave)),
+        ThreadKey::Wave(key) => stop.wave(key).await.ok().map(|wave| stop.name(&wave).to_string()),
         ThreadKey::Host(_) => host_threads(stop)
             .await
             .into_iter()

@@ -1,6 +1,6 @@
 //! The report, for a job's log.
 
-use super::report::{Frame, Group, Report, Stack};
+use super::report::{Example, Frame, Group, Report, Stack};
 use crate::model::counted;
 use gpusan_reports::render::printable;
 
@@ -29,7 +29,7 @@ fn total(groups: &[Group]) -> usize {
 
 fn groups(groups: &[Group], noun: &str) -> Vec<String> {
     let line = |group: &Group| {
-        let examples: Vec<_> = group.examples.iter().map(|name| name.trim_start_matches(noun).trim_start()).collect();
+        let examples: Vec<_> = group.examples.iter().map(Example::brief).collect();
         let more = if group.count > examples.len() { ", …" } else { "" };
         let remark = match group {
             Group { at_barrier: true, .. } => " at a barrier",

@@ -2,7 +2,7 @@
 
 use super::scopes::locals;
 use super::values::Origin;
-use super::{Node, Row, Viewer};
+use super::{Node, Row, RowKind, Viewer};
 use crate::Result;
 use crate::model::{Lane, LaneState, WaveKey};
 use crate::stop::{FrameRef, Stop};
@@ -25,9 +25,10 @@ pub async fn rows(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Row>>
             LaneState::Divergent => format!("divergent at {location}"),
             LaneState::Inactive => format!("inactive while the {} is at {location}", stop.debugger.words().wave),
         };
-        let parts: Vec<_> =
-            ids.into_iter().flatten().chain([state]).chain((lane.index == focus).then(|| "focused".into())).collect();
-        Ok(Row::new(format!("lane {}", lane.index), parts.join(", "))
+        let state = if lane.index == focus { format!("{state}, focused") } else { state };
+        let parts: Vec<_> = ids.into_iter().flatten().chain([state.clone()]).collect();
+        let row = Row::new(format!("lane {}", lane.index), parts.join(", "));
+        Ok(Row { kind: RowKind::LaneState { lane: lane.index, state }, ..row }
             .expanding_to(LaneLocals { call, lane: lane.index }))
     };
     try_join_all(stop.lanes(key).await?.iter().map(row)).await

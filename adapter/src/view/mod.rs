@@ -35,8 +35,22 @@ pub struct Viewer<'a> {
     pub is_flat: bool,
 }
 
+/// What a row is, for a front that has little room and must choose or merge rows.
+#[derive(Clone, Default, PartialEq)]
+pub enum RowKind {
+    #[default]
+    Other,
+    /// One lane's part of a value.
+    LaneValue { lane: u32, has_value: bool },
+    /// A row of the Lanes scope. `state` is its text without the coordinates, in which every lane differs.
+    LaneState { lane: u32, state: String },
+    /// A register that does not tell lanes apart, as a mask or one with a summary does.
+    UniformRegister,
+}
+
 #[derive(Clone, Default)]
 pub struct Row {
+    pub kind: RowKind,
     pub name: String,
     /// In the focused lane.
     pub value: String,

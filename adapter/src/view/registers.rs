@@ -1,7 +1,7 @@
 //! The Registers scope. These are the hardware's registers now, whichever frame is selected.
 
 use super::spread::{Cell, Entry, STALE, Spread};
-use super::{Node, Row, Viewer};
+use super::{Node, Row, RowKind, Viewer};
 use crate::Result;
 use crate::model::register::split_name;
 use crate::model::{
@@ -60,11 +60,16 @@ impl Viewed {
 
     pub async fn row(self, stop: &Stop) -> Result<Row> {
         let focus = stop.focused_lane(ThreadKey::Wave(self.wave)).await?;
-        let row = Row { expression: Some(format!("${}", self.register.name)), ..Row::new(&self.register.name, "") };
+        let row = Row {
+            kind: RowKind::UniformRegister,
+            expression: Some(format!("${}", self.register.name)),
+            ..Row::new(&self.register.name, "")
+        };
         let spread = match &self.register.value {
             RegisterValue::Text(text) => return Ok(Row { value: text.clone(), ..row }),
             RegisterValue::Mask(mask) => {
                 return Ok(Row {
+                    kind: RowKind::Other,
                     value: format!("{} ({mask:#x})", lane_set::describe(&lane_set::from_mask(*mask))),
                     ..row
                 });
@@ -74,7 +79,9 @@ impl Viewed {
         let value = spread.entry(focus).map(|entry| entry.cell.text()).unwrap_or_default();
         let row = Row { value, type_name: Some(self.format.to_string()), storage: self.storage(focus), ..row };
         Ok(if self.register.class == RegisterClass::Vector {
-            Row { summary: spread.describe(focus), lanes: Some(spread.into()), ..row }.expanding_to(self)
+            let summary = spread.describe(focus);
+            let kind = if summary.is_empty() { RowKind::UniformRegister } else { RowKind::Other };
+            Row { kind, summary, lanes: Some(spread.into()), ..row }.expanding_to(self)
         } else {
             row
         })
@@ -125,6 +132,7 @@ impl Viewed {
 impl Node for Viewed {
     async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let row = |entry: &Entry| Row {
+            kind: entry.row_kind(),
             summary: if entry.may_be_stale() { STALE.into() } else { String::new() },
             storage: self.storage(entry.lane.index),
             ..Row::new(format!("lane {}", entry.lane.index), entry.cell.text())

@@ -1,5 +1,6 @@
 //! One value in every lane of a wave.
 
+use super::RowKind;
 use super::probe::{self, Probe};
 use crate::Result;
 use crate::model::summary::{self, Sample, Summary};
@@ -47,6 +48,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn row_kind(&self) -> RowKind {
+        RowKind::LaneValue { lane: self.lane.index, has_value: matches!(self.cell, Cell::Value(_)) }
+    }
+
     pub fn may_be_stale(&self) -> bool {
         self.lane.state == LaneState::Inactive && matches!(self.cell, Cell::Value(_))
     }

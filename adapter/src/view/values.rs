@@ -168,6 +168,6 @@ impl Node for InEachLane {
                 None => Row::new(name, entry.cell.text()),
             }
         };
-        Ok(spread.0.iter().map(row).collect())
+        Ok(spread.0.iter().map(|entry| Row { kind: entry.row_kind(), ..row(entry) }).collect())
     }
 }

@@ -32,7 +32,7 @@ pub async fn in_each_lane(viewer: Viewer<'_>, call: FrameRef, watch: &str) -> Re
     let row = evaluate(viewer, call, watch).await?;
     if let Some(children) = row.children.as_ref().filter(|children| children.length().is_none()) {
         let rows = children.rows(viewer, 0..0).await?;
-        if rows.first().is_some_and(|first| first.name.starts_with("lane ")) {
+        if rows.first().is_some_and(|first| matches!(first.kind, super::RowKind::LaneValue { .. })) {
             return Ok((row, rows));
         }
     }

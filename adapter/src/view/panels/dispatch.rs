@@ -77,7 +77,7 @@ pub async fn panel(stop: &Stop, focus: ThreadKey) -> Result<Panel> {
     };
     let faulted = matches!(stop.info.reason, StopReason::Fault(_)).then_some(stop.info.thread);
     let dot = |wave: &&Wave| WaveMarker {
-        name: stop.name(wave),
+        name: stop.name(wave).to_string(),
         line: line_of[&wave.key],
         is_focused: (ThreadKey::Wave(wave.key) == focus).then_some(true),
         has_faulted: (Some(ThreadKey::Wave(wave.key)) == faulted).then_some(true),

@@ -35,7 +35,11 @@ pub async fn focus(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Focus> {
         };
         LaneHead { index: lane.index, state, item: item() }
     };
-    Ok(Focus { wave: stop.name(&wave), lane: call.lane, lanes: stop.lanes(key).await?.iter().map(head).collect() })
+    Ok(Focus {
+        wave: stop.name(&wave).to_string(),
+        lane: call.lane,
+        lanes: stop.lanes(key).await?.iter().map(head).collect(),
+    })
 }
 
 pub struct Line {
