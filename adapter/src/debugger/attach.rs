@@ -1,8 +1,9 @@
 //! Processes that the debugger did not start, and machines that it is not on.
 
+use super::Debugger;
 use super::program::file_word;
-use super::{Debugger, shell_word};
 use crate::mi::{Command, Pace};
+use crate::os::shell_word;
 use crate::{Error, Result};
 use mi_parser::Fields;
 use std::path::Path;
@@ -15,7 +16,7 @@ const PTRACE_ADVICE: &str =
     " It may be another user's or under another debugger, or `sysctl kernel.yama.ptrace_scope` may not be 0.";
 
 impl Debugger {
-    pub async fn attach(&self, pid: usize) -> Result<()> {
+    pub async fn attach(&self, pid: u32) -> Result<()> {
         self.attach_and_stop(pid).await.map_err(|cause| {
             let advice = match &cause {
                 Error::Refused(why) if why.contains("not permitted") => PTRACE_ADVICE,
@@ -25,7 +26,7 @@ impl Debugger {
         })
     }
 
-    async fn attach_and_stop(&self, pid: usize) -> Result<()> {
+    async fn attach_and_stop(&self, pid: u32) -> Result<()> {
         self.mi.send(Command::new("-target-attach").arg(pid).at_pace(Pace::Waiting).showing_warnings()).await?;
         for _ in 0..STOP_POLLS {
             if self.find_stop().await?.is_some() {
@@ -85,8 +86,8 @@ impl Debugger {
     }
 
     /// The start of a file on the debugger's machine, or else on the server's.
-    pub async fn read_far_file(&self, path: &Path, limit: usize) -> Result<Vec<u8>> {
-        if self.mi.is_far() {
+    pub async fn read_remote_file(&self, path: &Path, limit: usize) -> Result<Vec<u8>> {
+        if self.mi.is_remote() {
             // The shell writes straight into the MI stream, where only hex is harmless.
             let quoted = shell_word(&path.to_string_lossy());
             let line = format!(
@@ -105,6 +106,6 @@ impl Debugger {
             bytes.truncate(limit);
             return Ok(bytes);
         }
-        fail!("{} cannot be read on the far side", path.display())
+        fail!("{} cannot be read on the remote machine", path.display())
     }
 }

@@ -40,7 +40,7 @@ impl Debugger {
 
     /// Whether [`traced_process`](Self::traced_process) can answer now.
     pub fn can_see_processes(&self) -> bool {
-        !(self.has_server() || (self.mi.is_far() && self.mi.runs_in_foreground()))
+        !(self.has_server() || (self.mi.is_remote() && self.mi.runs_in_foreground()))
     }
 
     /// The one of `pids` that a signal should go to: a process that this debugger traces, a running one if there is any.
@@ -66,7 +66,7 @@ impl Debugger {
     async fn examine_process(&self, pid: u32) -> Option<TracedProcess> {
         let (status, sleeps_in) = tokio::join!(self.read_proc(pid, "status"), self.read_proc(pid, "wchan"));
         let status = Status::from_read(&status?[..]).ok()?;
-        let is_ours = status.tracerpid != 0 && (self.mi.is_far() || is_own_descendant(status.tracerpid));
+        let is_ours = status.tracerpid != 0 && (self.mi.is_remote() || is_own_descendant(status.tracerpid));
         // While a thread is in `sigwait`, the signals that it waits for do not show as blocked.
         let waits_for_signals = String::from_utf8_lossy(&sleeps_in.unwrap_or_default()).contains("sigtimedwait");
         is_ours.then(|| TracedProcess {
@@ -78,8 +78,8 @@ impl Debugger {
 
     async fn read_proc(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
         let path = format!("/proc/{pid}/{name}");
-        match self.mi.is_far() {
-            true => self.read_far_file(Path::new(&path), MAX_PROC_FILE).await.ok(),
+        match self.mi.is_remote() {
+            true => self.read_remote_file(Path::new(&path), MAX_PROC_FILE).await.ok(),
             false => std::fs::read(path).ok(),
         }
     }
@@ -87,7 +87,7 @@ impl Debugger {
     pub async fn send_sigstop(&self, process: &TracedProcess) -> Result<()> {
         // By default gdb would deliver the signal at the next resume, and the program would stop again.
         self.mi.post(Command::console("handle SIGSTOP stop nopass"));
-        if self.mi.is_far() {
+        if self.mi.is_remote() {
             let line = format!("shell kill -s STOP {} >/dev/null 2>&1", process.pid);
             return self.mi.send(Command::console(&line)).await.map(drop);
         }

@@ -23,7 +23,7 @@ pub use breakpoints::{Access, Binding, BreakpointLocation, BreakpointSpec};
 pub use events::{Event, Events, FailedCall, RawStop};
 pub use hooks::{HostCall, HostEvent};
 pub use interrupt::TracedProcess;
-pub use program::{Invocation, shell_word};
+pub use program::Invocation;
 pub use run::{Step, only_continues};
 pub use typed::Outcome;
 

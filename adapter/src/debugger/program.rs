@@ -3,6 +3,7 @@
 use super::dialect::Options;
 use super::{Debugger, RawStop};
 use crate::mi::{Command, Pace};
+use crate::os::{Environment, shell_word};
 use crate::{Error, Result};
 use regex::Regex;
 use std::collections::BTreeMap;
@@ -19,8 +20,7 @@ const SHELLS_VARIABLES: [&str; 10] = ["IFS", "OPTIND", "PPID", "PS1", "PS2", "PS
 pub struct Invocation {
     pub arguments: Vec<String>,
     pub directory: Option<PathBuf>,
-    /// `None` removes a variable.
-    pub environment: Vec<(String, Option<String>)>,
+    pub environment: Environment,
     /// Keeps the program's output out of the MI stream.
     pub terminal: Option<PathBuf>,
     /// For want of a terminal: the program has no input, and writes to the debugger's standard error.
@@ -33,11 +33,6 @@ impl Invocation {
         let configured = self.environment.iter().rfind(|(key, _)| key == name);
         configured.map_or_else(|| std::env::var(name).ok(), |(_, value)| value.clone())
     }
-}
-
-/// Quotes for `/bin/sh`, through which gdb starts the program.
-pub fn shell_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// Quotes for the commands that MI hands to gdb's command line, which knows no octal escapes.

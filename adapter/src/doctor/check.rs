@@ -1,5 +1,6 @@
 //! The result of a check, and how results are printed.
 
+use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use std::fmt::Write;
 
@@ -57,13 +58,13 @@ pub fn table(checks: &[Check], has_colour: bool) -> String {
     let width = checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
     let mut text = String::new();
     for Check { name, status, detail, remedy } in checks {
-        let (word, colour) = match status {
-            Status::Ok => ("ok  ", 32),
-            Status::Warn => ("warn", 33),
-            Status::Fail => ("FAIL", 31),
-            Status::Skip => ("skip", 2),
+        let (word, style) = match status {
+            Status::Ok => ("ok  ", AnsiColor::Green.on_default()),
+            Status::Warn => ("warn", AnsiColor::Yellow.on_default()),
+            Status::Fail => ("FAIL", AnsiColor::Red.on_default()),
+            Status::Skip => ("skip", Style::new().dimmed()),
         };
-        let word = if has_colour { format!("\x1b[{colour}m{word}\x1b[0m") } else { word.into() };
+        let word = if has_colour { format!("{style}{word}{style:#}") } else { word.into() };
         let remedy = remedy.iter().map(|remedy| format!("-> {remedy}"));
         for (index, line) in detail.lines().map(String::from).chain(remedy).enumerate() {
             let (word, name) = if index == 0 { (&*word, &**name) } else { ("    ", "") };

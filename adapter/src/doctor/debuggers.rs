@@ -1,12 +1,12 @@
 //! The debuggers that are installed: whether they start, and what they can do.
 
 use super::distribution::Distribution;
-use super::machine::{Machine, TOOL_PATIENCE};
+use super::machine::{Machine, TOOL_TIMEOUT};
 use super::{Check, Vendor, amd, intel, nvidia};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::key::Key;
-use crate::mi::{Connection, Spawn};
+use crate::mi::{Connection, Process, Role};
 use crate::vendor::{DEBUGGERS, debugger_name};
 use futures_util::future::join_all;
 use regex::Regex;
@@ -23,16 +23,17 @@ pub struct Greeting {
 
 /// Starts a debugger as a launch does, asks what it is, and ends it.
 pub async fn greet(path: &Path) -> Result<Greeting> {
-    let arguments = crate::launch::DEBUGGER_ARGUMENTS.map(String::from).into();
-    let (mi, _events) = Connection::open(Spawn { program: path.into(), arguments, ..Spawn::default() }.start()?);
+    let mut command = tokio::process::Command::new(path);
+    command.args(crate::launch::DEBUGGER_ARGUMENTS);
+    let (mi, _events) = Connection::open(Process::start(command, Role::Reader)?);
     let ask = async {
         let debugger = Debugger::greet(mi.clone(), Default::default()).await?;
         let version = debugger.version().await.unwrap_or("no version".into());
         Ok(Greeting { vendor: debugger.vendor(), version, has_python: debugger.has_python().await })
     };
-    let greeting = tokio::time::timeout(TOOL_PATIENCE, ask).await;
+    let greeting = tokio::time::timeout(TOOL_TIMEOUT, ask).await;
     mi.close().await;
-    greeting.unwrap_or_else(|_| Err(error!("{} has not answered in {} s", path.display(), TOOL_PATIENCE.as_secs())))
+    greeting.unwrap_or_else(|_| Err(error!("{} has not answered in {} s", path.display(), TOOL_TIMEOUT.as_secs())))
 }
 
 /// `needed` is the vendor of the program that is checked.

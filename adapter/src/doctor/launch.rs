@@ -8,7 +8,7 @@ use crate::launch::Config;
 /// Adds what the checks find to the error's text.
 pub fn explain_failure(config: &Config, cause: Error) -> Error {
     // The checks know only this machine.
-    if cause == Error::Cancelled || config.pipe_program.is_some() || config.server_address.is_some() {
+    if cause == Error::Cancelled || !config.is_local() {
         return cause;
     }
     let machine = Machine::at("/");
@@ -30,8 +30,8 @@ pub fn explain_failure(config: &Config, cause: Error) -> Error {
 
 fn start_checks(machine: &Machine, config: &Config) -> Vec<Check> {
     let mut checks = vec![];
-    if config.core_dump_path.is_none() {
-        checks.push(system::ptrace(machine, config.process_id.is_some()));
+    if config.dump().is_none() {
+        checks.push(system::ptrace(machine, config.process_id().is_some()));
     }
     let Some(named) = config.program.as_ref().filter(|_| config.starts_program()) else { return checks };
     let beside = config.directory().join(named);

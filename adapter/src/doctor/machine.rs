@@ -1,6 +1,6 @@
 //! The files, variables and tools of the machine that is checked.
 
-use crate::mi::Group;
+use crate::os::Group;
 use crate::os::files::expand;
 use crate::vendor::{self, Vendor};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 /// A vendor's tool can hang on a sick driver.
-pub const TOOL_PATIENCE: Duration = Duration::from_secs(30);
+pub const TOOL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_OUTPUT: u64 = 1 << 20;
 
 pub struct Machine {
@@ -121,25 +121,25 @@ pub fn major_minor(version: &str) -> Option<(u32, u32)> {
 }
 
 /// What a tool prints, or why it failed.
-pub async fn output_of(mut command: Command, patience: Duration) -> Result<String, String> {
+pub async fn output_of(mut command: Command, timeout: Duration) -> Result<String, String> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut group = Group::start(command, Duration::ZERO).map_err(|cause| cause.to_string())?;
     let (stdout, stderr) = (group.leader.stdout.take(), group.leader.stderr.take());
     let run = async { tokio::join!(text_of(stdout), text_of(stderr), group.leader.wait()) };
-    match tokio::time::timeout(patience, run).await {
+    match tokio::time::timeout(timeout, run).await {
         Ok((printed, _, Ok(status))) if status.success() => Ok(printed),
         Ok((printed, errors, Ok(status))) => {
             Err(format!("{status}\n{printed}\n{errors}").replace("\n\n", "\n").trim().into())
         }
         Ok((_, _, Err(cause))) => Err(cause.to_string()),
-        Err(_) => Err(format!("no answer in {} s", patience.as_secs())),
+        Err(_) => Err(format!("no answer in {} s", timeout.as_secs())),
     }
 }
 
 pub async fn ask(tool: &Path, arguments: &[&str]) -> Result<String, String> {
     let mut command = Command::new(tool);
     command.args(arguments);
-    output_of(command, TOOL_PATIENCE).await
+    output_of(command, TOOL_TIMEOUT).await
 }
 
 async fn text_of(pipe: Option<impl AsyncRead + Unpin>) -> String {

@@ -1,4 +1,4 @@
-//! HIPRTC compiles through AMD's comgr: the settings that make its work debuggable, and the litter that they cause.
+//! HIPRTC compiles through AMD's comgr: the settings that make its work debuggable, and the stray files that they cause.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -38,15 +38,7 @@ pub fn is_writable(directory: &Path) -> bool {
 
 /// Where a process keeps the `NAME=` of save-temps and the value after it. comgr reads that at every compile.
 pub fn save_temps_address(pid: u32) -> Option<u64> {
-    /// Among the fields that follow the process's name.
-    const ENV_START: usize = 47;
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let start: u64 = status.rsplit_once(')')?.1.split_whitespace().nth(ENV_START)?.parse().ok()?;
-    let environment = std::fs::read(format!("/proc/{pid}/environ")).ok()?;
-    let prefix = format!("{}=", SAVE_TEMPS.0);
-    let before =
-        environment.split_inclusive(|byte| *byte == 0).take_while(|entry| !entry.starts_with(prefix.as_bytes()));
-    Some(start + before.map(|entry| entry.len() as u64).sum::<u64>())
+    crate::os::process::variable_address(pid, SAVE_TEMPS.0)
 }
 
 /// What the compiler writes because we turned save-temps on.
@@ -78,9 +70,13 @@ impl TempFiles {
             inputs.flatten().filter_map(|input| Some(input.path().file_stem()?.to_str()?.to_owned())).collect();
         for (directory, before) in self.directories.drain().filter(|_| !self.program_wants_strays) {
             let is_ours = |name: &OsString| !before.contains(name) && stems.iter().any(|stem| is_stray(name, stem));
-            names_in(&directory).filter(is_ours).for_each(|name| drop(std::fs::remove_file(directory.join(name))));
+            for name in names_in(&directory).filter(is_ours) {
+                let _ = std::fs::remove_file(directory.join(name));
+            }
         }
-        self.folders.drain(..).for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+        for folder in self.folders.drain(..) {
+            let _ = std::fs::remove_dir_all(folder);
+        }
     }
 }
 

@@ -135,5 +135,5 @@ impl JitHook {
 }
 
 fn programs_directory(target: &Target) -> Option<PathBuf> {
-    procfs::process::Process::new(target.pid()?.cast_signed()).ok()?.cwd().ok()
+    crate::os::process::working_directory(target.pid()?)
 }

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::key::Key;
+use crate::os::process;
 use crate::vendor::Vendor;
 use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
@@ -45,13 +46,14 @@ pub fn dynamic_strings<'a, Data: ReadRef<'a>>(
     read().unwrap_or_default()
 }
 
-/// The debugger for the device code of a running process. `folder` is its `/proc/PID`.
-pub fn vendor_of_process(folder: &Path) -> Option<Vendor> {
-    let maps = std::fs::read(folder.join("maps")).unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let is_mapped =
-        |name: &&str| maps.lines().filter_map(|line| line.rsplit_once('/')).any(|(_, file)| file.starts_with(name));
-    vendor_of_program(&folder.join("exe")).or(Vendor::find(|facts| facts.libraries.iter().any(is_mapped)))
+/// The vendor of the device code of a running process.
+pub fn vendor_of_process(pid: u32) -> Option<Vendor> {
+    vendor_of_program(&process::executable(pid)).or_else(|| vendor_of_libraries(&process::mapped_files(pid)))
+}
+
+fn vendor_of_libraries(files: &[PathBuf]) -> Option<Vendor> {
+    let names: Vec<_> = files.iter().filter_map(|file| file.file_name()?.to_str()).collect();
+    Vendor::find(|facts| facts.libraries.iter().any(|library| names.iter().any(|name| name.starts_with(library))))
 }
 
 pub struct Dump {
@@ -130,14 +132,7 @@ mod tests {
 
     #[test]
     fn a_process_is_known_by_the_libraries_that_it_has_mapped() {
-        let process = tempfile::tempdir().unwrap();
-        let vendor = |library: &str| {
-            let maps = format!(
-                "55d0-55d1 r--p 00000000 08:01 11 /usr/bin/python3\n7f00-7f01 r-xp 00000000 08:01 12 {library}\n"
-            );
-            std::fs::write(process.path().join("maps"), maps).unwrap();
-            vendor_of_process(process.path())
-        };
+        let vendor = |library: &str| vendor_of_libraries(&["/usr/bin/python3".into(), library.into()]);
         assert_eq!(vendor("/my env/torch/lib/libamdhip64.so.7"), Some(Vendor::Amd));
         assert_eq!(vendor("/usr/lib/libcuda.so.580.65 (deleted)"), Some(Vendor::Nvidia));
         assert_eq!(vendor("/src/libcudart/libm.so.6"), None);

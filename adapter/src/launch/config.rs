@@ -1,74 +1,23 @@
-//! The launch keys, declared once.
+//! A launch configuration. Its keys are declared once, here and in [`route`](super::route).
 
-use super::setting::{
-    Console, LastCommand, MiMode, PathMap, Ranks, Sanitizer, Setting, SetupCommand, Variables, Words,
-};
+use super::keys::{Declaration, Keys, keys};
+use super::route::{Debuggee, Host, Mpi};
+use super::setting::{Console, LastCommand, MiMode, PathMap, Sanitizer, Setting, SetupCommand, Variables, Words};
 use crate::Result;
 use crate::jit::Mode;
+use crate::mi::Role;
 use crate::sources::{RemoteCopies, Sources};
-use serde_json::{Map, Value};
-use std::path::PathBuf;
-
-/// What editors put in every configuration.
-const EDITORS_KEYS: &[&str] = &[
-    "name",
-    "type",
-    "request",
-    "preLaunchTask",
-    "postDebugTask",
-    "presentation",
-    "internalConsoleOptions",
-    "debugServer",
-    "serverReadyAction",
-    "suppressMultipleSessionWarning",
-    "linux",
-    "osx",
-    "windows",
-];
-
-/// cppdbg's keys for what the debugger finds out itself, or for messages that are never printed here.
-pub(super) const NEEDLESS_KEYS: &[&str] = &[
-    "targetArchitecture",
-    "avoidWindowsConsoleRedirection",
-    "showDisplayString",
-    "logging.exceptions",
-    "logging.moduleLoad",
-    "logging.natvisDiagnostics",
-    "logging.processExit",
-    "logging.threadExit",
-];
-
-pub(super) struct Key {
-    /// The usual name first. `a.b` is `b` in the object `a`.
-    pub names: &'static [&'static str],
-    #[cfg_attr(not(test), expect(dead_code, reason = "a test writes the reference and the schema"))]
-    pub about: (&'static str, fn() -> Value),
-}
-
-macro_rules! keys {
-    ($($(#[doc = $doc:literal])+ $field:ident: $type:ty = [$($name:literal),+];)+) => {
-        #[derive(Clone, Debug, Default)]
-        pub struct Config {
-            $($(#[doc = $doc])+ pub $field: $type,)+
-        }
-
-        pub(super) const KEYS: &[Key] =
-            &[$(Key { names: &[$($name),+], about: (concat!($($doc),+), <$type>::schema) }),+];
-
-        impl Config {
-            /// `false` if there is no such key.
-            fn set(&mut self, key: &str, value: &Value) -> Result<bool, String> {
-                match key {
-                    $($($name)|+ => self.$field = Setting::read(value)?,)+
-                    _ => return Ok(false),
-                }
-                Ok(true)
-            }
-        }
-    };
-}
+use serde_json::Value;
+use std::path::{Path, PathBuf};
 
 keys! {
+    pub struct Config {
+        pub debuggee: Debuggee,
+        pub host: Host,
+        /// The address of a gdbserver that the debugger connects to.
+        pub server: Option<String>,
+        pub mpi: Option<Mpi>,
+    }
     /// The executable, or a script with a `#!` line. A bare name is also looked for on PATH. A GPU core dump needs
     /// none, and nor does a process to attach to.
     program: Option<PathBuf> = ["program"];
@@ -80,10 +29,6 @@ keys! {
     stop_at_entry: bool = ["stopAtEntry"];
     /// Run the program with no debugger. Editors set this for "Run Without Debugging".
     no_debug: bool = ["noDebug"];
-    /// A running process to attach to, in an `attach` or a `launch` request.
-    process_id: Option<usize> = ["processId"];
-    /// A core dump to open, of a GPU or a host.
-    core_dump_path: Option<PathBuf> = ["coreDumpPath"];
     /// A file of `NAME=value` lines to add to the program's environment.
     env_file: Option<PathBuf> = ["envFile"];
     /// Variables to add after those, as `[{"name", "value"}]`.
@@ -130,30 +75,9 @@ keys! {
     break_on_launch: bool = ["breakOnLaunch"];
     /// What cuda-gdb does when a CUDA call fails: `stop`, `ignore` (it warns and goes on) or `hide`.
     on_api_error: Option<String> = ["onAPIError"];
-    /// A program that runs a command elsewhere, such as `ssh`, `srun` or `docker`. The debugger is started through it.
-    pipe_program: Option<PathBuf> = ["pipeTransport.pipeProgram", "pipeProgram"];
-    /// Its arguments. The command to run goes last, or in the place of `${debuggerCommand}`.
-    pipe_arguments: Words = ["pipeTransport.pipeArgs", "pipeArgs"];
-    /// Its working directory, on this machine.
-    pipe_cwd: Option<PathBuf> = ["pipeTransport.pipeCwd", "pipeCwd"];
-    /// Variables to add to its environment.
-    pipe_env: Variables = ["pipeTransport.pipeEnv", "pipeEnv"];
-    /// If false, each of `pipeArgs` is split into words as a shell would.
-    pipe_quotes_arguments: Option<bool> = ["pipeTransport.quoteArgs", "quoteArgs"];
-    /// The debugger on the far side. By default `miDebuggerPath`, else the one that fits that machine's GPU.
-    pipe_debugger_path: Option<String> = ["pipeTransport.debuggerPath"];
-    /// The command that starts an MPI job, up to the program: `["mpirun", "-n", "4"]`.
-    mpi_launcher: Words = ["mpi.launcher", "mpiLauncher"];
-    /// The ranks to debug, as `[0, 3]` or `"0,4-7"`. The others just run. By default all are debugged.
-    mpi_ranks: Ranks = ["mpi.ranks", "mpiRanks"];
-    /// What runs a command on another node, whose name goes last or in the place of `${host}`. By default
-    /// `srun --overlap` in a Slurm job, else `ssh`.
-    mpi_remote_shell: Words = ["mpi.remoteShell", "mpiRemoteShell"];
-    /// A gdbserver to connect to, as `host:port`.
-    server_address: Option<String> = ["miDebuggerServerAddress"];
-    /// The server runs with `--multi`: start `program` there, or attach to `processId`.
+    /// The gdbserver runs with `--multi`: start `program` there, or attach to `processId`.
     use_extended_remote: bool = ["useExtendedRemote"];
-    /// Commands to run once the server is connected.
+    /// Commands to run once the gdbserver is connected.
     post_connect_commands: Vec<SetupCommand> = ["postRemoteConnectCommands"];
     /// Stay stopped after attaching or connecting.
     stop_at_connect: bool = ["stopAtConnect"];
@@ -170,33 +94,38 @@ keys! {
 }
 
 impl Config {
-    /// Also returns a warning for each key that is not supported.
+    /// Also returns the warnings for the user.
     pub fn parse(arguments: &Value) -> Result<(Self, Vec<String>)> {
-        let (mut config, mut warnings) = (Self::default(), Vec::new());
-        let fields = arguments.as_object().ok_or_else(|| error!("The launch configuration must be an object"))?;
-        config.read("", fields, &mut warnings)?;
-        Ok((config, warnings))
+        let mut keys = Keys::default();
+        keys.read("", arguments.as_object().ok_or_else(|| error!("The launch configuration must be an object"))?)?;
+        let Keys { config, route, warnings } = keys;
+        Ok((route.apply_to(config)?, warnings))
     }
 
-    fn read(&mut self, prefix: &str, fields: &Map<String, Value>, warnings: &mut Vec<String>) -> Result<()> {
-        let is_editors = |name: &str| name.starts_with("__") || EDITORS_KEYS.contains(&name);
-        for (name, value) in fields.iter().filter(|(name, value)| !value.is_null() && !is_editors(name)) {
-            let key = format!("{prefix}{name}");
-            let wrong = |expected: &str| error!("`{key}` must be {expected}, not {:.200}", value.to_string());
-            let inner = format!("{key}.");
-            if all_names().any(|known| known.starts_with(&inner)) {
-                match value {
-                    Value::Object(fields) => self.read(&inner, fields, warnings)?,
-                    // Lua cannot tell an empty object from an empty list.
-                    Value::Array(items) if items.is_empty() => {}
-                    _ => return Err(wrong("an object")),
-                }
-            } else if !self.set(&key, value).map_err(|expected| wrong(&expected))? && !NEEDLESS_KEYS.contains(&&*key) {
-                warnings.push(unknown_key(&key));
-            }
+    pub fn process_id(&self) -> Option<u32> {
+        if let Debuggee::Process(pid) = self.debuggee { Some(pid) } else { None }
+    }
+
+    pub fn dump(&self) -> Option<&Path> {
+        if let Debuggee::Dump(path) = &self.debuggee { Some(path) } else { None }
+    }
+
+    /// Whether the program is on this machine, and so has the adapter's files, variables and processes.
+    pub fn is_local(&self) -> bool {
+        self.host == Host::Local && self.server.is_none()
+    }
+
+    /// Whether something other than `program` says what to debug.
+    pub fn names_target(&self) -> bool {
+        !self.starts_program() || self.custom_launch_commands.is_some()
+    }
+
+    pub(super) fn debugger_role(&self) -> Role {
+        match self.debuggee {
+            Debuggee::Process(_) => Role::Attached,
+            _ if self.starts_program() => Role::Parent,
+            _ => Role::Reader,
         }
-        // VS Code applies this section itself, but other editors read `launch.json` too.
-        fields.get("linux").and_then(Value::as_object).map_or(Ok(()), |linux| self.read(prefix, linux, warnings))
     }
 
     /// The kind of terminal that the editor should open, if any.
@@ -204,49 +133,38 @@ impl Config {
         self.console.or(self.external_console.then_some(Console::External)).filter(|kind| *kind != Console::Internal)
     }
 
-    /// Whether the adapter itself starts a program, and not a server or the user's commands.
+    /// Whether the adapter itself starts a program, and not a server.
     pub fn starts_program(&self) -> bool {
-        self.process_id.is_none() && self.core_dump_path.is_none() && self.server_address.is_none()
+        self.debuggee == Debuggee::Program && self.server.is_none()
     }
 
     /// A short name for what is debugged.
     pub fn title(&self) -> String {
         let name =
             self.program.as_ref().and_then(|program| program.file_name()).map(|name| name.to_string_lossy().into());
-        name.or(self.process_id.map(|pid| format!("process {pid}")))
-            .or(self.server_address.clone())
+        name.or(self.process_id().map(|pid| format!("process {pid}")))
+            .or(self.server.clone())
             .unwrap_or("program".into())
     }
 
     pub fn sources(&self) -> Sources {
-        let is_remote = self.pipe_program.is_some() || self.server_address.is_some();
-        let route = (&self.pipe_program, &self.pipe_arguments.0, &self.server_address);
-        let sources = Sources::new(self.directory(), &self.source_file_map.0)
-            .with_remote(RemoteCopies::new(route).filter(|_| is_remote));
-        if self.core_dump_path.is_some() || self.sanitizer_report.is_some() { sources.searching() } else { sources }
+        let sources = Sources::new(self.directory(), &self.source_file_map.0).with_remote(self.remote_copies());
+        if self.dump().is_some() || self.sanitizer_report.is_some() { sources.searching() } else { sources }
+    }
+
+    fn remote_copies(&self) -> Option<RemoteCopies> {
+        let (program, arguments) = match &self.host {
+            Host::Pipe(transport) => (Some(&transport.program), &transport.arguments[..]),
+            _ => (None, &[][..]),
+        };
+        // These name the copies' folder, in which users keep breakpoints.
+        RemoteCopies::new((program, arguments, &self.server)).filter(|_| !self.is_local())
     }
 
     /// `cwd`, made absolute.
     pub fn directory(&self) -> PathBuf {
         let own = std::env::current_dir().unwrap_or_else(|_| "/".into());
         self.cwd.as_ref().map_or(own.clone(), |cwd| own.join(cwd))
-    }
-}
-
-fn all_names() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().flat_map(|key| key.names).copied()
-}
-
-fn unknown_key(key: &str) -> String {
-    let likeness = |known: &str| strsim::normalized_damerau_levenshtein(&key.to_lowercase(), &known.to_lowercase());
-    let sections = all_names().filter_map(|name| Some(name.split_once('.')?.0));
-    match all_names()
-        .chain(sections)
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .filter(|known| likeness(known) > 0.7)
-    {
-        Some(known) => format!("`{key}` is not a launch key, and is ignored. Did you mean `{known}`?"),
-        None => format!("`{key}` is not supported, and is ignored."),
     }
 }
 
@@ -279,8 +197,16 @@ mod tests {
     fn a_nested_key_has_a_flat_spelling() {
         let nested = json!({"pipeTransport": {"pipeProgram": "ssh", "pipeArg": []}, "logging": {"moduleLoad": false}});
         let (config, warnings) = Config::parse(&nested).unwrap();
-        assert_eq!(config.pipe_program, Config::parse(&json!({"pipeProgram": "ssh"})).unwrap().0.pipe_program);
+        assert!(matches!(config.host, Host::Pipe(_)));
+        assert_eq!(config.host, Config::parse(&json!({"pipeProgram": "ssh"})).unwrap().0.host);
         assert!(matches!(&warnings[..], [only] if only.ends_with("`pipeTransport.pipeArgs`?")), "{warnings:?}");
+    }
+
+    #[test]
+    fn remote_copies_keep_their_folder() {
+        let config = Config::parse(&json!({"pipeProgram": "ssh", "pipeArgs": ["n1"]})).unwrap().0;
+        let copy = dirs::cache_dir().unwrap().join("gpusan-dap/remote/747b00c38e574bac/k.cu");
+        assert_eq!(config.remote_copies().unwrap().original(&copy), Some("/k.cu".into()));
     }
 
     #[test]

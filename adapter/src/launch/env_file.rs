@@ -33,16 +33,12 @@ pub fn read(path: &Path) -> Result<Vec<(String, Option<String>)>> {
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {
-    let wide = |read: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(read).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    };
-    let text = text.filter(|text| !text.contains('\0')).ok_or("its encoding is unknown. Save it as UTF-8.")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    // A byte order mark overrides UTF-8.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err("its encoding is unknown. Save it as UTF-8.".into());
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn parse(text: &str) -> Result<Vec<(String, Option<String>)>, String> {

@@ -5,7 +5,8 @@
 //! could not: dash names only descriptors below 10, which a launcher may be using.
 
 use crate::Result;
-use crate::debugger::{Debugger, Invocation, shell_word};
+use crate::debugger::{Debugger, Invocation};
+use crate::os::shell_word;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::signal::{SigSet, Signal};
 use serde::{Deserialize, Serialize};

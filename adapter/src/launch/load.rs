@@ -30,25 +30,25 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
     if let Some(commands) = &config.custom_launch_commands {
         debugger.prepare_run(&Invocation { arguments: Vec::new(), ..setup.invocation }).await?;
         run_commands(target, commands).await?;
-    } else if let Some(path) = &config.core_dump_path {
+    } else if let Some(path) = config.dump() {
         let dump = match setup.dump {
             Some(dump) => {
                 debugger.local_dump.get_or_init(|| dump.path.clone());
                 dump
             }
-            None => Dump::from_header(path, &debugger.read_far_file(path, Dump::HEADER_SIZE).await?)?,
+            None => Dump::from_header(path, &debugger.read_remote_file(path, Dump::HEADER_SIZE).await?)?,
         };
         return open_dump(target, &dump, setup.program.as_ref().map(|program| &*program.path)).await;
     } else {
         load_live(config, target, setup).await?;
     }
-    if config.server_address.is_none() && (config.custom_launch_commands.is_some() || has_setup(config)) {
+    if config.server.is_none() && (config.custom_launch_commands.is_some() || has_setup(config)) {
         debugger.look_for_server().await?;
     }
     let usual = if debugger.has_process().await? { LastCommand::Continue } else { LastCommand::Run };
     let (last, stop_at_entry) = (config.last_command.unwrap_or(usual), config.stop_at_entry);
     // A process that was attached to is past its entry, so the nearest thing is to stay where it is.
-    let stays_stopped = config.stop_at_connect || (stop_at_entry && config.process_id.is_some());
+    let stays_stopped = config.stop_at_connect || (stop_at_entry && config.process_id().is_some());
     Ok(match last {
         LastCommand::Run => Start::Run { stop_at_entry },
         LastCommand::Continue => Start::TakeOver { stays_stopped, stop_at_entry },
@@ -103,15 +103,15 @@ async fn load_live(config: &Config, target: &Target, Setup { program, invocation
     if let Some(program) = &program {
         debugger.load_program(&program.path).await?;
     }
-    if let Some(address) = &config.server_address {
+    if let Some(address) = &config.server {
         let connected = debugger.connect(address, config.use_extended_remote).await;
         connected.map_err(|cause| error!("Cannot connect to `miDebuggerServerAddress` {address}: {cause}"))?;
         run_commands(target, &config.post_connect_commands).await?;
     }
-    if let Some(pid) = config.process_id {
+    if let Some(pid) = config.process_id() {
         return debugger.attach(pid).await;
     }
-    if config.server_address.is_some() {
+    if config.server.is_some() {
         if debugger.has_process().await? {
             return Ok(());
         }

@@ -5,6 +5,7 @@ mod config;
 mod discover;
 mod env_file;
 pub mod handover;
+mod keys;
 mod load;
 pub mod mpi;
 mod no_debug;
@@ -12,6 +13,7 @@ mod pipe;
 mod program;
 #[cfg(test)]
 mod reference;
+mod route;
 mod setting;
 mod setup;
 mod terminal;
@@ -21,6 +23,7 @@ pub use binary::{Dump, dynamic_strings};
 pub use config::Config;
 pub use no_debug::Undebugged;
 pub use program::{Program, invocation, search_path};
+pub use route::{Debuggee, Host};
 pub use setting::{Console, Sanitizer, Words};
 pub use setup::DEBUGGER_ARGUMENTS;
 pub use terminal::Terminal;
@@ -39,7 +42,7 @@ use tokio_util::sync::CancellationToken;
 
 const DEFAULT_MAX_WAVES: usize = 64;
 /// How long a program has to stop, so that it can be killed or detached from.
-const PARTING_PATIENCE: Duration = Duration::from_secs(5);
+const PARTING_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A target that waits for its breakpoints.
 pub struct Launched {
@@ -92,17 +95,27 @@ impl Launched {
                 match unusual {
                     Some(true) => debugger.kill().await,
                     Some(false) => {
-                        let _ = self.terminal.as_deref().map(Terminal::outlive_adapter);
+                        self.leave_running();
                         debugger.detach().await
                     }
                     None => Ok(()),
                 }
             };
-            let _ = tokio::time::timeout(PARTING_PATIENCE, part).await;
+            let _ = tokio::time::timeout(PARTING_TIMEOUT, part).await;
         }
         self.target.close().await;
         self.window.take();
         self.closed.cancel();
+    }
+
+    /// Lets what the program has forked outlive the session, as it would with no debugger.
+    pub fn spare_children(&self) {
+        self.mi.spare_program();
+    }
+
+    fn leave_running(&self) {
+        self.spare_children();
+        let _ = self.terminal.as_deref().map(Terminal::outlive_adapter);
     }
 }
 
@@ -159,8 +172,10 @@ async fn prepare(
     };
     match abandon.run_until_cancelled(load).await.unwrap_or(Err(Error::Cancelled)) {
         Ok((start, target)) => {
-            terminal.iter().filter(|_| config.shows_output == Some(false)).for_each(|terminal| terminal.mute());
-            let is_attached = config.process_id.is_some();
+            if let (Some(terminal), Some(false)) = (&terminal, config.shows_output) {
+                terminal.mute();
+            }
+            let is_attached = config.process_id().is_some();
             Ok(Launched {
                 target,
                 terminal,

@@ -3,24 +3,26 @@
 //! Transports differ in whether they split or quote their command, so that is the one word `sh`, and the rest goes
 //! to its standard input.
 
+use super::route::Transport;
 use super::{Config, Terminal};
 use crate::Result;
-use crate::debugger::{Invocation, shell_word};
-use crate::mi::{self, Process, Spawn};
+use crate::debugger::Invocation;
+use crate::mi::{Process, Role};
+use crate::os::descendants::{self, Mark};
+use crate::os::{CommandLine, shell_word, streams::read_line};
 use crate::vendor::{self, Vendor};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 
 const FUNCTIONS: &str = include_str!("pipe.sh");
-const FAR_COMMAND: &str = "sh";
+const REMOTE_COMMAND: &str = "sh";
 const PLACEHOLDER: &str = "${debuggerCommand}";
-const INTERRUPT_LINE: &str = "#interrupt";
 const MAX_GREETING_LINE: u64 = 4096;
-/// How often the user hears that the far side has not answered. A job can wait in a queue for any time.
+/// How often the user hears that the remote machine has not answered. A job can wait in a queue for any time.
 const REMINDER: Duration = Duration::from_secs(5);
 
-pub struct Far {
+pub struct Remote {
     pub process: Process,
     /// The transport's standard error, which carries the program's output.
     pub output: Terminal,
@@ -28,9 +30,14 @@ pub struct Far {
     pub shell: Option<String>,
 }
 
-pub async fn start_debugger(config: &Config, own_arguments: &[&str], say: impl Fn(String)) -> Result<Far> {
+pub async fn start_debugger(
+    config: &Config,
+    transport: &Transport,
+    own_arguments: &[&str],
+    say: impl Fn(String),
+) -> Result<Remote> {
     let named = config.debugger_path.as_ref().map(|path| path.to_string_lossy().into_owned());
-    let choice = match config.pipe_debugger_path.as_ref().or(named.as_ref()) {
+    let choice = match transport.debugger.as_ref().or(named.as_ref()) {
         // cppdbg passes it to the shell, so it can be several words, such as `sudo gdb`.
         Some(named) => {
             let words = shell_words::split(named).unwrap_or_default();
@@ -44,11 +51,17 @@ pub async fn start_debugger(config: &Config, own_arguments: &[&str], say: impl F
     };
     let arguments = quote(own_arguments.iter().copied().chain(config.debugger_arguments.0.iter().map(String::as_str)));
     let script = format!("{choice}\ntell shell \"$SHELL\"; export SHELL=/bin/sh; become \"$@\" {arguments}");
-    start(config, &script, say).await
+    start(config, transport, &script, say).await
 }
 
 /// Runs the program with no debugger.
-pub async fn start_program(config: &Config, program: &Path, how: &Invocation, say: impl Fn(String)) -> Result<Far> {
+pub async fn start_program(
+    config: &Config,
+    transport: &Transport,
+    program: &Path,
+    how: &Invocation,
+    say: impl Fn(String),
+) -> Result<Remote> {
     let variables: std::collections::BTreeMap<_, _> = how.environment.iter().cloned().collect();
     let removed = variables.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u", name]);
     let added = variables.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
@@ -61,7 +74,7 @@ pub async fn start_program(config: &Config, program: &Path, how: &Invocation, sa
         quote(added),
         quote(&how.arguments),
     );
-    start(config, &script, say).await
+    start(config, transport, &script, say).await
 }
 
 /// Shell lines that choose the debugger for the machine's GPU, and else any.
@@ -83,49 +96,53 @@ fn quote(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
-async fn start(config: &Config, last_lines: &str, say: impl Fn(String)) -> Result<Far> {
-    let spawn = transport(config)?;
-    let mut process = spawn.start_transport(INTERRUPT_LINE)?;
+async fn start(config: &Config, transport: &Transport, last_lines: &str, say: impl Fn(String)) -> Result<Remote> {
+    let role = config.debugger_role();
+    let mut process = Process::start_transport(command_line(transport)?.command(), role)?;
+    let mark = if role == Role::Parent { Mark::random().0.to_string() } else { String::new() };
     let output = Terminal::carried_by(process.stderr.take())?;
     let cwd = config.cwd.as_ref().map_or(String::new(), |cwd| {
         format!("cd -- {} 2>/dev/null || tell elsewhere \"$PWD\"", shell_word(&cwd.to_string_lossy()))
     });
     // In braces, so that the shell has read all of it before it runs any.
     let script = format!(
-        "{{\n{FUNCTIONS}\ndebugger= patience={}\n{cwd}\nmake_terminal\n{last_lines}\n}}\n",
-        spawn.patience().as_secs()
+        "{{\n{}{FUNCTIONS}\ndebugger= mark={mark} timeout={}\n{cwd}\nmake_terminal\n{last_lines}\n}}\n",
+        descendants::SHELL_FUNCTIONS,
+        role.exit_timeout().as_secs()
     );
     let _ = process.stdin.write_all(script.as_bytes()).await;
-    let mut far = Far { process, output, terminal: None, shell: None };
-    let name = far.process.name.clone();
-    let Some(told) = greeting(&mut far, &say).await else {
-        let status = tokio::time::timeout(Duration::from_secs(1), far.process.group.leader.wait()).await;
+    let mut remote = Remote { process, output, terminal: None, shell: None };
+    let name = remote.process.name.clone();
+    let Some(told) = greeting(&mut remote, &say).await else {
+        let status = tokio::time::timeout(Duration::from_secs(1), remote.process.group.leader.wait()).await;
         let status =
             status.ok().and_then(Result::ok).map_or("it closed its output".into(), |status| status.to_string());
-        fail!("{}", format!("`pipeProgram` {name} ended ({status}).\n{}", far.output.read_rest()).trim_end());
+        fail!("{}", format!("`pipeProgram` {name} ended ({status}).\n{}", remote.output.read_rest()).trim_end());
     };
     for (key, value) in told.into_iter().filter(|(_, value)| !value.is_empty()) {
         match key.as_str() {
-            "terminal" => far.terminal = Some(value.into()),
-            "shell" => far.shell = Some(value),
-            "elsewhere" => say(format!("`cwd` does not exist on the far side, so the program runs in {value}.")),
-            "ready" => far.process.name = format!("{value} (through {name})"),
+            "terminal" => remote.terminal = Some(value.into()),
+            "shell" => remote.shell = Some(value),
+            "elsewhere" => say(format!("`cwd` does not exist on the remote machine, so the program runs in {value}.")),
+            "ready" => remote.process.name = format!("{value} (through {name})"),
             _ => {}
         }
     }
     // What came so far is the transport's or a login script's, not the program's.
-    far.output.read_now().into_iter().for_each(|text| say(text.trim_end().into()));
-    let _ = far.process.stdin.write_all(b"\n").await;
-    Ok(far)
+    if let Some(text) = remote.output.read_now() {
+        say(text.trim_end().into());
+    }
+    let _ = remote.process.stdin.write_all(b"\n").await;
+    Ok(remote)
 }
 
 /// What the script tells, up to `ready`. `None` if the transport ends first.
-async fn greeting(far: &mut Far, say: &impl Fn(String)) -> Option<Vec<(String, String)>> {
-    let (stdout, name, output) = (&mut far.process.stdout, &far.process.name, &far.output);
+async fn greeting(remote: &mut Remote, say: &impl Fn(String)) -> Option<Vec<(String, String)>> {
+    let (stdout, name, output) = (&mut remote.process.stdout, &remote.process.name, &remote.output);
     let mut reading = std::pin::pin!(async {
         let mut told: Vec<(String, String)> = Vec::new();
         while told.last().is_none_or(|(key, _)| key != "ready") {
-            let line = String::from_utf8_lossy(&mi::read_line(stdout, MAX_GREETING_LINE).await?).into_owned();
+            let line = String::from_utf8_lossy(&read_line(stdout, MAX_GREETING_LINE).await?).into_owned();
             tracing::info!(target: "mi", "<- {line}");
             let pair = line.trim_end().strip_prefix("gpusan-dap:").and_then(|pair| pair.split_once('='));
             told.extend(pair.map(|(key, value)| (key.into(), value.into())));
@@ -136,43 +153,38 @@ async fn greeting(far: &mut Far, say: &impl Fn(String)) -> Option<Vec<(String, S
     loop {
         match tokio::time::timeout(REMINDER, &mut reading).await {
             Ok(told) => return told,
-            Err(_) => reminder.take().into_iter().chain(output.read_now()).for_each(|text| say(text.trim_end().into())),
+            Err(_) => {
+                for text in reminder.take().into_iter().chain(output.read_now()) {
+                    say(text.trim_end().into());
+                }
+            }
         }
     }
 }
 
-fn transport(config: &Config) -> Result<Spawn> {
-    let named = config.pipe_program.clone().unwrap_or_default();
-    let directory = config.pipe_cwd.clone().filter(|folder| !folder.as_os_str().is_empty());
+fn command_line(transport: &Transport) -> Result<CommandLine> {
+    let Transport { program: named, directory, environment, .. } = transport.clone();
     if let Some(missing) = directory.as_ref().filter(|folder| !folder.is_dir()) {
         fail!("`pipeCwd` {} is not a folder", missing.display());
     }
-    let folders = config.pipe_env.0.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
+    let folders = environment.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
     let folders = folders.map(Into::into).or(std::env::var_os("PATH"));
     let start = std::path::absolute(directory.as_deref().unwrap_or(Path::new("."))).unwrap_or_default();
     let program = which::which_in(&named, folders, start)
         .map_err(|_| error!("`pipeProgram` {} does not exist or cannot be run", named.display()))?;
-    Ok(Spawn {
-        program,
-        arguments: transport_arguments(config)?,
-        environment: config.pipe_env.0.clone(),
-        directory,
-        attaches: config.process_id.is_some(),
-    })
+    Ok(CommandLine { program, arguments: transport_arguments(transport)?, environment, directory })
 }
 
-fn transport_arguments(config: &Config) -> Result<Vec<String>> {
-    let given = &config.pipe_arguments.0;
-    let mut words = match config.pipe_quotes_arguments {
-        Some(false) => {
-            shell_words::split(&given.join(" ")).map_err(|_| error!("A quote in `pipeArgs` is not closed"))?
-        }
-        _ => given.iter().filter(|word| !word.is_empty()).cloned().collect(),
+fn transport_arguments(transport: &Transport) -> Result<Vec<String>> {
+    let given = &transport.arguments;
+    let mut words = match transport.splits_arguments {
+        true => shell_words::split(&given.join(" ")).map_err(|_| error!("A quote in `pipeArgs` is not closed"))?,
+        false => given.iter().filter(|word| !word.is_empty()).cloned().collect(),
     };
     if !words.iter().any(|word| word.contains(PLACEHOLDER)) {
         words.push(PLACEHOLDER.into());
     }
-    Ok(words.iter().map(|word| word.replace(PLACEHOLDER, FAR_COMMAND)).collect())
+    Ok(words.iter().map(|word| word.replace(PLACEHOLDER, REMOTE_COMMAND)).collect())
 }
 
 #[cfg(test)]
@@ -182,8 +194,11 @@ mod tests {
 
     #[test]
     fn the_command_goes_where_cppdbg_puts_it() {
-        let arguments =
-            |pipe: Value| transport_arguments(&Config::parse(&json!({"pipeTransport": pipe})).unwrap().0).unwrap();
+        let arguments = |pipe: Value| {
+            let host = Config::parse(&json!({"pipeProgram": "ssh", "pipeTransport": pipe})).unwrap().0.host;
+            let crate::launch::Host::Pipe(transport) = host else { panic!("{host:?}") };
+            transport_arguments(&transport).unwrap()
+        };
         assert_eq!(arguments(json!({"pipeArgs": ["my host", ""]})), ["my host", "sh"]);
         assert_eq!(arguments(json!({"pipeArgs": ["exec -i box"], "quoteArgs": false})), ["exec", "-i", "box", "sh"]);
         assert_eq!(arguments(json!({"pipeArgs": ["ml rocm; ${debuggerCommand}", "-v"]})), ["ml rocm; sh", "-v"]);

@@ -1,4 +1,4 @@
-# The far end of a `pipeTransport`. Any POSIX shell reads this on its standard input, followed by calls of these.
+# The remote end of a `pipeTransport`. Any POSIX shell reads this on its standard input, followed by calls of these.
 
 tell() { printf '\ngpusan-dap:%s=%s\n' "$1" "$2"; }
 
@@ -18,23 +18,26 @@ choose() {
     done
 }
 
-# A transport passes no signals. This one is asked for by a line, and the end of input ends the command.
+# A transport passes no signals. This one is asked for by a line, and the end of input ends the command, and all
+# that it has forked if there is a mark.
 pass_input() {
     # A local wrapper's signal reaches this too, which must still end a command that ignores it.
-    trap '' TERM
+    trap '' TERM PIPE
     rm -r "$folder"
     while IFS= read -r line; do
         case $line in
             '#interrupt') kill -s INT $$ ;;
+            '#spare') mark= ;;
             *) printf '%s\n' "$line" ;;
         esac
     done
     kill -s TERM $$ && kill -s CONT $$
-    while [ "$patience" -gt 0 ] && kill -s 0 $$; do
+    while [ "$timeout" -gt 0 ] && kill -s 0 $$; do
         sleep 1
-        patience=$((patience - 1))
+        timeout=$((timeout - 1))
     done
     kill -s KILL $$
+    [ -z "$mark" ] || kill_descendants "$mark"
 }
 
 # Takes the shell's place, so that the transport ends when the command does.
@@ -46,5 +49,6 @@ become() {
     exec 3<&0
     # Without `exec` the shell keeps copies of the transport's output, and srun waits until those are closed.
     (exec <&3 >"$folder/input" 2>/dev/null; pass_input) &
+    [ -z "$mark" ] || mark_descendants "$mark"
     exec "$@" <"$folder/input" 3<&-
 }

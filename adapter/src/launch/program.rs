@@ -21,7 +21,7 @@ pub struct Program {
 
 impl Program {
     /// A file on another machine, taken on trust.
-    pub fn far(path: &Path) -> Self {
+    pub fn remote(path: &Path) -> Self {
         Self { path: path.to_owned(), first_arguments: Vec::new(), is_python: false }
     }
 
@@ -60,10 +60,9 @@ impl Program {
     }
 }
 
-pub fn vendor_of_process(pid: usize) -> Option<Vendor> {
-    let folder = PathBuf::from(format!("/proc/{pid}"));
-    binary::vendor_of_process(&folder)
-        .or_else(|| is_python(&folder.join("exe").read_link().ok()?).then(vendor_of_this_machine)?)
+pub fn vendor_of_process(pid: u32) -> Option<Vendor> {
+    binary::vendor_of_process(pid)
+        .or_else(|| is_python(&crate::os::process::executable(pid).read_link().ok()?).then(vendor_of_this_machine)?)
 }
 
 fn vendor_of_this_machine() -> Option<Vendor> {

@@ -1,12 +1,12 @@
 //! Keeps the reference page and the extension's schema in step with the declaration of the keys.
 
-use super::config::{KEYS, Key, NEEDLESS_KEYS};
+use super::keys::{Declaration, NEEDLESS_KEYS, declarations};
 use serde_json::{Value, json};
 use std::path::Path;
 
 /// Set by `make reference`.
 const UPDATE: &str = "GPUSAN_UPDATE_REFERENCE";
-const BEGIN: &str = "<!-- `make reference` writes this part from adapter/src/launch/config.rs. -->\n";
+const BEGIN: &str = "<!-- `make reference` writes this part from config.rs and route.rs in adapter/src/launch. -->\n";
 const END: &str = "<!-- End of the generated part. -->\n";
 
 fn code_list<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
@@ -18,12 +18,12 @@ fn words(value: &Value) -> Vec<&str> {
 }
 
 fn table() -> String {
-    let row = |Key { names, about: (meaning, schema) }: &Key| {
+    let row = |Declaration { names, about: (meaning, schema) }: &Declaration| {
         let schema = schema();
         let kind = schema.get("enum").map_or(words(&schema["type"]).join(" or "), |choices| code_list(words(choices)));
         format!("| {} | {kind} | {} |\n", code_list(names.iter().copied()), meaning.trim())
     };
-    let rows: String = KEYS.iter().map(row).collect();
+    let rows: String = declarations().map(row).collect();
     let needless = code_list(NEEDLESS_KEYS.iter().copied());
     format!(
         "\n| key | type | meaning |\n| --- | --- | --- |\n{rows}\nThese are accepted and have no effect: {needless}.\n\n"
@@ -39,7 +39,7 @@ fn attributes() -> Value {
         }
         None => root["properties"][name] = schema,
     };
-    for Key { names, about: (meaning, schema) } in KEYS {
+    for Declaration { names, about: (meaning, schema) } in declarations() {
         for (index, name) in names.iter().enumerate() {
             let mut schema = schema();
             schema["markdownDescription"] = meaning.trim().into();

@@ -1,6 +1,7 @@
 //! The kinds of value that a launch key can have. Editors differ in what they can send, so each takes several forms.
 
 use crate::jit::Mode;
+use crate::os::Environment;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -10,6 +11,14 @@ pub trait Setting: Sized {
 
     /// The JSON schema of the forms that suit a `launch.json`.
     fn schema() -> Value;
+
+    /// What to say of a key whose value cannot be read. A list or an object is not shown: variables may be in it.
+    fn mismatch(expected: &str, value: &Value) -> String {
+        match value {
+            Value::Array(_) | Value::Object(_) => format!("must be {expected}"),
+            _ => format!("must be {expected}, not {:.200}", value.to_string()),
+        }
+    }
 }
 
 impl Setting for String {
@@ -170,6 +179,11 @@ impl Setting for Words {
     fn schema() -> Value {
         json!({"type": ["array", "string"], "items": String::schema()})
     }
+
+    /// A command line can hold a password, or `NAME=value`.
+    fn mismatch(expected: &str, _: &Value) -> String {
+        format!("must be {expected}")
+    }
 }
 
 /// MPI ranks, in order and each once. None at all stands for every rank.
@@ -198,29 +212,51 @@ impl Setting for Ranks {
     }
 }
 
-/// Changes to an environment. `None` removes a variable.
 #[derive(Clone, Debug, Default)]
-pub struct Variables(pub Vec<(String, Option<String>)>);
+pub struct Variables(pub Environment);
+
+impl Variables {
+    /// The error names the variable where it can, and never shows a value.
+    fn pair(name: &str, value: &Value) -> Result<(String, Option<String>), String> {
+        if let Some((name, _)) = name.split_once('=') {
+            return Err(format!("has a name with `=` after {name:?}: give the value on its own"));
+        }
+        if name.is_empty() || name.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
+            // What follows a space may be meant as the value.
+            let start = name.split(|letter: char| letter.is_whitespace() || letter.is_control()).next();
+            return Err(match start.unwrap_or_default() {
+                "" => "has a name that is empty, or starts with a space".into(),
+                start => format!("has a name with a space or a control character after {start:?}"),
+            });
+        }
+        let text = (!value.is_null()).then(|| String::read(value)).transpose();
+        Ok((name.to_owned(), text.map_err(|expected| format!("must give {name} {expected}, or null"))?))
+    }
+}
 
 impl Setting for Variables {
     fn read(value: &Value) -> Result<Self, String> {
-        let pair = |name: &str, value: &Value| {
-            let is_name = !name.is_empty()
-                && !name.contains(|letter: char| letter == '=' || letter.is_whitespace() || letter.is_control());
-            is_name.then_some((name.to_owned(), if value.is_null() { None } else { Some(String::read(value).ok()?) }))
+        const FORMS: &str = r#"must be a map, or a list of {"name", "value"} or of "NAME=value""#;
+        let item = |(item, number): (&Value, usize)| match (
+            item.as_str().and_then(|text| text.split_once('=')),
+            item["name"].as_str(),
+        ) {
+            (Some((name, value)), _) => Self::pair(name, &value.into()),
+            (_, Some(name)) => Self::pair(name, &item["value"]),
+            _ => Err(format!("{FORMS}, and item {number} is neither")),
         };
-        let item = |item: &Value| match item.as_str() {
-            Some(text) => text.split_once('=').and_then(|(name, value)| pair(name, &value.into())),
-            None => pair(item["name"].as_str()?, &item["value"]),
+        let pairs = match value {
+            Value::Object(fields) => fields.iter().map(|(name, value)| Self::pair(name, value)).collect(),
+            Value::Array(items) => items.iter().zip(1..).map(item).collect(),
+            Value::String(text) if text.is_empty() => Ok(Vec::new()),
+            Value::String(text) if text.contains('=') => item((value, 1)).map(|only| vec![only]),
+            _ => Err(FORMS.into()),
         };
-        let pairs: Option<_> = match value {
-            Value::Object(fields) => fields.iter().map(|(name, value)| pair(name, value)).collect(),
-            Value::Array(items) => items.iter().map(item).collect(),
-            Value::String(text) if text.is_empty() => Some(Vec::new()),
-            Value::String(_) => item(value).map(|only| vec![only]),
-            _ => None,
-        };
-        pairs.map(Self).ok_or(r#"a map, or a list of {"name", "value"} or of "NAME=value""#.into())
+        pairs.map(Self)
+    }
+
+    fn mismatch(complaint: &str, _: &Value) -> String {
+        complaint.into()
     }
 
     fn schema() -> Value {

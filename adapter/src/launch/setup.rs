@@ -3,13 +3,15 @@
 use super::binary::Dump;
 use super::handover::Handover;
 use super::program::{self, Program};
+use super::route::{Host, Transport};
 use super::{Config, Terminal, Window, discover, pipe};
 use crate::Result;
 use crate::debugger::Invocation;
 use crate::key::Key;
-use crate::mi::{Process, Spawn};
+use crate::mi::Process;
+use crate::os::{self, CommandLine};
+use nix::sys::signal::Signal;
 use nix::unistd::{AccessFlags, access};
-use std::path::Path;
 
 pub const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
 /// gdb or the adapter changes these, so the program is given the user's own.
@@ -18,7 +20,7 @@ const RESTORED_VARIABLES: [&str; 3] = ["SHELL", "LINES", "COLUMNS"];
 /// What is known before the debugger has been asked anything.
 pub struct Setup {
     pub program: Option<Program>,
-    /// Absent for a far dump, which only the debugger can read.
+    /// Absent for a remote dump, which only the debugger can read.
     pub dump: Option<Dump>,
     pub invocation: Invocation,
     pub terminal: Option<Terminal>,
@@ -42,51 +44,45 @@ impl<'a> From<Option<&'a Window>> for Streams<'a> {
 
 impl Setup {
     pub async fn reach(config: &Config, streams: Streams<'_>, say: &impl Fn(String)) -> Result<(Process, Self)> {
-        let has_own_source = config.process_id.is_some()
-            || config.core_dump_path.is_some()
-            || config.server_address.is_some()
-            || config.custom_launch_commands.is_some();
-        if config.program.is_none() && !has_own_source {
+        if config.program.is_none() && !config.names_target() {
             fail!("Set `program`, or `processId` to attach, or `coreDumpPath` for a dump");
         }
-        if config.process_id.is_some() && config.core_dump_path.is_some() {
-            fail!("Set either `processId` or `coreDumpPath`, not both");
-        }
-        if config.process_id.is_some() && config.server_address.is_some() && !config.use_extended_remote {
-            fail!("`processId` on a gdbserver needs `useExtendedRemote`, and a server that runs with `--multi`");
-        }
         let invocation = program::invocation(config)?;
-        if config.pipe_program.is_some() {
-            Self::far(config, invocation, say).await
-        } else {
-            Self::near(config, invocation, streams, say)
+        match &config.host {
+            Host::Pipe(transport) => Self::remote(config, transport, invocation, say).await,
+            _ => Self::local(config, invocation, streams, say),
         }
     }
 
-    async fn far(config: &Config, mut invocation: Invocation, say: &impl Fn(String)) -> Result<(Process, Self)> {
-        let far = pipe::start_debugger(config, &DEBUGGER_ARGUMENTS, say).await?;
+    async fn remote(
+        config: &Config,
+        transport: &Transport,
+        mut invocation: Invocation,
+        say: &impl Fn(String),
+    ) -> Result<(Process, Self)> {
+        let remote = pipe::start_debugger(config, transport, &DEBUGGER_ARGUMENTS, say).await?;
         invocation
             .environment
-            .splice(..0, [("SHELL".into(), far.shell), ("LINES".into(), None), ("COLUMNS".into(), None)]);
-        invocation.writes_to_stderr = far.terminal.is_none() && config.server_address.is_none();
-        invocation.terminal = far.terminal;
-        let program = config.program.as_deref().map(Program::far);
-        Ok((far.process, Self { program, dump: None, invocation, terminal: Some(far.output), handover: None }))
+            .splice(..0, [("SHELL".into(), remote.shell), ("LINES".into(), None), ("COLUMNS".into(), None)]);
+        invocation.writes_to_stderr = remote.terminal.is_none() && config.server.is_none();
+        invocation.terminal = remote.terminal;
+        let program = config.program.as_deref().map(Program::remote);
+        Ok((remote.process, Self { program, dump: None, invocation, terminal: Some(remote.output), handover: None }))
     }
 
-    fn near(
+    fn local(
         config: &Config,
         mut invocation: Invocation,
         streams: Streams<'_>,
         say: &impl Fn(String),
     ) -> Result<(Process, Self)> {
         let directory = config.directory();
-        let has_server = config.server_address.is_some();
+        let has_server = config.server.is_some();
         if !directory.is_dir() && !has_server {
             fail!("`cwd` {} is not a folder", directory.display());
         }
-        let process = config.process_id.filter(|_| !has_server).map(check_process).transpose()?;
-        let dump = config.core_dump_path.as_ref().map(|path| Dump::read(&directory.join(path))).transpose()?;
+        let process = config.process_id().filter(|_| !has_server).map(check_process).transpose()?;
+        let dump = config.dump().map(|path| Dump::read(&directory.join(path))).transpose()?;
         let find = |named| Program::find(named, &directory, program::search_path(&invocation));
         let program = match &config.program {
             // The debugger reads a process's own executable, and a GPU dump has no use for host symbols.
@@ -104,7 +100,9 @@ impl Setup {
                 .unwrap_or(named.clone())
         });
         let choice = discover::choose(named.as_deref(), vendor, needs_vendor)?;
-        choice.warning.into_iter().for_each(say);
+        if let Some(warning) = choice.warning {
+            say(warning);
+        }
 
         let (mut terminal, mut handover) = (None, None);
         if has_server {
@@ -115,7 +113,9 @@ impl Setup {
                 fail!("{} {} is not executable", Key::Program, program.path.display());
             }
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
-            crate::vendor::profiler_warning(|name| invocation.variable(name)).into_iter().for_each(say);
+            if let Some(warning) = crate::vendor::profiler_warning(|name| invocation.variable(name)) {
+                say(warning);
+            }
             invocation.directory = Some(directory);
             match streams {
                 Streams::Captured => invocation.terminal = Some(terminal_path(None, &mut terminal)?),
@@ -124,7 +124,7 @@ impl Setup {
             }
         }
         invocation.arguments.splice(..0, program.iter().flat_map(|program| program.first_arguments.clone()));
-        let spawn = Spawn {
+        let mut command = CommandLine {
             program: choice.path,
             arguments: DEBUGGER_ARGUMENTS
                 .map(String::from)
@@ -134,9 +134,13 @@ impl Setup {
             // gdb starts the program through $SHELL, and only this one's quoting is known.
             environment: vec![("SHELL".into(), Some("/bin/sh".into()))],
             directory: None,
-            attaches: config.process_id.is_some(),
-        };
-        let process = if handover.is_some() { spawn.start_deaf_to_sigterm() } else { spawn.start() }?;
+        }
+        .command();
+        if handover.is_some() {
+            // A batch job's scheduler sends SIGTERM to every process. gdb would exit, and take the program along.
+            os::signals::block_in(&mut command, Signal::SIGTERM);
+        }
+        let process = Process::start(command, config.debugger_role())?;
         Ok((process, Self { program, dump, invocation, terminal, handover }))
     }
 }
@@ -151,11 +155,11 @@ pub fn terminal_path(window: Option<&Window>, own: &mut Option<Terminal>) -> Res
     Ok(path)
 }
 
-fn check_process(pid: usize) -> Result<usize> {
-    if !Path::new(&format!("/proc/{pid}")).exists() {
+fn check_process(pid: u32) -> Result<u32> {
+    if !os::process::exists(pid) {
         fail!("There is no process {pid} (`processId`)");
     }
-    if pid == std::process::id() as usize {
+    if pid == std::process::id() {
         fail!("Process {pid} (`processId`) is this adapter");
     }
     Ok(pid)

@@ -1,16 +1,16 @@
 //! The program's output. Without a terminal of its own, that would be mixed into the MI stream.
 
 use crate::Result;
+use crate::os::pty::Pty;
+use encoding_rs::{Decoder, UTF_8};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::termios::{OutputFlags, SetArg, tcgetattr, tcsetattr};
 use std::cell::{Cell, OnceCell, RefCell};
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use tokio::io::unix::AsyncFd;
@@ -19,29 +19,8 @@ use tokio::process::ChildStderr;
 const MAX_TEXT: usize = 1 << 16;
 /// Output from another machine can come after the news that the program has ended.
 const LATE_OUTPUT: Duration = Duration::from_millis(200);
-/// What gdb writes on a far terminal, which belongs to the process that made it.
+/// What gdb writes on a remote terminal, which belongs to the process that made it.
 const NOISE: &str = "&\"warning: GDB: Failed to set controlling terminal: Operation not permitted\\n\"\n";
-
-pub struct Pty {
-    pub master: File,
-    /// Held open, since a terminal that nobody has open reads as ended.
-    pub slave: File,
-    pub path: PathBuf,
-}
-
-impl Pty {
-    pub fn open() -> io::Result<Self> {
-        let master = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC)?;
-        grantpt(&master)?;
-        unlockpt(&master)?;
-        let path = PathBuf::from(ptsname_r(&master)?);
-        Ok(Self { master: OwnedFd::from(master).into(), slave: open_slave(&path)?, path })
-    }
-}
-
-pub fn open_slave(path: &Path) -> io::Result<File> {
-    OpenOptions::new().read(true).write(true).custom_flags(OFlag::O_NOCTTY.bits()).open(path)
-}
 
 type Tap = Box<dyn Fn(&str)>;
 
@@ -49,8 +28,9 @@ pub struct Terminal {
     reader: AsyncFd<File>,
     /// Absent if the terminal is on another machine.
     slave: Option<File>,
-    /// The start of a character whose end has not come yet.
-    partial: RefCell<Vec<u8>>,
+    decoder: RefCell<Decoder>,
+    /// What may be the start of [`NOISE`], which gdb writes in pieces.
+    held: Cell<String>,
     has_ended: Cell<bool>,
     is_muted: Cell<bool>,
     tap: OnceCell<Tap>,
@@ -91,7 +71,8 @@ impl Terminal {
         Ok(Self {
             reader,
             slave,
-            partial: RefCell::default(),
+            decoder: UTF_8.new_decoder_without_bom_handling().into(),
+            held: Cell::default(),
             has_ended: Cell::default(),
             is_muted: Cell::default(),
             tap: OnceCell::new(),
@@ -116,7 +97,7 @@ impl Terminal {
             if bytes.is_empty() {
                 ready.clear_ready();
             }
-            match self.text(&bytes) {
+            match self.text(&bytes, false) {
                 Some(text) => return Some(text),
                 None => tokio::task::yield_now().await,
             }
@@ -126,7 +107,7 @@ impl Terminal {
 
     /// What the program has written by now.
     pub fn read_now(&self) -> Option<String> {
-        self.text(&self.take_bytes())
+        self.text(&self.take_bytes(), false)
     }
 
     /// Waits for output that is still on its way.
@@ -140,7 +121,7 @@ impl Terminal {
     pub fn read_rest(&self) -> String {
         // The limit is for a child that lives on and keeps writing.
         let text: String = std::iter::from_fn(|| self.read_now()).take(16).collect();
-        text + &self.text(&self.partial.take()).unwrap_or_default()
+        text + &self.text(&[], true).unwrap_or_default()
     }
 
     /// Leaves the terminal to a process that reads it for as long as the program lives. Closing it would hang up.
@@ -155,7 +136,7 @@ impl Terminal {
     }
 
     fn take_bytes(&self) -> Vec<u8> {
-        let (mut bytes, mut chunk) = (self.partial.take(), [0; 4096]);
+        let (mut bytes, mut chunk) = (Vec::new(), [0; 4096]);
         while bytes.len() < MAX_TEXT && !self.has_ended.get() {
             match self.reader.get_ref().read(&mut chunk) {
                 Ok(0) => self.has_ended.set(true),
@@ -163,21 +144,28 @@ impl Terminal {
                 Err(_) => break,
             }
         }
-        // gdb writes it in pieces.
-        if self.slave.is_none() && bytes.len() < NOISE.len() && NOISE.as_bytes().starts_with(&bytes) {
-            self.partial.replace(bytes);
-            return Vec::new();
-        }
-        let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
-        let is_partial = std::str::from_utf8(tail).is_err_and(|cause| cause.error_len().is_none());
-        self.partial.replace(bytes.split_off(bytes.len() - if is_partial { tail.len() } else { 0 }));
         bytes
     }
 
-    fn text(&self, bytes: &[u8]) -> Option<String> {
-        let text = String::from_utf8_lossy(bytes);
-        let text = if self.slave.is_none() { text.replacen(NOISE, "", 1) } else { text.into_owned() };
-        self.tap.get().inspect(|listener| listener(&text));
+    /// Unless `is_last`, what may be the start of a character or of [`NOISE`] waits for its end.
+    fn text(&self, bytes: &[u8], is_last: bool) -> Option<String> {
+        let (mut text, mut decoder) = (self.held.take(), self.decoder.borrow_mut());
+        text.reserve(decoder.max_utf8_buffer_length(bytes.len())?);
+        let _ = decoder.decode_to_string(bytes, &mut text, is_last);
+        if is_last {
+            *decoder = UTF_8.new_decoder_without_bom_handling();
+        }
+        drop(decoder);
+        if self.slave.is_none() {
+            if !is_last && text.len() < NOISE.len() && NOISE.starts_with(&text) {
+                self.held.set(text);
+                return None;
+            }
+            text = text.replacen(NOISE, "", 1);
+        }
+        if let Some(listener) = self.tap.get() {
+            listener(&text);
+        }
         Some(text).filter(|text| !text.is_empty() && !self.is_muted.get())
     }
 }

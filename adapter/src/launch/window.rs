@@ -3,15 +3,12 @@
 //! The editor runs this executable there. It makes a new terminal, tells the session its path, and copies between the
 //! two. The program could not take over the editor's own, which belongs to a shell, and so would miss Ctrl-C.
 
-use super::terminal::Pty;
 use crate::Result;
-use nix::libc::{TIOCGWINSZ, TIOCSWINSZ};
-use nix::pty::Winsize;
+use crate::os::pty::{Pty, copy_size};
+use crate::os::streams::{copy, read_line};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::termios::{SetArg, cfmakeraw, tcgetattr, tcsetattr};
-use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -19,10 +16,7 @@ use tokio::io::BufReader;
 use tokio::net::{UnixListener, UnixStream};
 
 /// Under the 20 s after which Helix gives up on the launch.
-const PATIENCE: Duration = Duration::from_secs(15);
-
-nix::ioctl_read_bad!(get_size, TIOCGWINSZ, Winsize);
-nix::ioctl_write_ptr_bad!(set_size, TIOCSWINSZ, Winsize);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// The terminal stays until this is dropped and the program has ended.
 pub struct Window {
@@ -42,7 +36,7 @@ impl Window {
         let command = [&own, Path::new("--lend-terminal"), &socket].map(|word| word.to_string_lossy().into_owned());
         let lent = async {
             let mut lender = BufReader::new(listener.accept().await.map_err(failed)?.0);
-            let path = crate::mi::read_line(&mut lender, 256).await.ok_or_else(|| error!("it closed at once"))?;
+            let path = read_line(&mut lender, 256).await.ok_or_else(|| error!("it closed at once"))?;
             Ok(Self { path: String::from_utf8_lossy(&path).into_owned().into(), _lender: lender })
         };
         // Some editors answer only when the command has ended.
@@ -52,8 +46,8 @@ impl Window {
                 window = lent => window,
             }
         };
-        let late = |_| error!("it did not open within {} s", PATIENCE.as_secs());
-        tokio::time::timeout(PATIENCE, opened).await.map_err(late)?
+        let late = |_| error!("it did not open within {} s", OPEN_TIMEOUT.as_secs());
+        tokio::time::timeout(OPEN_TIMEOUT, opened).await.map_err(late)?
     }
 }
 
@@ -92,20 +86,4 @@ fn relay(socket: &Path) -> io::Result<()> {
     });
     copy(&mut master, io::stdout());
     Ok(())
-}
-
-/// Unlike `io::copy`, passes on part of a line at once.
-pub(super) fn copy(mut from: impl Read, mut to: impl Write) {
-    let mut chunk = [0; 4096];
-    while let Ok(count @ 1..) = from.read(&mut chunk) {
-        if to.write_all(&chunk[..count]).and_then(|()| to.flush()).is_err() {
-            return;
-        }
-    }
-}
-
-fn copy_size(to: &File) {
-    let mut size = Winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: both calls take a pointer to one Winsize.
-    let _ = unsafe { get_size(io::stdout().as_raw_fd(), &mut size).and_then(|_| set_size(to.as_raw_fd(), &size)) };
 }

@@ -1,8 +1,8 @@
 //! Sends commands without waiting for earlier ones, and sorts what comes back.
 
 use super::life::Life;
-use super::process::GroupId;
-use super::{Command, Pace, Process};
+use super::{Command, Pace, Process, Role};
+use crate::os::GroupId;
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use mi_parser::{AsyncKind, Fields, Record, ResultClass, StreamKind};
@@ -63,8 +63,8 @@ struct Pending {
 pub struct Connection {
     pub(super) name: String,
     pub(super) group: GroupId,
-    pub(super) interrupt_line: Option<&'static str>,
-    pub(super) attaches: bool,
+    pub(super) is_transport: bool,
+    pub(super) role: Role,
     pub(super) life: Life,
     lines: RefCell<Option<mpsc::UnboundedSender<String>>>,
     events: mpsc::UnboundedSender<Event>,
@@ -85,14 +85,14 @@ struct Printed {
 
 impl Connection {
     pub fn open(process: Process) -> (Rc<Self>, mpsc::UnboundedReceiver<Event>) {
-        let Process { name, group, stdin, stdout, stderr, interrupt_line, attaches } = process;
+        let Process { name, group, stdin, stdout, stderr, is_transport, role } = process;
         let (lines, queued) = mpsc::unbounded_channel();
         let (events, receiver) = mpsc::unbounded_channel();
         let connection = Rc::new(Self {
             name,
-            group: group.id,
-            interrupt_line,
-            attaches,
+            group: group.id.clone(),
+            is_transport,
+            role,
             life: Life::default(),
             lines: RefCell::new(Some(lines)),
             events,

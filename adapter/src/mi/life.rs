@@ -2,22 +2,23 @@
 
 use super::Command;
 use super::connection::{Connection, Event, lossy};
-use super::process::{DETACH_PATIENCE, EXIT_PATIENCE, Group};
-use super::watchdog::{self, Activity, Pace, Silence};
+use super::process::{EXIT_TIMEOUT, INTERRUPT_LINE, SPARE_LINE};
+use super::watchdog::{self, Pace, Silence};
 use crate::Error;
+use crate::os::{Group, streams::read_line};
 use mi_parser::StreamKind;
 use nix::sys::signal::Signal;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::BufReader;
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 /// How long a debugger has to take up `-gdb-exit`, before a signal tells it the same.
-const READ_PATIENCE: Duration = Duration::from_millis(300);
+const READ_TIMEOUT: Duration = Duration::from_millis(300);
 const STDERR_LINES_KEPT: usize = 20;
 const MAX_STDERR_LINE: u64 = 4096;
 /// A longer line is read in parts, and its command fails.
@@ -39,10 +40,10 @@ pub(super) struct Life {
 impl Connection {
     /// Like Ctrl-C: reaches a gdb that is not reading commands.
     pub fn interrupt_process(&self) {
-        match self.interrupt_line {
-            Some(line) => self.write(format!("{line}\n")),
-            None if self.life.closed.is_cancelled() => {}
-            None => self.group.signal_leader(Signal::SIGINT),
+        if self.is_transport {
+            self.tell_transport(INTERRUPT_LINE);
+        } else if !self.life.closed.is_cancelled() {
+            self.group.signal_leader(Signal::SIGINT);
         }
     }
 
@@ -51,47 +52,52 @@ impl Connection {
         self.life.runs_in_foreground.get()
     }
 
-    /// A line that the far end of a transport takes for itself.
+    /// Lets the program and all that it has forked outlive the debugger.
+    pub fn spare_program(&self) {
+        if self.is_transport { self.tell_transport(SPARE_LINE) } else { self.group.spare_descendants() }
+    }
+
+    /// A line that the remote end of a transport takes for itself.
     pub fn tell_transport(&self, line: &str) {
         self.write(format!("{line}\n"));
     }
 
     /// Whether the debugger is behind a transport, and so has other files than ours.
-    pub fn is_far(&self) -> bool {
-        self.interrupt_line.is_some()
+    pub fn is_remote(&self) -> bool {
+        self.is_transport
     }
 
     /// Asks the debugger to exit, and kills it if it does not.
     pub async fn close(&self) {
         let exit = self.queue(Command::new("-gdb-exit"));
-        if !self.is_far() {
+        if !self.is_remote() {
             self.end_input();
         }
-        let has_heard = timeout(READ_PATIENCE, exit).await.is_ok();
-        if self.is_far() {
-            // At the end of its input the far end sends the same signals, which disturb a debugger that is exiting.
-            self.closes_within(if has_heard { READ_PATIENCE } else { Duration::ZERO }).await;
+        let has_heard = timeout(READ_TIMEOUT, exit).await.is_ok();
+        if self.is_remote() {
+            // At the end of its input the remote end sends the same signals, which disturb a debugger that is exiting.
+            self.closes_within(if has_heard { READ_TIMEOUT } else { Duration::ZERO }).await;
             self.end_input();
         } else if !has_heard {
             self.signal(Signal::SIGTERM);
             self.signal(Signal::SIGCONT);
         }
         let is_hung = self.life.trouble.borrow().is_some();
-        let patience = if self.attaches && !is_hung { DETACH_PATIENCE } else { EXIT_PATIENCE };
-        if !self.closes_within(patience).await {
-            if self.is_far() {
+        let limit = if is_hung { EXIT_TIMEOUT } else { self.role.exit_timeout() };
+        if !self.closes_within(limit).await {
+            if self.is_remote() {
                 self.life.left_to_guard.cancel()
             } else {
                 self.signal(Signal::SIGKILL)
             }
-            if !self.closes_within(READ_PATIENCE).await {
+            if !self.closes_within(READ_TIMEOUT).await {
                 self.give_up(format!("The debugger {} cannot be killed.", self.name));
             }
         }
     }
 
-    async fn closes_within(&self, patience: Duration) -> bool {
-        timeout(patience, self.life.closed.cancelled()).await.is_ok()
+    async fn closes_within(&self, limit: Duration) -> bool {
+        timeout(limit, self.life.closed.cancelled()).await.is_ok()
     }
 
     fn signal(&self, signal: Signal) {
@@ -123,7 +129,7 @@ impl Connection {
             never = self.watch_for_hangs() => never,
         };
         // What a wrapper script has left behind. Behind a transport, that is what cleans up.
-        if !self.is_far() {
+        if !self.is_remote() {
             self.signal(Signal::SIGKILL);
         }
         let last_words = [self.life.stderr.take().make_contiguous().join("\n"), self.take_printed()].join("\n");
@@ -145,7 +151,7 @@ impl Connection {
                 (silence, has_interrupted) = (Silence::default(), false);
                 continue;
             };
-            let activity = (!self.is_far()).then(|| Activity::of(self.group));
+            let activity = (!self.is_remote()).then(|| self.group.activity());
             if let Some(length) = silence.look(if is_blocked { Pace::Waiting } else { pace }, activity) {
                 if pace == Pace::Interruptible && !has_interrupted {
                     self.emit(Event::Text(
@@ -191,12 +197,4 @@ impl Connection {
             self.receive(&line);
         }
     }
-}
-
-/// Without its newline. `None` at the end of input.
-pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin), limit: u64) -> Option<Vec<u8>> {
-    let mut line = Vec::new();
-    input.take(limit).read_until(b'\n', &mut line).await.ok().filter(|length| *length > 0)?;
-    line.pop_if(|last| *last == b'\n');
-    Some(line)
 }

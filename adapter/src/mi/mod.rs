@@ -8,6 +8,5 @@ mod watchdog;
 
 pub use command::Command;
 pub use connection::{Connection, Event, Reply};
-pub use life::read_line;
-pub use process::{Group, GroupId, Process, Spawn, told_to_stop};
+pub use process::{INTERRUPT_LINE, Process, Role, SPARE_LINE};
 pub use watchdog::Pace;

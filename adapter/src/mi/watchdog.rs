@@ -1,14 +1,14 @@
 //! Tells a debugger that hangs from one that is busy.
 
-use super::process::GroupId;
+use crate::os::process::Activity;
 use std::time::Duration;
 
 /// Silence from a debugger that does no work either.
-const IDLE_LIMIT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Silence from one that works, at a command that should be quick.
-const BUSY_LIMIT: Duration = Duration::from_secs(300);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
 /// Silence from one on another machine, where its work cannot be seen.
-const FAR_LIMIT: Duration = Duration::from_secs(60);
+const REMOTE_TIMEOUT: Duration = Duration::from_secs(60);
 pub(super) const INTERVAL: Duration = Duration::from_secs(1);
 
 /// How long a command may take.
@@ -24,35 +24,6 @@ pub enum Pace {
     Waiting,
 }
 
-/// What the processes of a session are doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Activity {
-    /// Grows with processor time and with input.
-    work: u64,
-    wants_processor_or_disk: bool,
-    is_suspended: bool,
-}
-
-impl Activity {
-    /// The whole session counts, since the debugger may be behind a script, or wait for a disassembler.
-    pub(super) fn of(session: GroupId) -> Self {
-        let (mut total, session) = (Self::default(), session.0.to_string());
-        for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let read = |name| std::fs::read_to_string(process.path().join(name)).unwrap_or_default();
-            let stat = read("stat");
-            let fields: Vec<_> = stat.rsplit(')').next().unwrap_or("").split_whitespace().collect();
-            if fields.get(3) == Some(&session.as_str()) {
-                let io = read("io");
-                let counters = fields.iter().copied().skip(11).take(4).chain(io.split_whitespace().nth(1));
-                total.work += counters.flat_map(str::parse::<u64>).sum::<u64>();
-                total.wants_processor_or_disk |= matches!(fields[0], "R" | "D");
-                total.is_suspended |= fields[0] == "T";
-            }
-        }
-        total
-    }
-}
-
 /// One stretch of silence. Time is counted in looks, so that a laptop's sleep is no part of it.
 #[derive(Default)]
 pub(super) struct Silence {
@@ -66,7 +37,7 @@ impl Silence {
     pub(super) fn look(&mut self, pace: Pace, activity: Option<Activity>) -> Option<Duration> {
         self.length += INTERVAL;
         let Some(activity) = activity else {
-            return (matches!(pace, Pace::Quick | Pace::Interruptible) && self.length >= FAR_LIMIT)
+            return (matches!(pace, Pace::Quick | Pace::Interruptible) && self.length >= REMOTE_TIMEOUT)
                 .then_some(self.length);
         };
         let is_excused = activity.work != self.work
@@ -74,7 +45,7 @@ impl Silence {
             || (pace == Pace::Waiting && !activity.is_suspended);
         self.work = activity.work;
         self.idle = if is_excused { Duration::ZERO } else { self.idle + INTERVAL };
-        (self.idle >= IDLE_LIMIT || (pace == Pace::Quick && self.length >= BUSY_LIMIT)).then_some(self.length)
+        (self.idle >= IDLE_TIMEOUT || (pace == Pace::Quick && self.length >= BUSY_TIMEOUT)).then_some(self.length)
     }
 }
 
@@ -88,7 +59,7 @@ mod tests {
     }
 
     #[test]
-    fn each_pace_has_its_own_patience() {
+    fn each_pace_has_its_own_timeout() {
         let idle = |_| Some(Activity::default());
         let busy = |work| Some(Activity { work, ..Activity::default() });
         let suspended = |_| Some(Activity { is_suspended: true, ..Activity::default() });

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-const HELP_PATIENCE: Duration = Duration::from_secs(5);
+const HELP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct External {
     /// `compute-sanitizer --tool=memcheck`.
@@ -104,6 +104,6 @@ fn find_tool(config: &Config, program: &Instrumentation) -> Result<PathBuf> {
 /// New releases leave out folders unless told otherwise, and old ones refuse the option.
 async fn strips_paths(tool: &Path) -> bool {
     let help = tokio::process::Command::new(tool).arg("--help").stdin(Stdio::null()).kill_on_drop(true).output();
-    let help = tokio::time::timeout(HELP_PATIENCE, help).await;
+    let help = tokio::time::timeout(HELP_TIMEOUT, help).await;
     matches!(help, Ok(Ok(help)) if String::from_utf8_lossy(&help.stdout).contains("--strip-paths"))
 }

@@ -10,7 +10,6 @@ use crate::launch::mpi::describe_ranks;
 use crate::launch::{Config, Launched, Program, Sanitizer, invocation, search_path};
 use crate::sources::Sources;
 use gpusan_reports::{Finding, Report, Tool};
-use std::path::PathBuf;
 use std::rc::Rc;
 
 pub struct Plan {
@@ -40,7 +39,7 @@ impl Plan {
         };
         let check = config.sanitizer.and_then(Sanitizer::external_check);
         match (&config.sanitizer_report, check) {
-            (Some(_), _) | (_, Some(_)) if config.core_dump_path.is_some() => {
+            (Some(_), _) | (_, Some(_)) if config.dump().is_some() => {
                 plan.remarks.push("`sanitizerReport` and `sanitizer` are ignored, as a dump cannot run.".into());
             }
             (Some(path), _) => {
@@ -55,7 +54,7 @@ impl Plan {
             }
             (None, _) => {}
         }
-        if !plan.only_browses && config.core_dump_path.is_none() && config.sanitizer != Some(Sanitizer::Off) {
+        if !plan.only_browses && config.dump().is_none() && config.sanitizer != Some(Sanitizer::Off) {
             plan.examine_program(check.filter(|_| config.sanitizer_report.is_none())).await?;
         }
         Ok(plan)
@@ -63,14 +62,13 @@ impl Plan {
 
     fn take_log(&mut self, report: Report) {
         let config = &self.config;
-        let has_program =
-            config.program.is_some() || !config.starts_program() || config.custom_launch_commands.is_some();
+        let has_program = config.program.is_some() || config.names_target();
         let is_ascends =
             !report.findings.is_empty() && report.findings.iter().all(|found| found.tool == Tool::MsSanitizer);
         if has_program && is_ascends {
             self.remarks.push("Ascend's kernels cannot be debugged, so the log is only browsed.".into());
         }
-        let debugged = &config.mpi_ranks.0;
+        let debugged = config.mpi.as_ref().map_or(&[][..], |mpi| &mpi.ranks);
         for (finding, number) in report.findings.iter().zip(1..).filter(|(finding, _)| !finding.is_echo) {
             if !debugged.is_empty() && !debugged.iter().any(|rank| is_of_rank(finding, *rank)) {
                 let ranks = describe_ranks(&finding.ranks);
@@ -82,12 +80,12 @@ impl Plan {
 
     async fn examine_program(&mut self, check: Option<&str>) -> Result<()> {
         let (config, invocation) = (self.config.clone(), invocation(&self.config)?);
-        let is_local = config.pipe_program.is_none() && config.server_address.is_none();
-        // A far program may be on a shared disk, and so be readable here too.
+        let is_local = config.is_local();
+        // A remote program may be on a shared disk, and so be readable here too.
         let program =
             config.program.as_ref().map(|named| Program::find(named, &config.directory(), search_path(&invocation)));
         let program = if is_local && check.is_some() { program.transpose()? } else { program.and_then(Result::ok) };
-        let running = config.process_id.filter(|_| is_local).map(|pid| PathBuf::from(format!("/proc/{pid}/exe")));
+        let running = config.process_id().filter(|_| is_local).map(crate::os::process::executable);
         let mut environment = Environment::new(invocation.environment, is_local);
         let preloaded = environment.get("LD_PRELOAD").unwrap_or_default();
         let file = running.or(program.as_ref().map(|program| program.path.clone()));
@@ -141,7 +139,10 @@ impl Plan {
             let (transcript, target) = (transcript.clone(), Rc::downgrade(target));
             terminal.tap(move |text| {
                 let advice = transcript.hear(text);
-                target.upgrade().iter().for_each(|target| advice.iter().for_each(|advice| target.say(advice)));
+                let Some(target) = target.upgrade() else { return };
+                for line in advice {
+                    target.say(line);
+                }
             });
         }
         if is_instrumented {

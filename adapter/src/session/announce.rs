@@ -20,9 +20,7 @@ impl Session {
         mut notifications: UnboundedReceiver<Notification>,
     ) {
         if let Some(config) = self.life.config.borrow().as_ref() {
-            let is_local = config.pipe_program.is_none()
-                && config.server_address.is_none()
-                && launched.rank.as_ref().is_none_or(|rank| rank.host.is_none());
+            let is_local = config.is_local() && launched.rank.as_ref().is_none_or(|rank| rank.host.is_none());
             let environment = crate::launch::invocation(config).unwrap_or_default().environment;
             let options = crate::jit_hooks::Options {
                 mode: config.runtime_sources,

@@ -96,11 +96,7 @@ impl Session {
         }
         let (config, warnings) = Config::parse(&request.raw_arguments)?;
         warnings.iter().for_each(|warning| self.say(warning));
-        let names_target = config.process_id.is_some()
-            || config.server_address.is_some()
-            || config.core_dump_path.is_some()
-            || config.custom_launch_commands.is_some();
-        if request.command == "attach" && !names_target {
+        if request.command == "attach" && !config.names_target() {
             fail!("`attach` needs `processId`, or `miDebuggerServerAddress` for a gdbserver");
         }
         self.start_logs(&config)?;
@@ -120,7 +116,7 @@ impl Session {
             given if given.is_null() || *given == json!({}) || *given == json!([]) => before.clone(),
             given => Rc::new(Config::parse(given)?.0),
         };
-        if before.server_address.is_some() && !before.use_extended_remote {
+        if before.server.is_some() && !before.use_extended_remote {
             fail!(
                 "gdbserver would exit with the program. To restart, run it with `--multi` and set `useExtendedRemote`."
             );
@@ -153,7 +149,7 @@ impl Session {
 
     /// Makes a target that waits for `configurationDone`, or runs a program that needs none.
     async fn begin(self: &Rc<Self>, config: Rc<Config>) -> Result<()> {
-        let is_job = launch::mpi::is_job(&config)?;
+        let is_job = config.mpi.is_some();
         let (launching, abandon) = (self.life.launching.lock().await, self.life.abandon());
         let window = abandon.run_until_cancelled(self.open_window(&config)).await.ok_or(Error::Cancelled)?;
         let before = self.life.config.replace(Some(config.clone()));
@@ -211,7 +207,7 @@ impl Session {
             self.peer.ask("runInTerminal", arguments).await
         };
         let opened = match () {
-            () if config.pipe_program.is_some() => Err(error!("it runs behind a `pipeTransport`")),
+            () if config.host != launch::Host::Local => Err(error!("it runs behind a `pipeTransport`")),
             () if !self.life.opens_terminals.get() => Err(error!("this editor opens none")),
             () => Window::open(run).await,
         };
@@ -247,15 +243,13 @@ impl Session {
     }
 
     pub(super) fn announce_process(&self, pid: Option<u32>, rank: Option<&launch::mpi::Rank>) {
-        let Some(config) = self.life.config.borrow().clone().filter(|config| config.core_dump_path.is_none()) else {
+        let Some(config) = self.life.config.borrow().clone().filter(|config| config.dump().is_none()) else {
             return;
         };
         let name = config.program.as_ref().map_or(config.title(), |program| program.display().to_string());
         let name = rank.map_or(name.clone(), |rank| format!("{name} (rank {})", rank.number));
-        let is_local = config.pipe_program.is_none()
-            && config.server_address.is_none()
-            && rank.is_none_or(|rank| rank.host.is_none());
-        let method = if config.process_id.is_some() { "attach" } else { "launch" };
+        let is_local = config.is_local() && rank.is_none_or(|rank| rank.host.is_none());
+        let method = if config.process_id().is_some() { "attach" } else { "launch" };
         self.peer.event(
             "process",
             json!({"name": name, "systemProcessId": pid, "isLocalProcess": is_local, "startMethod": method}),

@@ -119,7 +119,7 @@ pub async fn serve() -> ExitCode {
     tokio::select! {
         () = serving => {}
         () = session.finished.cancelled() => {}
-        () = crate::mi::told_to_stop() => {}
+        () = crate::os::signals::told_to_stop() => {}
     }
     session.shut_down().await;
     let _ = tokio::time::timeout(Duration::from_millis(500), session.peer.flush()).await;

@@ -59,7 +59,7 @@ impl Session {
             Ok((calls, total)) => {
                 let files = calls.iter().filter_map(|(_, frame)| frame.location.file.as_deref());
                 let debugger = self.target(index)?.debugger.clone();
-                self.sources().fetch(files, async |file, limit| debugger.read_far_file(file, limit).await).await;
+                self.sources().fetch(files, async |file, limit| debugger.read_remote_file(file, limit).await).await;
                 let frames = calls.iter().map(|(call, frame)| self.stack_frame(index, *call, frame));
                 (frames.collect(), total)
             }

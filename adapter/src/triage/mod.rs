@@ -51,6 +51,9 @@ pub async fn run(options: Options) -> ExitCode {
         _ => {}
     }
     if let Some((launched, watch)) = launched {
+        if report.outcome == Outcome::Clean {
+            launched.spare_children();
+        }
         launched.close(None).await;
         if report.outcome != Outcome::Clean {
             watch.kill_children();
@@ -155,7 +158,7 @@ fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut 
 /// Whether there is device code that the debugger does not know.
 fn is_blind(config: &Config, launched: &Launched) -> bool {
     let directory = config.directory();
-    let vendor = match (&config.core_dump_path, &config.program) {
+    let vendor = match (config.dump(), &config.program) {
         (Some(dump), _) => Dump::read(&directory.join(dump)).ok().and_then(|dump| dump.vendor),
         (None, Some(named)) => Program::find(named, &directory, None).ok().and_then(|program| program.vendor()),
         (None, None) => None,

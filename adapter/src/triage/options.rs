@@ -1,7 +1,7 @@
 //! The command line of `triage`.
 
 use crate::jit::Mode;
-use crate::launch::{Config, Words};
+use crate::launch::{Config, Debuggee, Words};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ pub struct Options {
     /// Print JSON. Without --output, the program's standard output then goes to standard error.
     #[arg(long)]
     pub json: bool,
-    /// Take a program that runs this long for hung, and show who waits where: 90, 2.5s, 10m or 1h.
+    /// Treat the program as hung after TIME, and show who waits where: 90, 2.5s, 10m or 1h.
     #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "core")]
     pub timeout: Option<Duration>,
     /// Write the report to a file. %r is the rank, %h the host and %p the process. Each rank gets a file of its own.
@@ -37,7 +37,7 @@ impl Options {
         Config {
             program: self.command.first().map(PathBuf::from),
             arguments: Words(self.command.iter().skip(1).cloned().collect()),
-            core_dump_path: self.core.clone(),
+            debuggee: self.core.clone().map_or(Debuggee::Program, Debuggee::Dump),
             debugger_path: self.debugger.clone(),
             precise_memory: self.precise_memory,
             // The job is to run as it would have, with its compilers' settings untouched.
@@ -78,9 +78,8 @@ fn file_name(pattern: &str, rank: Option<u32>, host: &str) -> PathBuf {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-    let seconds = units.iter().find_map(|(unit, size)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * size));
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let with_unit = if text.ends_with(|last: char| last.is_ascii_digit()) { format!("{text}s") } else { text.into() };
+    let duration = humantime::parse_duration(&with_unit).ok();
     duration.filter(|duration| !duration.is_zero()).ok_or("give a time above zero, such as 90, 2.5s, 10m or 1h".into())
 }
 

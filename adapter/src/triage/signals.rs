@@ -1,6 +1,7 @@
 //! The signals that end a job, and those that a program only receives.
 
 use crate::launch::mpi::Identity;
+use crate::os::signals;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, fork, getpid, getppid, setsid};
@@ -33,7 +34,7 @@ impl Endings {
     pub fn listen() -> Self {
         let endings = Self { asked: CancellationToken::new(), first: Rc::default() };
         // `nohup` means it. A shell also ignores SIGINT for a background job, but only to keep Ctrl-C from it.
-        let is_under_nohup = has_in_mask("self", "SigIgn", Signal::SIGHUP as i32);
+        let is_under_nohup = signals::is_ignored(std::process::id(), Signal::SIGHUP as i32);
         for ending in ENDINGS.into_iter().filter(|ending| *ending != Signal::SIGHUP || !is_under_nohup) {
             let Ok(mut arrivals) = signal(SignalKind::from_raw(ending as i32)) else { continue };
             let (asked, first) = (endings.asked.clone(), endings.first.clone());
@@ -68,16 +69,9 @@ pub fn is_survived(name: &str, pid: Option<u32>) -> bool {
     let known = name.parse::<Signal>().ok();
     let real_time = || name.strip_prefix("SIG")?.parse().ok();
     let Some(number) = known.map(|signal| signal as i32).or_else(real_time) else { return false };
-    let is_taken = |pid: u32| ["SigCgt", "SigIgn"].iter().any(|mask| has_in_mask(&pid.to_string(), mask, number));
+    let is_taken = |pid: u32| signals::is_caught_or_ignored(pid, number);
     !known.is_some_and(|signal| FAULTS.contains(&signal))
         && (known.is_some_and(|signal| HARMLESS.contains(&signal)) || pid.is_some_and(is_taken))
-}
-
-fn has_in_mask(process: &str, mask: &str, number: i32) -> bool {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let digits = status.lines().find_map(|line| line.strip_prefix(mask)?.strip_prefix(':'));
-    let bits = digits.and_then(|digits| u64::from_str_radix(digits.trim(), 16).ok()).unwrap_or(0);
-    (1..=64).contains(&number) && bits >> (number - 1) & 1 == 1
 }
 
 /// When one rank dies, a launcher kills the others: Hydra at once, Open MPI a second after SIGTERM. So a rank leaves

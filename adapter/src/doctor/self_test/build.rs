@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::process::Command;
 
-const COMPILE_PATIENCE: Duration = Duration::from_secs(300);
+const COMPILE_TIMEOUT: Duration = Duration::from_secs(300);
 const ERROR_LINES_SHOWN: usize = 12;
 
 pub struct Sample {
@@ -50,7 +50,7 @@ impl Compiler {
         std::fs::write(&source, sample.text).map_err(|cause| error!("Cannot write {}: {cause}", source.display()))?;
         let mut command = Command::new(&self.path);
         command.current_dir(folder).arg(&source).arg("-o").arg(&program).args(self.flags(sample));
-        output_of(command, COMPILE_PATIENCE).await.map_err(|said| {
+        output_of(command, COMPILE_TIMEOUT).await.map_err(|said| {
             let said: Vec<_> = said.lines().take(ERROR_LINES_SHOWN).collect();
             error!("{} failed: {}", self.path.display(), said.join("\n"))
         })?;

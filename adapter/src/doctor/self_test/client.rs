@@ -1,7 +1,8 @@
 //! A small editor. It runs this same program as its adapter, so the self-test takes the path that users take.
 
 use crate::Result;
-use crate::mi::{Process, Spawn};
+use crate::mi::{Process, Role};
+use crate::os::{CommandLine, Group};
 use crate::wire::{Framing, encode};
 use futures_util::StreamExt;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use tokio_util::codec::FramedRead;
 
 /// A GPU's first use under a debugger is slow.
 const PATIENCE: Duration = Duration::from_secs(120);
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 const OUTPUT_LINES_SHOWN: usize = 8;
 
 /// A scope, a variable or the result of a watch.
@@ -44,7 +45,7 @@ pub struct Frame {
 }
 
 pub struct Client {
-    group: crate::mi::Group,
+    group: Group,
     input: ChildStdin,
     messages: FramedRead<BufReader<ChildStdout>, Framing>,
     seq: i64,
@@ -58,9 +59,13 @@ impl Client {
     pub fn start(folder: &Path) -> Result<Self> {
         let program = std::env::current_exe().map_err(|cause| error!("Cannot find this program: {cause}"))?;
         let environment = ["XDG_CACHE_HOME", "TMPDIR"].map(|name| (name.into(), Some(folder.display().to_string())));
-        let spawn =
-            Spawn { program, environment: environment.into(), directory: Some(folder.into()), ..Spawn::default() };
-        let Process { group, stdin, stdout, .. } = spawn.start()?;
+        let line = CommandLine {
+            program,
+            environment: environment.into(),
+            directory: Some(folder.into()),
+            ..CommandLine::default()
+        };
+        let Process { group, stdin, stdout, .. } = Process::start(line.command(), Role::Reader)?;
         let messages = FramedRead::new(stdout, Framing::default());
         Ok(Self {
             group,
@@ -180,9 +185,9 @@ impl Client {
     }
 
     pub async fn finish(mut self) {
-        let _ = timeout(EXIT_PATIENCE, self.request("disconnect", json!({}))).await;
+        let _ = timeout(EXIT_TIMEOUT, self.request("disconnect", json!({}))).await;
         drop(self.input);
-        let _ = timeout(EXIT_PATIENCE, self.group.leader.wait()).await;
+        let _ = timeout(EXIT_TIMEOUT, self.group.leader.wait()).await;
     }
 }
 

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until};
 /// A job can wait in a queue for any time, and after this the user hears so.
 const REMINDER: Duration = Duration::from_secs(5);
 /// Ranks start together, so one that is this far behind the last will not come.
-const STRAGGLER_PATIENCE: Duration = Duration::from_secs(30);
+const STRAGGLER_TIMEOUT: Duration = Duration::from_secs(30);
 /// More must be named, since each costs a debugger.
 const MAX_UNNAMED: u32 = 64;
 const LAST_WORDS: usize = 2000;
@@ -86,7 +86,7 @@ impl Meeting {
                     if has_begun {
                         fail!(
                             "{} has not started {} within {} s of the others. Check `mpi.ranks`. Ranks on other nodes need gpusan-dap at the same path, and their standard error must come back through the launcher.",
-                            job.launcher, roll.missing(), STRAGGLER_PATIENCE.as_secs()
+                            job.launcher, roll.missing(), STRAGGLER_TIMEOUT.as_secs()
                         );
                     }
                     say(&format!("Waiting for {} to start {}.", job.launcher, roll.missing()));
@@ -95,7 +95,7 @@ impl Meeting {
                 }
             };
             for rank in arrivals {
-                (alarm, has_begun) = (Some(Instant::now() + STRAGGLER_PATIENCE), true);
+                (alarm, has_begun) = (Some(Instant::now() + STRAGGLER_TIMEOUT), true);
                 roll.add(rank)?;
             }
         }

@@ -3,18 +3,18 @@
 use super::identity::VARIABLES;
 use crate::Result;
 use crate::debugger::Invocation;
-use crate::launch::terminal::open_slave;
+use crate::launch::route::Mpi;
 use crate::launch::{Config, Terminal, Window, search_path};
-use crate::mi::{Group, GroupId, Spawn};
+use crate::os::pty::open_slave;
+use crate::os::{CommandLine, Group, GroupId};
 use nix::sys::signal::Signal;
 use std::cell::RefCell;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 use tokio::sync::Mutex;
 
 /// A launcher needs this to end the ranks on other nodes, which a killed one would leave.
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Job {
     pub launcher: String,
@@ -29,33 +29,32 @@ pub struct Job {
 impl Job {
     pub(super) fn start(
         config: &Config,
+        Mpi { launcher, options, .. }: &Mpi,
         invocation: &Invocation,
         command: Vec<String>,
         window: Option<Window>,
         mark: String,
     ) -> Result<Self> {
-        let (launcher, options) = config.mpi_launcher.0.split_first().ok_or_else(|| error!("Set `mpi.launcher`"))?;
         let folders = search_path(invocation).map(Into::into).or(std::env::var_os("PATH"));
         let program = which::which_in(launcher, folders, config.directory())
             .map_err(|_| error!("`mpi.launcher` {launcher} does not exist or cannot be run"))?;
         // The editor may itself run in a job step, whose rank would pass for every rank's.
         let stale = VARIABLES.iter().map(|(name, _)| (name.to_string(), None));
-        let spawn = Spawn {
+        let line = CommandLine {
             program,
-            arguments: [options, &command].concat(),
+            arguments: [options.clone(), command].concat(),
             environment: stale.chain(invocation.environment.iter().cloned()).collect(),
             directory: Some(config.directory()),
-            attaches: false,
         };
         let (terminal, path) = Terminal::open()?;
         let start = || {
-            let mut command = spawn.command();
+            let mut command = line.command();
             match &window {
                 Some(window) => command.stdin(open_slave(&window.path)?).stdout(open_slave(&window.path)?),
                 None => command.stdin(Stdio::null()).stdout(open_slave(&path)?),
             };
             command.stderr(open_slave(&path)?);
-            Group::start(command, EXIT_PATIENCE)
+            Group::start_with_descendants(command, EXIT_TIMEOUT)
         };
         let group = start().map_err(|cause| error!("Cannot start {launcher}: {cause}"))?;
         Ok(Self {
@@ -63,7 +62,7 @@ impl Job {
             terminal,
             is_muted: config.shows_output == Some(false),
             mark,
-            id: group.id,
+            id: group.id.clone(),
             group: group.into(),
             window: window.into(),
         })
@@ -87,8 +86,7 @@ impl Job {
 
     /// The launcher's exit code, as a shell gives it.
     pub async fn wait(&self) -> Option<i32> {
-        let status = self.group.lock().await.leader.wait().await.ok()?;
-        status.code().or(status.signal().map(|signal| 128 + signal))
+        self.group.lock().await.exit_code().await
     }
 
     /// Ends the launcher as Ctrl-C would, and then whatever it has left on this node.
@@ -103,7 +101,7 @@ impl Job {
             std::future::pending().await
         };
         tokio::select! {
-            _ = tokio::time::timeout(EXIT_PATIENCE, self.wait()) => {}
+            _ = tokio::time::timeout(EXIT_TIMEOUT, self.wait()) => {}
             () = drain => {}
         }
         self.id.kill_session();

@@ -2,14 +2,15 @@
 //! stub's socket.
 
 use super::Waiting;
-use super::messages::{self, Arrival, GREETING, INTERRUPT_LINE, MAX_LINE, Started, Wish};
+use super::messages::{self, Arrival, GREETING, MAX_LINE, Started, Wish};
 use crate::Result;
-use crate::debugger::{Invocation, shell_word};
+use crate::debugger::Invocation;
 use crate::launch::handover::own_path;
 use crate::launch::setup::Setup;
-use crate::launch::window::copy;
 use crate::launch::{Config, Program, Terminal, invocation};
-use crate::mi::{self, Process, Spawn};
+use crate::mi::{Process, Role};
+use crate::os::streams::{copy, read_line};
+use crate::os::{CommandLine, shell_word};
 use crate::target::{Notification, Notifier};
 use std::ffi::OsString;
 use std::io;
@@ -27,39 +28,47 @@ const SRUN: &str =
     "srun --overlap --jobid=${job} --nodelist=${host} --nodes=1 --ntasks=1 --mpi=none --unbuffered --quiet";
 /// The debugger gets the adapter's own values of these.
 const LOADERS_VARIABLES: [&str; 4] = ["LD_PRELOAD", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH"];
-const PATIENCE: Duration = Duration::from_secs(60);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -> Result<(Process, Setup)> {
     let socket = rank.arrival.socket.clone().unwrap_or(Err("It has no socket".into()));
     let socket = socket.map_err(|why| error!("{why}"))?;
     let relay = [&own_path()?, Path::new(RELAY_FLAG), &socket].map(|word| word.to_string_lossy().into_owned());
     let words = if rank.is_here { relay.to_vec() } else { remote_shell(config, &rank.arrival)? };
-    let spawn = Spawn { program: words[0].clone().into(), arguments: words[1..].to_vec(), ..Spawn::default() };
+    let line = CommandLine {
+        program: words[0].clone().into(),
+        arguments: words[1..].to_vec(),
+        directory: Some(config.directory()),
+        ..CommandLine::default()
+    };
     let advice = if rank.is_here { "" } else { "\n`mpi.remoteShell` says how another node is reached." };
-    let mut process = Spawn { directory: Some(config.directory()), ..spawn }
-        .start_transport(INTERRUPT_LINE)
-        .map_err(|why| error!("{why}{advice}"))?;
+    let mut process = Process::start_transport(line.command(), Role::Parent).map_err(|why| error!("{why}{advice}"))?;
     if !rank.is_here {
         // Remote shells differ in how they quote a command, so that is the one word `sh`.
         let script = format!("exec {}\n", relay.map(|word| shell_word(&word)).join(" "));
         let _ = process.stdin.write_all(script.as_bytes()).await;
     }
     let wish = wish(config)?;
-    let started = match tokio::time::timeout(PATIENCE, ask(&mut process, &wish)).await {
+    let started = match tokio::time::timeout(ANSWER_TIMEOUT, ask(&mut process, &wish)).await {
         Ok(Some(started)) => started.map_err(|why| error!("{why}"))?,
         failed => {
             let _ = tokio::time::timeout(Duration::from_secs(1), process.group.leader.wait()).await;
-            let what =
-                if failed.is_err() { format!("did not answer in {} s", PATIENCE.as_secs()) } else { "ended".into() };
+            let what = if failed.is_err() {
+                format!("did not answer in {} s", ANSWER_TIMEOUT.as_secs())
+            } else {
+                "ended".into()
+            };
             let said = Terminal::carried_by(process.stderr.take())?.read_rest();
             fail!("{}{advice}", format!("`{}` {what}.\n{said}", words.join(" ")).trim_end());
         }
     };
     let Started { debugger, program, arguments, directory, environment, handover, warnings } = started;
-    warnings.into_iter().for_each(|warning| drop(notifier.send(Notification::Message(warning + "\n"))));
+    for warning in warnings {
+        let _ = notifier.send(Notification::Message(warning + "\n"));
+    }
     process.name = debugger;
     let setup = Setup {
-        program: Some(Program::far(&program)),
+        program: Some(Program::remote(&program)),
         dump: None,
         invocation: Invocation { arguments, directory, environment, ..Invocation::default() },
         terminal: None,
@@ -80,7 +89,7 @@ fn wish(config: &Config) -> Result<Wish> {
 }
 
 async fn ask(process: &mut Process, wish: &Wish) -> Option<Result<Started, String>> {
-    while mi::read_line(&mut process.stdout, MAX_LINE).await? != GREETING.as_bytes() {}
+    while read_line(&mut process.stdout, MAX_LINE).await? != GREETING.as_bytes() {}
     process.stdin.write_all(messages::line(wish).as_bytes()).await.ok()?;
     messages::read(&mut process.stdout).await
 }
@@ -92,7 +101,7 @@ fn remote_shell(config: &Config, Arrival { host, slurm_job, .. }: &Arrival) -> R
     if !is_plain || host.is_empty() || host.starts_with('-') {
         fail!("{host:?} is no host name");
     }
-    let mut words = config.mpi_remote_shell.0.clone();
+    let mut words = config.mpi.as_ref().map(|mpi| mpi.remote_shell.clone()).unwrap_or_default();
     if words.is_empty() {
         words = if slurm_job.is_some() { SRUN } else { SSH }.split(' ').map(String::from).collect();
     } else if !words.iter().any(|word| word.contains(HOST)) {
@@ -128,7 +137,7 @@ mod tests {
 
     fn shell(mpi: Value, host: &str, slurm_job: Option<u64>) -> Result<String> {
         let arrival = Arrival { identity: None, host: host.into(), slurm_job, socket: None };
-        Ok(remote_shell(&Config::parse(&json!({"mpi": mpi}))?.0, &arrival)?.join(" "))
+        Ok(remote_shell(&Config::parse(&json!({"mpiLauncher": "mpirun", "mpi": mpi}))?.0, &arrival)?.join(" "))
     }
 
     #[test]

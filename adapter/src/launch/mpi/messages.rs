@@ -2,19 +2,17 @@
 
 use super::Identity;
 use crate::launch::handover::Handover;
+use crate::os::{Environment, streams::read_line};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use tokio::io::AsyncBufRead;
 
-/// Among the MI commands, these are for the stub.
-pub const INTERRUPT_LINE: &str = "#interrupt";
+/// Among the MI commands, this tells the stub the program's exit code.
 pub const EXIT_LINE: &str = "#exit ";
 /// The stub's first line, which a login script's output may precede.
 pub const GREETING: &str = "gpusan-dap:stub";
 pub const MAX_LINE: u64 = 16 << 20;
-
-pub type Environment = Vec<(String, Option<String>)>;
 
 /// Goes to the adapter's socket, or from another node through the job's output.
 #[derive(Serialize, Deserialize)]
@@ -61,7 +59,7 @@ pub fn line(message: &impl Serialize) -> String {
 }
 
 pub async fn read<T: DeserializeOwned>(input: &mut (impl AsyncBufRead + Unpin)) -> Option<T> {
-    serde_json::from_slice(&crate::mi::read_line(input, MAX_LINE).await?).ok()
+    serde_json::from_slice(&read_line(input, MAX_LINE).await?).ok()
 }
 
 /// A folder that only this user can enter, with a name that leaves room for a socket's.

@@ -15,7 +15,7 @@ pub use job::Job;
 pub use link::{RELAY_FLAG, relay};
 
 use super::program::{self, Program};
-use super::{Config, Launched, Window};
+use super::{Config, Host, Launched, Window};
 use crate::sources::Sources;
 use crate::target::Notifier;
 use crate::{Error, Result};
@@ -33,35 +33,10 @@ pub struct Rank {
 
 /// `rank 3` or `ranks 0-2, 5`. `ranks` must ascend.
 pub fn describe_ranks(ranks: &[u32]) -> String {
-    if ranks.is_empty() {
-        "any rank".into()
-    } else {
-        crate::model::lane_set::describe(ranks).replacen("lane", "rank", 1)
-    }
-}
-
-/// Whether the configuration is for an MPI job. It fails for keys that cannot go with that.
-pub fn is_job(config: &Config) -> Result<bool> {
-    if config.mpi_launcher.0.is_empty() {
-        if !config.mpi_ranks.0.is_empty() || !config.mpi_remote_shell.0.is_empty() {
-            fail!(r#"`mpi` needs a `launcher`, such as ["mpirun", "-n", "4"]"#);
-        }
-        return Ok(false);
-    }
-    let conflicts = [
-        (config.process_id.is_some(), "`processId`: attach to a rank as to any process"),
-        (config.core_dump_path.is_some(), "`coreDumpPath`"),
-        (config.server_address.is_some(), "`miDebuggerServerAddress`"),
-        (config.custom_launch_commands.is_some(), "`customLaunchSetupCommands`"),
-        (config.pipe_program.is_some(), "`pipeTransport`: run the adapter where the launcher is"),
-        (
-            config.sanitizer.and_then(super::Sanitizer::external_check).is_some() && config.sanitizer_report.is_none(),
-            "that `sanitizer`: run the tool under the launcher, and give its log as `sanitizerReport`",
-        ),
-    ];
-    match conflicts.iter().find(|(is_set, _)| *is_set) {
-        Some((_, key)) => fail!("`mpi` cannot be used with {key}"),
-        None => Ok(true),
+    match ranks {
+        [] => "any rank".into(),
+        [only] => format!("rank {only}"),
+        _ => format!("ranks {}", crate::model::lane_set::numbers(ranks)),
     }
 }
 
@@ -78,6 +53,7 @@ pub async fn start(
     (say, show): (impl Fn(&str), impl Fn(&str)),
     abandon: &CancellationToken,
 ) -> Result<(Job, Vec<Waiting>)> {
+    let mpi = config.mpi.as_ref().ok_or_else(|| error!("Set `mpi.launcher`"))?;
     let named = config.program.as_ref().ok_or_else(|| error!("`mpi` needs `program`"))?;
     let (directory, invocation) = (config.directory(), program::invocation(config)?);
     if !directory.is_dir() {
@@ -86,13 +62,13 @@ pub async fn start(
     Program::find(named, &directory, program::search_path(&invocation))?;
     let path = Some(directory.join(named)).filter(|beside| beside.is_file()).unwrap_or(named.clone());
     let meeting = Meeting::open()?;
-    let stub = if config.no_debug { Vec::new() } else { stub::command(meeting.folder(), &config.mpi_ranks.0)? };
+    let stub = if config.no_debug { Vec::new() } else { stub::command(meeting.folder(), &mpi.ranks)? };
     let command = [stub, vec![path.to_string_lossy().into_owned()], invocation.arguments.clone()].concat();
-    let job = Job::start(config, &invocation, command, window, meeting.mark())?;
+    let job = Job::start(config, mpi, &invocation, command, window, meeting.mark())?;
     if config.no_debug {
         return Ok((job, Vec::new()));
     }
-    let gathered = abandon.run_until_cancelled(meeting.gather(&job, &config.mpi_ranks.0, say, show)).await;
+    let gathered = abandon.run_until_cancelled(meeting.gather(&job, &mpi.ranks, say, show)).await;
     match gathered.unwrap_or(Err(Error::Cancelled)) {
         Ok(ranks) => Ok((job, ranks)),
         Err(cause) => {
@@ -115,8 +91,7 @@ impl Waiting {
         let launch = async {
             let linked = abandon.run_until_cancelled(link::open(config, self, &notifier)).await;
             let reached = linked.ok_or(Error::Cancelled)??;
-            // What is done for a program behind a transport suits one on another node too.
-            let config = Config { pipe_program: rank.host.as_ref().map(Into::into), ..config.clone() };
+            let config = Config { host: if self.is_here { Host::Local } else { Host::Node }, ..config.clone() };
             super::prepare(&config, sources, reached, None, notifier.clone(), abandon).await
         };
         match launch.await {
@@ -130,7 +105,9 @@ impl Waiting {
 impl Launched {
     /// Lets a rank's stub exit as its program did, which tells the launcher.
     pub async fn close_rank(&self, exit_code: Option<i32>) {
-        exit_code.iter().for_each(|code| self.mi.tell_transport(&format!("{}{code}", messages::EXIT_LINE)));
+        if let Some(code) = exit_code {
+            self.mi.tell_transport(&format!("{}{code}", messages::EXIT_LINE));
+        }
         self.close(None).await;
     }
 }

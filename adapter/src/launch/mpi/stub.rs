@@ -1,13 +1,14 @@
 //! What the launcher starts in each rank's place.
 
 use super::Identity;
-use super::messages::{self, Arrival, EXIT_LINE, GREETING, INTERRUPT_LINE, MAX_LINE, Started, Wish};
+use super::messages::{self, Arrival, EXIT_LINE, GREETING, MAX_LINE, Started, Wish};
 use crate::Result;
 use crate::launch::handover::{Handover, own_path};
 use crate::launch::setting::Variables;
 use crate::launch::setup::{Setup, Streams};
 use crate::launch::{Config, Words};
-use crate::mi::{self, Process};
+use crate::mi::{INTERRUPT_LINE, Process, SPARE_LINE};
+use crate::os::{signals::told_to_stop, streams::read_line};
 use nix::sys::signal::Signal;
 use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
@@ -24,7 +25,7 @@ pub const FLAG: &str = "--rank-stub";
 /// The name by which other nodes reach this one, where that is not its own.
 const HOST_VARIABLE: &str = "GPUSAN_DAP_HOST";
 const ALL: &str = "all";
-const EXIT_PATIENCE: Duration = Duration::from_secs(1);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The words that go between the launcher's and the program's. No `ranks` means all.
 pub(super) fn command(folder: &Path, ranks: &[u32]) -> Result<Vec<String>> {
@@ -56,7 +57,7 @@ pub async fn run(words: Vec<OsString>) -> ExitCode {
         arguments: Words(arguments.iter().map(|word| word.to_string_lossy().into()).collect()),
         ..Config::default()
     };
-    let mut ending = std::pin::pin!(mi::told_to_stop());
+    let mut ending = std::pin::pin!(told_to_stop());
     let met = tokio::select! {
         biased;
         () = &mut ending => None,
@@ -113,11 +114,13 @@ async fn serve(adapter: UnixStream, config: Config, ending: impl Future<Output =
     output.write_all(messages::line(&started).as_bytes()).await.ok()?;
     let Process { mut group, mut stdin, mut stdout, stderr, .. } = process?;
     tokio::task::spawn_local(async { tokio::io::copy(&mut stderr?, &mut tokio::io::stderr()).await.ok() });
-    let (exit_code, debugger) = (Cell::new(None), group.id);
+    let (exit_code, debugger) = (Cell::new(None), group.id.clone());
     let commands = async {
-        while let Some(mut line) = mi::read_line(&mut input, MAX_LINE).await {
+        while let Some(mut line) = read_line(&mut input, MAX_LINE).await {
             if line == INTERRUPT_LINE.as_bytes() {
                 debugger.signal_leader(Signal::SIGINT);
+            } else if line == SPARE_LINE.as_bytes() {
+                debugger.spare_descendants();
             } else if let Some(code) = line.strip_prefix(EXIT_LINE.as_bytes()) {
                 exit_code.set(String::from_utf8_lossy(code).parse().ok());
             } else {
@@ -141,12 +144,12 @@ async fn serve(adapter: UnixStream, config: Config, ending: impl Future<Output =
         group.leader.wait().await.ok()
     };
     // The adapter sees only the relay's end, which says nothing of why.
-    let why = match tokio::time::timeout(EXIT_PATIENCE, exit).await.ok().flatten() {
+    let why = match tokio::time::timeout(EXIT_TIMEOUT, exit).await.ok().flatten() {
         _ if is_told_to_end => Some("The launcher is ending the job, as it does when any rank fails.".into()),
         status => status.filter(|status| !status.success()).map(|status| format!("The debugger has died ({status}).")),
     };
     if let Some(why) = why {
-        let _ = tokio::time::timeout(EXIT_PATIENCE, output.write_all(format!("&\"{why}\\n\"\n").as_bytes())).await;
+        let _ = tokio::time::timeout(EXIT_TIMEOUT, output.write_all(format!("\n{why}\n").as_bytes())).await;
     }
     exit_code.get()
 }

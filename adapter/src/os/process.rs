@@ -1,0 +1,67 @@
+//! What `/proc` tells of a process on this machine.
+
+use nix::unistd::Pid;
+use procfs::process::{MMapPath, ProcState, Process, Stat};
+use std::io::Read;
+use std::path::PathBuf;
+
+pub(super) fn open(pid: u32) -> Option<Process> {
+    Process::new(pid.try_into().ok()?).ok()
+}
+
+pub(super) fn all() -> impl Iterator<Item = Process> {
+    procfs::process::all_processes().into_iter().flatten().flatten()
+}
+
+pub(super) fn in_session(leader: Pid) -> impl Iterator<Item = (Process, Stat)> {
+    let with_stat = |process: Process| process.stat().ok().map(|stat| (process, stat));
+    all().filter_map(with_stat).filter(move |(_, stat)| stat.session == leader.as_raw())
+}
+
+pub fn exists(pid: u32) -> bool {
+    open(pid).is_some()
+}
+
+/// A path that opens the process's executable, even if that has been deleted or is in a container.
+pub fn executable(pid: u32) -> PathBuf {
+    format!("/proc/{pid}/exe").into()
+}
+
+pub fn working_directory(pid: u32) -> Option<PathBuf> {
+    open(pid)?.cwd().ok()
+}
+
+pub fn mapped_files(pid: u32) -> Vec<PathBuf> {
+    let maps = open(pid).and_then(|process| process.maps().ok()).into_iter().flatten();
+    maps.filter_map(|map| if let MMapPath::Path(path) = map.pathname { Some(path) } else { None }).collect()
+}
+
+/// Where the `NAME=value` of one of the variables that the process started with is in its memory.
+pub fn variable_address(pid: u32, name: &str) -> Option<u64> {
+    let (process, prefix, mut block) = (open(pid)?, format!("{name}="), Vec::new());
+    process.open_relative("environ").ok()?.read_to_end(&mut block).ok()?;
+    let before = block.split_inclusive(|byte| *byte == 0).take_while(|entry| !entry.starts_with(prefix.as_bytes()));
+    Some(process.stat().ok()?.env_start? + before.map(|entry| entry.len() as u64).sum::<u64>())
+}
+
+/// What the processes of a session are doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Activity {
+    /// Grows with processor time and with input.
+    pub work: u64,
+    pub wants_processor_or_disk: bool,
+    pub is_suspended: bool,
+}
+
+impl Activity {
+    pub(super) fn of_session(leader: Pid) -> Self {
+        let mut total = Self::default();
+        for (process, stat) in in_session(leader) {
+            let (state, children) = (stat.state().ok(), (stat.cutime + stat.cstime).unsigned_abs());
+            total.work += stat.utime + stat.stime + children + process.io().map_or(0, |io| io.rchar);
+            total.wants_processor_or_disk |= matches!(state, Some(ProcState::Running | ProcState::Waiting));
+            total.is_suspended |= state == Some(ProcState::Stopped);
+        }
+        total
+    }
+}
