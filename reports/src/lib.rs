@@ -32,7 +32,9 @@ mod text;
 
 pub use advice::advice_for_output;
 pub use command::{Format, Outcome, run_report};
+pub use input::Compression;
 pub use model::{
     Access, Coordinates, Dim3, Finding, Frame, Region, Report, Role, Severity, Stack, Tool, UnrecognisedLine, WorkItem,
 };
 pub use parser::{Parser, parse};
+pub use render::source::is_source_file;

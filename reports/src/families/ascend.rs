@@ -58,6 +58,14 @@ pub fn open(text: &str) -> Option<Opening> {
     Some(report(finding))
 }
 
+pub fn is_known_header(text: &str) -> bool {
+    const OTHERS: &[&str] = &["misaligned access", "out of bounds", "uninitialized read", "Redundant ", "Unpaired "];
+    let what = text.strip_prefix("ERROR: ").or_else(|| text.strip_prefix("WARNING: "));
+    host::is_leak(text)
+        || what
+            .is_some_and(|what| KINDS.iter().any(|(start, _)| what.starts_with(start)) || starts_with_any(what, OTHERS))
+}
+
 pub fn open_alone(text: &str) -> Opening {
     if host::is_leak(text) {
         let mut finding = Finding::new(Tool::MsSanitizer, "", "");

@@ -60,6 +60,15 @@ impl Opening {
     }
 }
 
+/// Whose header this is, of the two tools that mark their lines with `=`. A banner of the program's is neither's.
+pub fn by_header(text: &str) -> Option<Family> {
+    match () {
+        () if ascend::is_known_header(text) && !text.contains("__shared__") => Some(Family::Ascend),
+        () if nvidia::is_known_header(text) => Some(Family::Nvidia),
+        () => None,
+    }
+}
+
 /// Judges a line that cannot continue a report. `None` if it might.
 pub fn open(family: Family, text: &str, indent: Option<usize>) -> Option<Opening> {
     match family {

@@ -1,16 +1,11 @@
-//! Recognises UTF-16, which PowerShell's `>` writes, and compressed files.
+//! Recognises UTF-16, which PowerShell's `>` writes.
 
 use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE};
 
+use super::Compression;
+
 const SNIFF_BYTES: usize = 64;
 const PIECE_BYTES: usize = 64 * 1024;
-const ARCHIVES: &[(&[u8], &str)] = &[
-    (b"\x1f\x8b\x08", "gzip"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"\xfd7zXZ\0", "xz"),
-    (b"BZh91AY&SY", "bzip2"),
-    (b"PK\x03\x04", "zip"),
-];
 
 #[derive(Default)]
 pub struct Transcoder {
@@ -43,8 +38,8 @@ impl Transcoder {
         }
     }
 
-    pub fn compression(&self) -> Option<&'static str> {
-        ARCHIVES.iter().find(|(magic, _)| self.head.starts_with(magic)).map(|&(_, name)| name)
+    pub fn compression(&self) -> Option<Compression> {
+        Compression::of(&self.head)
     }
 
     fn convert(&mut self, bytes: &[u8], emit: &mut impl FnMut(&[u8])) {

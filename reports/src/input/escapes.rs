@@ -17,7 +17,9 @@ pub fn plain<'a>(line: &'a [u8], buffer: &'a mut String) -> &'a str {
     let mut chars = text.chars().peekable();
     while let Some(next) = chars.next() {
         match next {
-            ESCAPE => skip_sequence(&mut chars),
+            ESCAPE => buffer.extend(skip_sequence(&mut chars).then_some(' ')),
+            // A spinner steps back over itself.
+            '\x08' => drop(buffer.pop()),
             '\t' => buffer.push_str("    "),
             '\u{a0}' => buffer.push(' '),
             '\u{feff}' | '\u{200b}' => {}
@@ -29,11 +31,13 @@ pub fn plain<'a>(line: &'a [u8], buffer: &'a mut String) -> &'a str {
 }
 
 /// Unlike a terminal's state machine, this ends with the line, so that a stray escape cannot hide a report.
-fn skip_sequence(chars: &mut Peekable<Chars<'_>>) {
+/// Returns whether the sequence goes back in the line, as a progress bar does, which parts the words around it.
+fn skip_sequence(chars: &mut Peekable<Chars<'_>>) -> bool {
     match chars.next_if(|next| "[]_()".contains(*next)) {
         Some('[') => {
-            while chars.next_if(|next| ('0'..='?').contains(next)).is_some() {}
-            chars.next_if(|next| ('@'..='~').contains(next));
+            let parameter = std::iter::from_fn(|| chars.next_if(|next| ('0'..='?').contains(next))).last();
+            let action = chars.next_if(|next| ('@'..='~').contains(next));
+            return matches!((parameter, action), (_, Some('D' | 'G')) | (Some('1' | '2'), Some('K')));
         }
         Some(']' | '_') => {
             let terminator = chars.find(|&next| next == '\x07' || next == ESCAPE);
@@ -42,4 +46,5 @@ fn skip_sequence(chars: &mut Peekable<Chars<'_>>) {
         Some(_) => drop(chars.next()),
         None => {}
     }
+    false
 }

@@ -3,7 +3,7 @@
 mod human;
 mod json;
 mod sarif;
-mod source;
+pub(crate) mod source;
 
 use std::path::{Path, PathBuf};
 

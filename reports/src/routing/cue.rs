@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Match, MatchKind};
 
-use crate::families::Family;
+use super::progress;
+use crate::families::{self, Family};
 use crate::text::{self, drop_digits, skip_digits};
 
 #[derive(Clone, Copy)]
@@ -113,7 +114,7 @@ fn is_bare_number(text: &str) -> bool {
     text.strip_prefix('#').is_some_and(|number| !text::starts_with_any(skip_digits(number), &[" 0x", " in "]))
 }
 
-/// Six `=` are Ascend's and nine are NVIDIA's. More are NVIDIA's too if a progress bar ran into them.
+/// Six `=` are Ascend's and nine are NVIDIA's. If a progress bar ran into them, only a known header tells whose.
 fn marked<'a>(head: &'a str, rest: &'a str) -> Option<Cue<'a>> {
     let prefix = head.trim_end_matches('=');
     let padded = rest.get(MARKER.len()..)?;
@@ -123,8 +124,7 @@ fn marked<'a>(head: &'a str, rest: &'a str) -> Option<Cue<'a>> {
         _ if text.ends_with("===") => return None,
         0 => Family::Ascend,
         3 => Family::Nvidia,
-        4.. if text::starts_with_any(text, &["Invalid __", "Uninitialized __", "Program hit "]) => Family::Nvidia,
-        _ => return None,
+        _ => families::by_header(text)?,
     };
     Some(Cue { family, prefix, text, indent: Some(padded.len() - text.len()) })
 }
@@ -168,8 +168,7 @@ fn source_location(head: &str, _: &str) -> Option<usize> {
         return Some(prefix.len());
     }
     let (file, ..) = text::line_suffix(head)?;
-    let path = &file[text::path_start(file)..];
-    let path = path.rsplit(['>', '|']).next()?;
+    let path = progress::last_path(file);
     let path = path.rsplit_once("]:").map_or(path, |(_, path)| path);
     let path = skip_digits(path).strip_prefix(':').unwrap_or(path);
     Some(file.len() - path.len())

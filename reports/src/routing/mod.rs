@@ -2,6 +2,7 @@
 
 mod cue;
 mod prefix;
+mod progress;
 mod streams;
 mod unmarked;
 mod wrapped;

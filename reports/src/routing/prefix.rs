@@ -54,11 +54,19 @@ pub fn rank(key: &str) -> Option<u32> {
         r"(?:^|[ >\]])\[([0-9]+)\](?:$| )",
         r"(?:^|[ >\]|])([0-9]+):(?:$| )",
     ];
+    const COUNTED: [&str; 10] =
+        ["epoch", "step", "iter", "iteration", "batch", "episode", "round", "trial", "fold", "timestep"];
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| TAGS.iter().flat_map(|tag| Regex::new(tag)).collect());
     if !key.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    let tag = PATTERNS.iter().find_map(|pattern| pattern.find(key))?.as_str();
+    // `Epoch 3: 45%` is a progress bar's label.
+    let is_count = |tag: &regex::Match| {
+        COUNTED
+            .iter()
+            .any(|word| text::last_word(&key[..tag.start()]).trim_start_matches('[').eq_ignore_ascii_case(word))
+    };
+    let tag = PATTERNS.iter().find_map(|pattern| pattern.find_iter(key).find(|tag| !is_count(tag)))?.as_str();
     text::decimal(tag.trim_start_matches(|c: char| !c.is_ascii_digit()))?.try_into().ok()
 }
 

@@ -1,6 +1,6 @@
-use gpusan_reports::{Parser, Report, parse};
+use gpusan_reports::{Finding, Parser, Report, parse};
 
-use crate::samples::{report_of, text};
+use crate::samples::{all, report_of, text};
 
 #[test]
 fn ordinary_output_is_no_report() {
@@ -104,5 +104,102 @@ fn an_unknown_header_is_quoted_or_becomes_a_finding() {
     }
     for header in ["==7==ERROR: NovelSanitizer: odd-thing on address 0x10", "====== ERROR: odd thing of size 4"] {
         assert_eq!(report_of(header).findings[0].kind, "odd-thing");
+    }
+}
+
+/// Output that ends with no newline.
+const PROGRESS: [&str; 19] = [
+    "\r 45%|####   | 45/100 [00:03<00:04, 12.1it/s]",
+    "\rEpoch 3: 45%|████▌     | 45/100 [00:03<00:04,  1.20s/it, loss=0.31]",
+    "Epoch 3: 100%|██████████|",
+    "45/100 [=====>........] - ETA: 3s - 5ms/step",
+    "[=====>    ]",
+    "[#####     ] 45%",
+    "step 45/100 45%",
+    "[45/100]",
+    "Solving (45%)",
+    "[INFO]",
+    "Loading...",
+    "......",
+    "━━━━━━━━╸━━━━━ 1.2 MB/s",
+    "⠙",
+    "==========",
+    "##########",
+    "working |\x08/\x08-\x08",
+    "45 / 100 ",
+    "step 9\x1b[2K\x1b[1G",
+];
+
+#[test]
+fn progress_before_a_report_of_any_family_changes_no_finding() {
+    let findings = |log: &str| -> Vec<_> {
+        report_of(log).findings.into_iter().map(|finding| Finding { log_line: 0, ..finding }).collect()
+    };
+    let mut wrong = Vec::new();
+    for log in all().into_iter().filter(|log| !log.contains("<ComputeSanitizerOutput")) {
+        let expected = findings(&log);
+        let starts: Vec<_> = report_of(&log).findings.iter().map(|finding| finding.log_line).collect();
+        // Behind a longer row of `=`, a header that is not known could as well be the program's banner.
+        for output in PROGRESS.into_iter().filter(|output| !(output.ends_with('=') && log.contains("sneezed"))) {
+            let behind =
+                |(line, number): (&str, u64)| [if starts.contains(&number) { output } else { "" }, line, "\n"].concat();
+            let found = findings(&log.lines().zip(1..).map(behind).collect::<String>());
+            if found != expected {
+                wrong.push(format!("{output:?} before {:.60}", log.lines().nth(starts[0] as usize - 1).unwrap()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_eq!(report_of("============ Hardware summary\n============ ERROR: no input\n"), Report::default());
+}
+
+#[test]
+fn a_path_keeps_its_own_odd_letters_and_loses_what_precedes_it() {
+    let file = |text: &str| {
+        let report = report_of(&format!("{text}:29:9: runtime error: division by zero\n"));
+        report.findings[0].file().unwrap().to_owned()
+    };
+    for path in [
+        "a.c",
+        "../src/a.c",
+        "/home/u/git/src/a.c",
+        "/my [old] dir (2)/64bit/src/a[1].c",
+        "/home/.../tests/iter.c",
+        "/env/pkg==1.2/50%/my%20dir/kernels/step.c",
+    ] {
+        assert_eq!(file(path), path);
+        for output in [PROGRESS[0], PROGRESS[1], PROGRESS[5], PROGRESS[7]] {
+            assert_eq!(file(&format!("{output}{path}")), path, "behind {output:?}");
+        }
+    }
+    assert_eq!(file("reading /data/in.bin a.c"), "a.c");
+}
+
+#[test]
+fn every_kind_of_compressed_log_is_refused() {
+    // Bytes as even as compressed ones are.
+    let packed: Vec<_> =
+        (1..400_u32).map(|at| at.wrapping_mul(at).wrapping_mul(2_654_435_761).to_be_bytes()[0]).collect();
+    let refusal = |start: &[u8]| parse(&[start, &packed].concat()[..]).unwrap_err().to_string();
+    for (start, name) in [
+        (&b"BZh11AY&SY"[..], "bzip2"),
+        (b"\x5d\0\0\x80\0", "lzma"),
+        (b"\x04\x22\x4d\x18", "lz4"),
+        (b"\x50\x2a\x4d\x18", "zstd"),
+        (b"\x1f\x9d\x90", "compress"),
+        (b"\x78\x9c", "zlib"),
+        (b"7z\xbc\xaf\x27\x1c", "7z"),
+        (b"LZIP\x01", "lzip"),
+    ] {
+        assert!(refusal(start).contains(&format!("compressed with {name};")), "{name}");
+    }
+    // Brotli and raw deflate have no signature, and a tar file has its members' further in.
+    for start in [&[][..], &[0; 512]] {
+        assert!(refusal(start).contains("not text"));
+    }
+    let log = text("nvidia/uninit.log");
+    assert_eq!(parse(&[&packed, &b"\n"[..], log.as_bytes()].concat()[..]).unwrap().findings.len(), 1);
+    for plain in [&b"BZh is a word\n"[..], b"\x93\xfa\x96\x7b\x8c\xea\n", b"ok\x07\x08\x08\x1b[0m\0\0\0\n", b""] {
+        assert_eq!(parse(plain).unwrap(), Report::default());
     }
 }

@@ -86,3 +86,19 @@ fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_does_not() {
         |kind| run_report(&path("nvidia/race.log"), Format::Json, false, &|_| None, Failing(kind)).exit_status();
     assert_eq!([io::ErrorKind::BrokenPipe, io::ErrorKind::StorageFull].map(status), [1, 2]);
 }
+
+#[test]
+fn only_a_source_file_is_quoted_wherever_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let is_quoted = |name: &str| {
+        run(&path("nvidia/uninit.log"), Format::Human, false, Some(&folder.path().join(name))).1.contains("MADE-UP")
+    };
+    for name in ["private.txt", "id_rsa", ".env", "k.cu.bak", "k.cu", "solver.F90"] {
+        fs::write(folder.path().join(name), "MADE-UP\n".repeat(30)).unwrap();
+    }
+    for (link, file) in [("link.cu", "private.txt"), ("alias.cu", "k.cu")] {
+        std::os::unix::fs::symlink(file, folder.path().join(link)).unwrap();
+    }
+    assert_eq!(["private.txt", "id_rsa", ".env", "k.cu.bak", "link.cu"].map(is_quoted), [false; 5]);
+    assert_eq!(["k.cu", "solver.F90", "alias.cu"].map(is_quoted), [true; 3]);
+}

@@ -40,6 +40,12 @@ pub fn open(text: &str, indent: Option<usize>) -> Option<Opening> {
     Some(if header.is_known || indent.is_some() { Opening::of(NvidiaReport::new(header)) } else { Opening::Chatter })
 }
 
+pub fn is_known_header(text: &str) -> bool {
+    let could_be_title = starts_with_any(text, &["Hardware ", "Race condition"])
+        && !contains_any(text, &["exception", "overflow", "detected"]);
+    !could_be_title && header::parse(text).is_known
+}
+
 pub fn open_alone(text: &str) -> Opening {
     let lost_its_header = starts_with_any(text, &["at ", "by thread", "and ", "Read Thread", "Write Thread"]);
     if lost_its_header { Opening::Unrecognised } else { Opening::Chatter }
