@@ -1,13 +1,13 @@
 //! The launch keys that messages name. On the command line the same settings are options, or arguments.
 
-use std::cell::Cell;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-thread_local!(static IS_COMMAND_LINE: Cell<bool> = const { Cell::new(false) });
+static IS_COMMAND_LINE: AtomicBool = AtomicBool::new(false);
 
 /// From now on, messages name options and not launch keys.
 pub fn spell_as_options() {
-    IS_COMMAND_LINE.set(true);
+    IS_COMMAND_LINE.store(true, Relaxed);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub enum Key {
 impl Key {
     /// How to give the setting a value, as a clause: "set `sourceFileMap`".
     pub fn remedy(self) -> String {
-        match (self, IS_COMMAND_LINE.get()) {
+        match (self, IS_COMMAND_LINE.load(Relaxed)) {
             (Self::Program, false) => format!("set {self} to"),
             (Self::Program, true) => "name".into(),
             (Self::SourceFileMap, true) => "run in the folder of the right one".into(),
@@ -40,6 +40,6 @@ impl fmt::Display for Key {
             Self::PreciseMemory => ("`\"preciseMemory\": true`", "--precise-memory"),
             Self::SourceFileMap => ("`sourceFileMap`", "the working directory"),
         };
-        f.write_str(if IS_COMMAND_LINE.get() { option } else { key })
+        f.write_str(if IS_COMMAND_LINE.load(Relaxed) { option } else { key })
     }
 }

@@ -15,6 +15,7 @@ macro_rules! regex {
 #[macro_use]
 mod error;
 
+mod binary;
 mod cli;
 mod console;
 mod debugger;

@@ -16,7 +16,7 @@ pub struct Server {
 
 impl Server {
     /// With no job it waits to be given a program.
-    fn start(job: Option<&str>) -> Self {
+    pub fn start(job: Option<&str>) -> Self {
         Self::start_with(job.map(|job| (subject(), job)))
     }
 

@@ -114,6 +114,17 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// A `pipeTransport` that stays on this machine.
+pub fn through_pipe(gdb: &Path) -> Value {
+    json!({"pipeTransport": {"pipeProgram": "/usr/bin/env", "debuggerPath": gdb}})
+}
+
+/// The program is started under gdb and with no debugger, each here and behind a transport.
+pub fn each_way_to_start() -> [Value; 4] {
+    let (pipe, no_debug) = (through_pipe(&tools::gdb()), json!({"noDebug": true}));
+    [json!({}), no_debug.clone(), pipe.clone(), with(pipe, no_debug)]
+}
+
 /// An executable shell script.
 pub fn script(folder: &Path, name: &str, body: &str) -> PathBuf {
     let path = folder.join(name);

@@ -19,19 +19,19 @@ fn line(comment: &str) -> usize {
     text.lines().position(|line| line.ends_with(&format!("// {comment}"))).unwrap() + 1
 }
 
-fn triage(options: &[&str]) -> Command {
+pub fn triage(options: &[&str]) -> Command {
     let mut command = Command::new(tools::adapter());
     command.arg("triage").args(options).env("PATH", tools::search_path());
     command
 }
 
-fn run(command: &mut Command) -> (i32, String, String) {
+pub fn run(command: &mut Command) -> (i32, String, String) {
     let output = command.output().unwrap();
     let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     (output.status.code().unwrap(), out, errors)
 }
 
-fn verdict(command: &mut Command) -> (i32, Value) {
+pub fn verdict(command: &mut Command) -> (i32, Value) {
     let (status, out, errors) = run(command);
     (status, serde_json::from_str(&out).unwrap_or_else(|_| panic!("no JSON in: {out}\n{errors}")))
 }

@@ -1,7 +1,7 @@
 //! clang's offload bundles, of which `.hip_fatbin` holds one for each source file.
 
-use super::image::{Image, MAX_SIZE, number, parse_code_object, unzstd};
-use crate::doctor::Vendor;
+use super::device_code::{Image, MAX_SIZE, number, parse_code_object, unzstd};
+use crate::vendor::Vendor;
 use memchr::memmem;
 
 const PLAIN: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";

@@ -1,11 +1,10 @@
 //! The pieces of device code in a file.
 
-use super::{amd_bundle, nvidia_fatbin};
-use crate::doctor::Vendor;
+use super::{amd_bundle, elf, nvidia_fatbin};
 use crate::model::number::little_endian;
-use object::elf::{EM_AMDGPU, EM_CUDA};
+use crate::vendor::{Vendor, amd, nvidia};
 use object::read::elf::{ElfFile64, FileHeader};
-use object::{Endianness, Object, ObjectSection, ReadCache, ReadRef, SectionKind};
+use object::{Endianness, Object, ObjectSection, ReadRef, SectionKind};
 use regex::bytes::Regex;
 use std::io::Read;
 use std::path::Path;
@@ -65,15 +64,15 @@ pub fn vendor_of_gpu(gpu: &str) -> Vendor {
     if gpu.starts_with("gfx") { Vendor::Amd } else { Vendor::Nvidia }
 }
 
-pub fn all_in(path: &Path) -> Vec<Image> {
-    let Ok(data) = std::fs::File::open(path).map(ReadCache::new) else { return Vec::new() };
+pub fn images_in(path: &Path) -> Vec<Image> {
+    let Ok(data) = elf::open(path) else { return Vec::new() };
     let Ok(file) = ElfFile64::<Endianness, _>::parse(&data) else { return Vec::new() };
     let mut images = Vec::from_iter(code_object(&file));
     for section in file.sections() {
         let bytes = || section.data().unwrap_or_default();
         match section.name().unwrap_or_default() {
-            ".hip_fatbin" => images.extend(amd_bundle::images(bytes())),
-            ".nv_fatbin" => images.extend(nvidia_fatbin::images(bytes())),
+            amd::FAT_BINARY_SECTION => images.extend(amd_bundle::images(bytes())),
+            nvidia::FAT_BINARY_SECTION => images.extend(nvidia_fatbin::images(bytes())),
             // OpenMP's container holds whole code objects.
             ".llvm.offloading" => {
                 let bytes = bytes();
@@ -98,18 +97,18 @@ pub fn parse_code_object(bytes: &[u8]) -> Option<Image> {
 /// `None` for host code, and for the empty object that nvcc's linker adds.
 fn code_object<'a>(file: &ElfFile64<'a, Endianness, impl ReadRef<'a>>) -> Option<Image> {
     let (header, endian) = (file.elf_header(), file.endian());
-    let (vendor, target) = match header.e_machine(endian) {
-        EM_AMDGPU => {
+    let (vendor, target) = match Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)))? {
+        Vendor::Amd => {
             let notes = file.section_by_name(".note").and_then(|notes| notes.data().ok()).unwrap_or_default();
             let found = AMD_TARGET.as_ref()?.captures(notes);
             (Vendor::Amd, found.map_or(UNKNOWN_TARGET.into(), |found| String::from_utf8_lossy(&found[1]).into()))
         }
         // The number moved up by a byte in version 8 of the ABI.
-        EM_CUDA => (
+        Vendor::Nvidia => (
             Vendor::Nvidia,
             format!("sm_{}", header.e_flags(endian).to_le_bytes()[usize::from(header.e_ident().abi_version >= 8)]),
         ),
-        _ => return None,
+        Vendor::Intel => return None,
     };
     file.sections().find(|section| section.kind() == SectionKind::Text && section.size() > 0)?;
     let section = |name| file.section_by_name(name).filter(|section| section.size() > 0);

@@ -1,60 +1,16 @@
-//! What a program or a dump is, from its ELF headers.
+//! Whose a core dump is, and whether it is whole.
 
+use super::elf::Header;
 use crate::Result;
 use crate::key::Key;
-use crate::os::process;
+use crate::os::files;
 use crate::vendor::Vendor;
-use object::elf::{DT_NEEDED, ET_CORE, FileHeader64};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
+use gpusan_reports::Compression;
+use object::elf::ET_CORE;
+use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, ReadRef};
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-
-type Header = FileHeader64<Endianness>;
-
-const ARCHIVES: [(&[u8], &str); 4] =
-    [(b"\xfd7zXZ", "xz -d"), (b"\x1f\x8b", "gunzip"), (b"\x28\xb5\x2f\xfd", "zstd -d"), (b"BZh", "bunzip2")];
-
-/// The debugger for the device code that a program holds or links.
-pub fn vendor_of_program(path: &Path) -> Option<Vendor> {
-    let data = &ReadCache::new(File::open(path).ok()?);
-    let header = Header::parse(data).ok()?;
-    let endian = header.endian().ok()?;
-    let sections = header.sections(endian, data).ok()?;
-    let has_section = |name: &&str| sections.section_by_name(endian, name.as_bytes()).is_some();
-    let libraries = dynamic_strings(&sections, endian, data, &[DT_NEEDED]);
-    let is_linked = |name: &&str| libraries.iter().any(|library| library.starts_with(name));
-    Vendor::find(|facts| facts.sections.iter().any(has_section))
-        .or(Vendor::find(|facts| facts.libraries.iter().any(is_linked)))
-}
-
-/// The values of the dynamic section's entries that have one of these tags.
-pub fn dynamic_strings<'a, Data: ReadRef<'a>>(
-    sections: &SectionTable<'a, Header, Data>,
-    endian: Endianness,
-    data: Data,
-    tags: &[u32],
-) -> Vec<String> {
-    let read = || {
-        let (entries, strings) = sections.dynamic(endian, data).ok()??;
-        let strings = sections.strings(endian, data, strings).ok()?;
-        let wanted = entries.iter().filter(|entry| entry.tag32(endian).is_some_and(|tag| tags.contains(&tag)));
-        let values = wanted.filter_map(|entry| strings.get(entry.val32(endian)?).ok());
-        Some(values.map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect())
-    };
-    read().unwrap_or_default()
-}
-
-/// The vendor of the device code of a running process.
-pub fn vendor_of_process(pid: u32) -> Option<Vendor> {
-    vendor_of_program(&process::executable(pid)).or_else(|| vendor_of_libraries(&process::mapped_files(pid)))
-}
-
-fn vendor_of_libraries(files: &[PathBuf]) -> Option<Vendor> {
-    let names: Vec<_> = files.iter().filter_map(|file| file.file_name()?.to_str()).collect();
-    Vendor::find(|facts| facts.libraries.iter().any(|library| names.iter().any(|name| name.starts_with(library))))
-}
 
 pub struct Dump {
     pub path: PathBuf,
@@ -77,9 +33,9 @@ impl Dump {
     pub fn read(path: &Path) -> Result<Self> {
         let shown = path.display();
         let unreadable = |cause| error!("Cannot read {} {shown}: {cause}", Key::CoreDumpPath);
-        let file = File::open(path).map_err(unreadable)?;
+        let file = files::open(path).map_err(unreadable)?;
         let mut magic = Vec::new();
-        (&file).take(8).read_to_end(&mut magic).map_err(unreadable)?;
+        (&file).take(Self::HEADER_SIZE as u64).read_to_end(&mut magic).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         let data = &ReadCache::new(file);
         let (header, endian) = dump_header(path, data, &magic)?;
@@ -109,7 +65,7 @@ impl Dump {
 
 fn dump_header<'a>(path: &Path, data: impl ReadRef<'a>, start: &[u8]) -> Result<(&'a Header, Endianness)> {
     let shown = path.display();
-    if let Some((_, tool)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
+    if let Some(Compression { tool, .. }) = Compression::of(start) {
         fail!("{shown} is compressed: unpack it with `{tool}` first");
     }
     if b"\x7fELF\x02".iter().zip(start).all(|(a, b)| a == b)
@@ -124,17 +80,4 @@ fn dump_header<'a>(path: &Path, data: impl ReadRef<'a>, start: &[u8]) -> Result<
         fail!("{shown} is not a core dump: it is a program or a library");
     }
     Ok((header, endian))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_process_is_known_by_the_libraries_that_it_has_mapped() {
-        let vendor = |library: &str| vendor_of_libraries(&["/usr/bin/python3".into(), library.into()]);
-        assert_eq!(vendor("/my env/torch/lib/libamdhip64.so.7"), Some(Vendor::Amd));
-        assert_eq!(vendor("/usr/lib/libcuda.so.580.65 (deleted)"), Some(Vendor::Nvidia));
-        assert_eq!(vendor("/src/libcudart/libm.so.6"), None);
-    }
 }

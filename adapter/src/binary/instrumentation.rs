@@ -1,9 +1,9 @@
 //! Which sanitizers a program was built with, and which runtimes it uses, from its ELF file.
 
+use super::elf::{self, Sections};
+use super::{Xnack, amd_bundle};
+use crate::vendor::{Vendor, amd, ascend};
 use memchr::memmem;
-use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSection, ReadCache};
-use std::fs::File;
 use std::path::Path;
 
 /// A larger section is not worth the launch's time.
@@ -58,10 +58,9 @@ pub struct Instrumentation {
     /// ROCm's device ASan reports through the host's, so it is among these.
     pub host: Vec<Check>,
     pub intel_device: Option<Check>,
-    pub uses_rocm: bool,
+    vendors: Vec<Vendor>,
     /// It has AMD device code, and none of it is for `xnack+`, so that code is not checked.
     pub lacks_xnack: bool,
-    pub uses_intel: bool,
     pub uses_openmp_offload: bool,
     pub uses_mpi: bool,
     pub uses_ascend: bool,
@@ -70,12 +69,9 @@ pub struct Instrumentation {
 impl Instrumentation {
     /// `preloaded` is `LD_PRELOAD`, by which an interpreter gets a sanitizer.
     pub fn read(program: &Path, preloaded: &str) -> Option<Self> {
-        let data = &ReadCache::new(program.is_file().then(|| File::open(program))?.ok()?);
-        let file = ElfFile64::<Endianness, _>::parse(data).ok()?;
-        let sections = |is_wanted: fn(&str) -> bool| -> Vec<&[u8]> {
-            let wanted = file.sections().filter(|section| section.name().is_ok_and(is_wanted));
-            wanted.filter(|section| section.size() <= MAX_SECTION_BYTES).flat_map(|section| section.data()).collect()
-        };
+        let data = &elf::open(program).ok()?;
+        let table = Sections::parse(data).ok()?;
+        let sections = |is_wanted: fn(&str) -> bool| table.contents(is_wanted, MAX_SECTION_BYTES);
         let mut names = sections(|name| matches!(name, ".dynstr" | ".strtab"));
         names.push(preloaded.as_bytes());
         let links = |wanted: &[&str]| wanted.iter().any(|name| names.iter().any(|table| has(table, name)));
@@ -98,27 +94,32 @@ impl Instrumentation {
         ];
         let intel_device = marks.into_iter().find(|(_, mark)| holds(mark)).map(|(check, _)| check);
 
-        let bundles = if host.contains(&Check::Address) { sections(|name| name == ".hip_fatbin") } else { Vec::new() };
-        // A compressed bundle does not show its targets.
-        let shows_targets = bundles.iter().any(|bundle| bundle.starts_with(b"__CLANG_OFFLOAD_BUNDLE__"));
+        let has_asan = host.contains(&Check::Address);
+        let bundles = if has_asan { sections(|name| name == amd::FAT_BINARY_SECTION) } else { Vec::new() };
+        let amd_code: Vec<_> = bundles.iter().flat_map(|bundle| amd_bundle::images(bundle)).collect();
+        let has_code = |vendor| match vendor {
+            Vendor::Amd => !bundles.is_empty() || holds("amdgcn-amd-amdhsa"),
+            Vendor::Intel => intel_device.is_some() || holds("spir64"),
+            Vendor::Nvidia => false,
+        };
         Some(Self {
             host,
             intel_device,
-            uses_rocm: !bundles.is_empty()
-                || links(&["libamdhip64.so", "libhiprtc.so", "libhsa-runtime64.so"])
-                || holds("amdgcn-amd-amdhsa"),
-            lacks_xnack: shows_targets && !bundles.iter().any(|bundle| has(bundle, "xnack+")),
-            uses_intel: intel_device.is_some()
-                || links(&["libsycl.so", "libze_loader.so", "libur_loader.so"])
-                || holds("spir64"),
+            vendors: Vendor::ALL.into_iter().filter(|it| has_code(*it) || links(it.facts().libraries)).collect(),
+            lacks_xnack: Xnack::of(&amd_code).is_absent(),
             uses_openmp_offload,
             uses_mpi: links(&["libmpi.so", "libmpich", "libmpi_", "libmpifort.so", "libfabric.so"]),
-            uses_ascend: links(&[crate::vendor::ascend::LIBRARY]),
+            uses_ascend: links(&[ascend::LIBRARY]),
         })
     }
 
+    /// Whether the program names a vendor's runtime, or has offloaded code for it.
+    pub fn uses(&self, vendor: Vendor) -> bool {
+        self.vendors.contains(&vendor)
+    }
+
     pub fn has_rocm_asan(&self) -> bool {
-        self.uses_rocm && self.host.contains(&Check::Address)
+        self.uses(Vendor::Amd) && self.host.contains(&Check::Address)
     }
 
     /// Empty for an ordinary program.

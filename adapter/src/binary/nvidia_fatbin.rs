@@ -1,7 +1,7 @@
 //! nvcc's fat binaries, of which `.nv_fatbin` holds one for each source file.
 
-use super::image::{Detail, Image, MAX_SIZE, number, parse_code_object, unzstd};
-use crate::doctor::Vendor;
+use super::device_code::{Detail, Image, MAX_SIZE, number, parse_code_object, unzstd};
+use crate::vendor::Vendor;
 use memchr::memmem;
 
 const MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();

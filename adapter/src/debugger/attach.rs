@@ -1,7 +1,7 @@
 //! Processes that the debugger did not start, and machines that it is not on.
 
 use super::Debugger;
-use super::program::file_word;
+use super::paths::file_word;
 use crate::mi::{Command, Pace};
 use crate::os::shell_word;
 use crate::{Error, Result};
@@ -73,6 +73,15 @@ impl Debugger {
         self.mi.send(Command::new("-target-detach").at_pace(Pace::Waiting)).await.map(drop)
     }
 
+    /// Whether a process on the debugger's machine lives.
+    pub async fn is_alive(&self, pid: u32) -> bool {
+        if !self.mi.is_remote() {
+            return crate::os::process::exists(pid);
+        }
+        let reply = self.mi.send(Command::console(&format!("shell kill -s 0 {pid} 2>/dev/null && echo alive"))).await;
+        reply.is_ok_and(|reply| reply.console.contains("alive"))
+    }
+
     pub async fn kill(&self) -> Result<()> {
         self.leave_devices();
         self.mi.send(Command::console("kill")).await.map(drop)
@@ -100,7 +109,8 @@ impl Debugger {
         } else if self.has_server.get() {
             let unwritable = |cause| error!("Cannot keep a copy of {}: {cause}", path.display());
             let copy = tempfile::NamedTempFile::new().map_err(unwritable)?;
-            let command = Command::console(&format!("remote get {} {}", file_word(path), file_word(copy.path())));
+            let [from, to] = [path, copy.path()].map(|path| file_word(&path.to_string_lossy()));
+            let command = Command::console(&format!("remote get {from} {to}"));
             self.mi.send(command.at_pace(Pace::Laborious)).await?;
             let mut bytes = std::fs::read(copy.path()).map_err(unwritable)?;
             bytes.truncate(limit);

@@ -1,8 +1,7 @@
 //! Which sources of a library that the program loads were made at run time.
 
 use super::{comgr, matching, originals};
-use object::read::elf::FileHeader;
-use object::{Endianness, ReadCache};
+use crate::binary::Executable;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -29,11 +28,7 @@ impl Library {
     /// `None` if it has no lines.
     pub fn open(path: &Path, started: SystemTime) -> Option<Self> {
         let (built, _) = originals::stamp(path)?;
-        let data = &ReadCache::new(std::fs::File::open(path).ok()?);
-        let header = object::elf::FileHeader64::<Endianness>::parse(data).ok()?;
-        let endian = header.endian().ok()?;
-        header.sections(endian, data).ok()?.section_by_name(endian, b".debug_line")?;
-        Some(Self { built, started })
+        Executable::read(path).ok()?.has_lines.then_some(Self { built, started })
     }
 
     pub fn is_new(&self) -> bool {

@@ -21,8 +21,7 @@ pub fn stamp(path: &Path) -> Stamp {
 }
 
 pub fn read(path: &Path) -> Option<String> {
-    stamp(path).filter(|(_, size)| *size <= MAX_TEXT_SIZE as u64)?;
-    Some(matching::normalise(&std::fs::read(path).ok()?))
+    Some(matching::normalise(&crate::os::files::read(path, MAX_TEXT_SIZE as u64).ok()?))
 }
 
 /// The files worth reading, the likeliest first: `callers` of the compiler, those called `name`, those in `folders`.

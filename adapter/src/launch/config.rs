@@ -35,6 +35,12 @@ keys! {
     environment: Variables = ["environment"];
     /// Variables to add last, as a map or as `["NAME=value"]`. A null value removes the variable.
     env: Variables = ["env"];
+    /// A file that the program reads as its standard input.
+    stdin_file: Option<PathBuf> = ["stdinFile"];
+    /// A file that is emptied, and gets the program's standard output.
+    stdout_file: Option<PathBuf> = ["stdoutFile"];
+    /// The same for its standard error. It may be the same file.
+    stderr_file: Option<PathBuf> = ["stderrFile"];
     /// Where the program reads and writes. `internalConsole`, the default, shows its output and gives it no input.
     console: Option<Console> = ["console"];
     /// The same as `"console": "externalTerminal"`.
@@ -98,8 +104,11 @@ impl Config {
     pub fn parse(arguments: &Value) -> Result<(Self, Vec<String>)> {
         let mut keys = Keys::default();
         keys.read("", arguments.as_object().ok_or_else(|| error!("The launch configuration must be an object"))?)?;
-        let Keys { config, route, warnings } = keys;
-        Ok((route.apply_to(config)?, warnings))
+        let Keys { config, route, mut warnings } = keys;
+        let config = route.apply_to(config)?;
+        config.refuse_unusable_redirects()?;
+        warnings.extend(super::shell_syntax::warning(&config));
+        Ok((config, warnings))
     }
 
     pub fn process_id(&self) -> Option<u32> {
@@ -149,6 +158,13 @@ impl Config {
 
     pub fn sources(&self) -> Sources {
         let sources = Sources::new(self.directory(), &self.source_file_map.0).with_remote(self.remote_copies());
+        if let Some(program) = self.program.as_ref().filter(|_| self.is_local()) {
+            sources.learn_spelling(&self.directory().join(program));
+        }
+        // Where the two disagree, `cwd` is more likely the workspace.
+        if self.cwd.is_some() {
+            sources.learn_spelling(&self.directory());
+        }
         if self.dump().is_some() || self.sanitizer_report.is_some() { sources.searching() } else { sources }
     }
 

@@ -1,9 +1,70 @@
-//! Finds the debugger that fits.
+//! Finds the files of a launch on this machine, and the debugger that fits them.
 
+use super::program::{self, Program, search_path};
+use super::{Config, redirects};
+use crate::binary::Dump;
+use crate::debugger::Invocation;
 use crate::key::Key;
+use crate::os::{self, Redirects};
 use crate::vendor::{self, Vendor};
 use crate::{Error, Result};
+use nix::unistd::{AccessFlags, access};
 use std::path::{Path, PathBuf};
+
+pub struct Found {
+    pub program: Option<Program>,
+    pub dump: Option<Dump>,
+    pub debugger: Choice,
+    pub redirects: Redirects,
+}
+
+impl Found {
+    /// Looks on another thread, since any of the files may be on a server that has stalled.
+    pub async fn look(config: &Config, invocation: &Invocation) -> Result<Self> {
+        let (config, invocation) = (config.clone(), invocation.clone());
+        os::files::unblock(move || Self::look_now(&config, &invocation)).await
+    }
+
+    fn look_now(config: &Config, invocation: &Invocation) -> Result<Self> {
+        let directory = config.directory();
+        if !directory.is_dir() && config.is_local() {
+            fail!("`cwd` {} is not a folder", directory.display());
+        }
+        let process = config.process_id().filter(|_| config.is_local()).map(check_process).transpose()?;
+        let dump = config.dump().map(|path| Dump::read(&directory.join(path))).transpose()?;
+        let find = |named| Program::find(named, &directory, search_path(invocation));
+        let program = match &config.program {
+            // The debugger reads a process's own executable, and a GPU dump has no use for host symbols.
+            _ if process.is_some() || dump.as_ref().is_some_and(|dump| dump.is_gpu_only) => None,
+            Some(named) if config.custom_launch_commands.is_some() => find(named).ok(),
+            named => named.as_deref().map(find).transpose()?,
+        };
+        let dumps_vendor = dump.as_ref().and_then(|dump| dump.vendor);
+        let vendor =
+            dumps_vendor.or_else(|| program::vendor_of_process(process?)).or_else(|| program.as_ref()?.vendor());
+        let named = config.debugger_path.as_ref().map(|named| {
+            Some(directory.join(named))
+                .filter(|beside| named.components().count() > 1 && beside.exists())
+                .unwrap_or(named.clone())
+        });
+        let debugger = choose(named.as_deref(), vendor, dumps_vendor.is_some())?;
+        let is_unrunnable = |program: &&Program| access(&program.path, AccessFlags::X_OK).is_err();
+        if let Some(program) = program.as_ref().filter(|_| config.starts_program()).filter(is_unrunnable) {
+            fail!("{} {} is not executable", Key::Program, program.path.display());
+        }
+        Ok(Self { program, dump, debugger, redirects: redirects::checked(&invocation.redirects, &directory)? })
+    }
+}
+
+fn check_process(pid: u32) -> Result<u32> {
+    if !os::process::exists(pid) {
+        fail!("There is no process {pid} (`processId`)");
+    }
+    if pid == std::process::id() {
+        fail!("Process {pid} (`processId`) is this adapter");
+    }
+    Ok(pid)
+}
 
 pub struct Choice {
     pub path: PathBuf,
@@ -11,7 +72,7 @@ pub struct Choice {
 }
 
 /// `vendor` is that of the GPU code in the program or dump.
-pub fn choose(named: Option<&Path>, vendor: Option<Vendor>, is_dump: bool) -> Result<Choice> {
+fn choose(named: Option<&Path>, vendor: Option<Vendor>, is_dump: bool) -> Result<Choice> {
     if let Some(named) = named {
         let path = which::which(named).map_err(|_| {
             error!("The debugger {} ({}) does not exist or cannot be run", named.display(), Key::DebuggerPath)

@@ -1,12 +1,17 @@
 //! `envFile`, as people save it. Nothing in it is expanded or run, so a `$` in a password stays.
 
 use crate::Result;
+use crate::os::{Environment, files};
 use regex::Regex;
-use std::io::Read;
-use std::path::Path;
+use std::fs::OpenOptions;
+use std::io;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 const MAX_SIZE: u64 = 1 << 20;
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 static ASSIGNMENT: LazyLock<Regex> = regex!(
     r#"(?x)\A (?:export[\ \t]+)? ([^\s=\#"']+) [\ \t]* =
@@ -20,16 +25,26 @@ static UNSET: LazyLock<Regex> = regex!(r"\Aunset[ \t]+([^\s=]+)[ \t]*(?:#.*)?(?:
 static BLANK: LazyLock<Regex> = regex!(r"\A(?:\s|#.*)*");
 static ESCAPE: LazyLock<Regex> = regex!(r#"\\([n"\\$])"#);
 
-/// `None` removes a variable.
-pub fn read(path: &Path) -> Result<Vec<(String, Option<String>)>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
-        .map_err(|cause| error!("Cannot read `envFile` {}: {cause}", path.display()))?;
-    if bytes.len() as u64 > MAX_SIZE {
-        fail!("`envFile` {} is over the limit of {} MiB", path.display(), MAX_SIZE >> 20);
+pub async fn read(path: PathBuf) -> Result<Environment> {
+    let shown = path.display().to_string();
+    let bytes = tokio::time::timeout(READ_TIMEOUT, files::unblock(move || read_bytes(&path))).await;
+    let bytes = bytes.unwrap_or_else(|_| Err(files::stalled(READ_TIMEOUT)));
+    let bytes = bytes.map_err(|cause| error!("Cannot read `envFile` {shown}: {cause}"))?;
+    decode(&bytes).and_then(|text| parse(&text)).map_err(|why| error!("`envFile` {shown}: {why}"))
+}
+
+/// A FIFO will do if something writes to it, which is how some password managers serve secrets.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let file = files::open_stream(OpenOptions::new().read(true), path)?;
+    let (own, input) = (file.metadata()?, nix::sys::stat::fstat(io::stdin()));
+    let is_fifo = own.file_type().is_fifo();
+    if is_fifo && input.is_ok_and(|input| (input.st_dev, input.st_ino) == (own.dev(), own.ino())) {
+        return Err(io::Error::other("it is the adapter's own input"));
     }
-    decode(&bytes).and_then(|text| parse(&text)).map_err(|why| error!("`envFile` {}: {why}", path.display()))
+    match files::read_to_end(file, MAX_SIZE)? {
+        bytes if is_fifo && bytes.is_empty() => Err(io::Error::other("it is a FIFO that nothing writes to")),
+        bytes => Ok(bytes),
+    }
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {
@@ -41,7 +56,7 @@ fn decode(bytes: &[u8]) -> Result<String, String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn parse(text: &str) -> Result<Vec<(String, Option<String>)>, String> {
+fn parse(text: &str) -> Result<Environment, String> {
     let (mut variables, mut rest) = (Vec::new(), text);
     loop {
         rest = &rest[BLANK.find(rest).map_or(0, |blank| blank.end())..];

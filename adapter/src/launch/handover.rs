@@ -5,8 +5,8 @@
 //! could not: dash names only descriptors below 10, which a launcher may be using.
 
 use crate::Result;
-use crate::debugger::{Debugger, Invocation};
-use crate::os::shell_word;
+use crate::debugger::Invocation;
+use crate::os::Environment;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::signal::{SigSet, Signal};
 use serde::{Deserialize, Serialize};
@@ -26,13 +26,13 @@ const LOWEST_DESCRIPTOR: RawFd = 100;
 pub struct Handover {
     /// This executable, where the debugger is.
     wrapper: PathBuf,
-    descriptors: [RawFd; 3],
+    descriptors: Option<[RawFd; 3]>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Orders {
-    descriptors: [RawFd; 3],
-    environment: Vec<(String, Option<String>)>,
+    descriptors: Option<[RawFd; 3]>,
+    environment: Environment,
 }
 
 impl Handover {
@@ -42,16 +42,19 @@ impl Handover {
             fcntl(stream.as_fd(), FcntlArg::F_DUPFD(LOWEST_DESCRIPTOR))
                 .map_err(|cause| error!("Cannot keep a descriptor for the program: {cause}"))
         };
-        Ok(Self { wrapper: own_path()?, descriptors: [keep(&io::stdin())?, keep(&output)?, keep(&errors)?] })
+        Ok(Self { wrapper: own_path()?, descriptors: Some([keep(&io::stdin())?, keep(&output)?, keep(&errors)?]) })
     }
 
-    pub(super) async fn prepare_run(&self, debugger: &Debugger, invocation: Invocation) -> Result<()> {
+    /// For a program that needs only its variables set.
+    pub(super) fn of_variables() -> Result<Self> {
+        Ok(Self { wrapper: own_path()?, descriptors: None })
+    }
+
+    pub(super) fn wrap(&self, invocation: Invocation) -> Invocation {
         let orders = Orders { descriptors: self.descriptors, environment: invocation.environment.clone() };
         let environment = vec![(ORDERS.to_owned(), serde_json::to_string(&orders).ok())];
-        debugger.prepare_run(&Invocation { environment, ..invocation }).await?;
-        let wrapper = format!("set exec-wrapper {} {FLAG}", shell_word(&self.wrapper.to_string_lossy()));
-        debugger.run_typed(None, "set startup-with-shell on").await?;
-        debugger.run_typed(None, &wrapper).await.map(drop)
+        let wrapper = Some(vec![self.wrapper.to_string_lossy().into_owned(), FLAG.into()]);
+        Invocation { environment, wrapper, ..invocation }
     }
 }
 
@@ -66,12 +69,13 @@ pub fn take_over(program: Vec<OsString>) -> ExitCode {
         eprintln!("gpusan-dap: {FLAG} is for its own use");
         return ExitCode::from(2);
     };
-    // SAFETY: they were inherited for this, and nothing else in this process uses them.
-    let streams = descriptors.map(|descriptor| unsafe { OwnedFd::from_raw_fd(descriptor) });
-    let _ = nix::unistd::dup2_stdin(&streams[0])
-        .and(nix::unistd::dup2_stdout(&streams[1]))
-        .and(nix::unistd::dup2_stderr(&streams[2]));
-    drop(streams);
+    if let Some(descriptors) = descriptors {
+        // SAFETY: they were inherited for this, and nothing else in this process uses them.
+        let streams = descriptors.map(|descriptor| unsafe { OwnedFd::from_raw_fd(descriptor) });
+        let _ = nix::unistd::dup2_stdin(&streams[0])
+            .and(nix::unistd::dup2_stdout(&streams[1]))
+            .and(nix::unistd::dup2_stderr(&streams[2]));
+    }
     let _ = SigSet::from(Signal::SIGTERM).thread_unblock();
     let mut command = Command::new(path);
     for (name, value) in environment {

@@ -1,9 +1,9 @@
 //! Gives a debugger its settings, and then the program, the process or the dump.
 
-use super::binary::Dump;
 use super::setting::{LastCommand, SetupCommand};
 use super::setup::Setup;
 use super::{Config, Start};
+use crate::binary::Dump;
 use crate::debugger::Invocation;
 use crate::debugger::dialect::Options;
 use crate::jit::Mode;
@@ -119,8 +119,9 @@ async fn load_live(config: &Config, target: &Target, Setup { program, invocation
             fail!("The server has no process: set `program` or `processId`");
         }
     }
+    let invocation = Invocation { program: program.map(|program| program.path), ..invocation };
     match handover {
-        Some(handover) => handover.prepare_run(debugger, invocation).await,
+        Some(handover) => debugger.prepare_run(&handover.wrap(invocation)).await,
         None => debugger.prepare_run(&invocation).await,
     }
 }

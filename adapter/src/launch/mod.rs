@@ -1,6 +1,5 @@
 //! From a launch configuration to a target that is ready to start.
 
-mod binary;
 mod config;
 mod discover;
 mod env_file;
@@ -11,18 +10,19 @@ pub mod mpi;
 mod no_debug;
 mod pipe;
 mod program;
+mod redirects;
 #[cfg(test)]
 mod reference;
 mod route;
 mod setting;
 mod setup;
+mod shell_syntax;
 mod terminal;
 mod window;
 
-pub use binary::{Dump, dynamic_strings};
 pub use config::Config;
 pub use no_debug::Undebugged;
-pub use program::{Program, invocation, search_path};
+pub use program::{Program, search_path};
 pub use route::{Debuggee, Host};
 pub use setting::{Console, Sanitizer, Words};
 pub use setup::DEBUGGER_ARGUMENTS;
@@ -51,6 +51,8 @@ pub struct Launched {
     pub closed: CancellationToken,
     /// In an MPI job.
     pub rank: Option<mpi::Rank>,
+    /// The variables that the launch sets or removes.
+    pub variable_names: Vec<String>,
     mi: Rc<Connection>,
     window: RefCell<Option<Window>>,
     is_attached: bool,
@@ -102,6 +104,11 @@ impl Launched {
                 }
             };
             let _ = tokio::time::timeout(PARTING_TIMEOUT, part).await;
+        }
+        if let Some(pid) = self.target.released_pid().filter(|_| !self.is_attached && !debugger.has_server())
+            && tokio::time::timeout(PARTING_TIMEOUT, debugger.is_alive(pid)).await == Ok(true)
+        {
+            self.leave_running();
         }
         self.target.close().await;
         self.window.take();
@@ -164,6 +171,7 @@ async fn prepare(
 ) -> Result<Launched> {
     let (mi, events) = Connection::open(process);
     let terminal = setup.terminal.take().map(Rc::new);
+    let variable_names = setup.invocation.environment.iter().map(|(name, _)| name.clone()).collect();
     let load = async {
         let debugger = Debugger::greet(mi.clone(), sources).await?;
         let max_waves = config.max_waves.unwrap_or(DEFAULT_MAX_WAVES);
@@ -181,6 +189,7 @@ async fn prepare(
                 terminal,
                 closed: CancellationToken::new(),
                 rank: None,
+                variable_names,
                 mi,
                 window: window.into(),
                 is_attached,

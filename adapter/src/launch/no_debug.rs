@@ -2,13 +2,15 @@
 
 use super::program::{self, Program};
 use super::route::Host;
-use super::{Config, Terminal, Window, pipe, setup};
+use super::{Config, Terminal, Window, pipe, redirects, setup};
 use crate::Result;
+use crate::debugger::Invocation;
 use crate::os::pty::open_slave;
-use crate::os::{CommandLine, Group};
+use crate::os::{CommandLine, Group, files};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::process::ChildStdin;
+use tokio::process::{ChildStdin, Command};
 
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -24,27 +26,19 @@ pub struct Undebugged {
 impl Undebugged {
     pub async fn start(config: &Config, window: Option<Window>, say: impl Fn(String)) -> Result<Self> {
         let named = config.program.as_ref().ok_or_else(|| error!("Set `program`"))?;
-        let invocation = program::invocation(config)?;
+        let invocation = config.invocation().await?;
         let mut terminal = None;
         let (group, transport_input) = if let Host::Pipe(transport) = &config.host {
             let remote = pipe::start_program(config, transport, named, &invocation, say).await?;
             terminal = Some(remote.output);
             (remote.process.group, Some(remote.process.stdin))
         } else {
-            let program = Program::find(named, &config.directory(), program::search_path(&invocation))?;
             let path = setup::terminal_path(window.as_ref(), &mut terminal)?;
-            let line = CommandLine {
-                program: program.path,
-                arguments: [program.first_arguments, invocation.arguments].concat(),
-                environment: invocation.environment,
-                directory: Some(config.directory()),
-            };
-            let start = || {
-                let mut command = line.command();
-                command.stdin(open_slave(&path)?).stdout(open_slave(&path)?).stderr(open_slave(&path)?);
-                Group::start_with_descendants(command, EXIT_TIMEOUT)
-            };
-            (start().map_err(|cause| error!("Cannot start {}: {cause}", line.program.display()))?, None)
+            let (named, directory) = (named.clone(), config.directory());
+            let command = files::unblock(move || local_command(&named, directory, invocation, &path)).await?;
+            let name = command.as_std().get_program().display().to_string();
+            let group = Group::start_with_descendants(command, EXIT_TIMEOUT);
+            (group.map_err(|cause| error!("Cannot start {name}: {cause}"))?, None)
         };
         if let (Some(terminal), Some(false)) = (&terminal, config.shows_output) {
             terminal.mute();
@@ -67,4 +61,22 @@ impl Undebugged {
             let _ = tokio::time::timeout(EXIT_TIMEOUT, self.wait()).await;
         }
     }
+}
+
+fn local_command(named: &Path, directory: PathBuf, invocation: Invocation, terminal: &Path) -> Result<Command> {
+    let program = Program::find(named, &directory, program::search_path(&invocation))?;
+    let redirects = redirects::checked(&invocation.redirects, &directory)?;
+    let line = CommandLine {
+        program: program.path,
+        arguments: [program.first_arguments, invocation.arguments].concat(),
+        environment: invocation.environment,
+        directory: Some(directory),
+    };
+    let mut command = line.command();
+    let mut connect = || {
+        command.stdin(open_slave(terminal)?).stdout(open_slave(terminal)?).stderr(open_slave(terminal)?);
+        redirects.apply_to(&mut command)
+    };
+    connect().map_err(|cause| error!("Cannot start {}: {cause}", line.program.display()))?;
+    Ok(command)
 }

@@ -4,7 +4,7 @@
 //! to its standard input.
 
 use super::route::Transport;
-use super::{Config, Terminal};
+use super::{Config, Program, Terminal, redirects};
 use crate::Result;
 use crate::debugger::Invocation;
 use crate::mi::{Process, Role};
@@ -65,11 +65,14 @@ pub async fn start_program(
     let variables: std::collections::BTreeMap<_, _> = how.environment.iter().cloned().collect();
     let removed = variables.iter().filter(|(_, value)| value.is_none()).flat_map(|(name, _)| ["-u", name]);
     let added = variables.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
-    let redirect = shell_word(r#"[ -z "$1" ] || exec 2>"$1"; shift; exec "$@" </dev/null >&2"#);
+    let streams = how.redirects.shell_words().join(" ");
+    let redirect = shell_word(&format!(r#"[ -z "$1" ] || exec 2>"$1"; shift; exec "$@" </dev/null >&2 {streams}"#));
+    // `env` takes a path with `=` for one more variable. `nice` only passes it on, and unlike a shell drops none.
     let script = format!(
         "program={}; [ ! -f \"./$program\" ] || program=./$program\n\
-         become /bin/sh -c {redirect} sh \"$terminal\" env {} -- {} \"$program\" {}",
-        shell_word(&program.to_string_lossy()),
+         set --; case $program in *=*) set -- \"$(command -v nice)\" -n 0 ;; esac\n\
+         become /bin/sh -c {redirect} sh \"$terminal\" env {} -- {} \"$@\" \"$program\" {}",
+        shell_word(&Program::remote(program).path.to_string_lossy()),
         quote(removed),
         quote(added),
         quote(&how.arguments),
@@ -102,11 +105,14 @@ async fn start(config: &Config, transport: &Transport, last_lines: &str, say: im
     let mark = if role == Role::Parent { Mark::random().0.to_string() } else { String::new() };
     let output = Terminal::carried_by(process.stderr.take())?;
     let cwd = config.cwd.as_ref().map_or(String::new(), |cwd| {
-        format!("cd -- {} 2>/dev/null || tell elsewhere \"$PWD\"", shell_word(&cwd.to_string_lossy()))
+        // `cd` gives `-` and CDPATH their own meanings.
+        let cwd = shell_word(&Path::new(".").join(cwd).to_string_lossy());
+        format!("cd {cwd} 2>/dev/null || tell elsewhere \"$PWD\"")
     });
+    let checks = redirects::remote_checks(&config.redirects());
     // In braces, so that the shell has read all of it before it runs any.
     let script = format!(
-        "{{\n{}{FUNCTIONS}\ndebugger= mark={mark} timeout={}\n{cwd}\nmake_terminal\n{last_lines}\n}}\n",
+        "{{\n{}{FUNCTIONS}\ndebugger= mark={mark} timeout={}\n{cwd}\n{checks}make_terminal\n{last_lines}\n}}\n",
         descendants::SHELL_FUNCTIONS,
         role.exit_timeout().as_secs()
     );
@@ -124,6 +130,7 @@ async fn start(config: &Config, transport: &Transport, last_lines: &str, say: im
             "terminal" => remote.terminal = Some(value.into()),
             "shell" => remote.shell = Some(value),
             "elsewhere" => say(format!("`cwd` does not exist on the remote machine, so the program runs in {value}.")),
+            "refused" => fail!("On the remote machine, {value}"),
             "ready" => remote.process.name = format!("{value} (through {name})"),
             _ => {}
         }
@@ -136,12 +143,12 @@ async fn start(config: &Config, transport: &Transport, last_lines: &str, say: im
     Ok(remote)
 }
 
-/// What the script tells, up to `ready`. `None` if the transport ends first.
+/// What the script tells, up to `ready` or `refused`. `None` if the transport ends first.
 async fn greeting(remote: &mut Remote, say: &impl Fn(String)) -> Option<Vec<(String, String)>> {
     let (stdout, name, output) = (&mut remote.process.stdout, &remote.process.name, &remote.output);
     let mut reading = std::pin::pin!(async {
         let mut told: Vec<(String, String)> = Vec::new();
-        while told.last().is_none_or(|(key, _)| key != "ready") {
+        while told.last().is_none_or(|(key, _)| key != "ready" && key != "refused") {
             let line = String::from_utf8_lossy(&read_line(stdout, MAX_GREETING_LINE).await?).into_owned();
             tracing::info!(target: "mi", "<- {line}");
             let pair = line.trim_end().strip_prefix("gpusan-dap:").and_then(|pair| pair.split_once('='));

@@ -11,6 +11,18 @@ make_terminal() {
     tell terminal "$terminal"
 }
 
+refuse() { tell refused "\`$1\` $2"; exit 1; }
+
+# These take a key and its file, and for an output the input's file too. The program's shell would wait at a FIFO.
+check_input() {
+    { [ -f "$2" ] || [ -c "$2" ]; } && [ -r "$2" ] || refuse "$1" "does not exist, cannot be read or is not a regular file"
+}
+check_output() {
+    [ ! -e "$2" ] || [ -f "$2" ] || [ -c "$2" ] || refuse "$1" "is not a regular file"
+    [ ! -f "$2" ] || [ ! "$2" -ef "$3" ] || refuse "$1" 'is `stdinFile` too, and would be emptied'
+    (: >>"$2") 2>/dev/null || refuse "$1" "cannot be written"
+}
+
 # Keeps the first of its arguments that can be run.
 choose() {
     for candidate; do

@@ -1,9 +1,12 @@
 //! What to run, and with what.
 
-use super::{Config, binary, env_file};
+use super::setting::Variables;
+use super::{Config, env_file};
 use crate::Result;
+use crate::binary::{self, Executable};
 use crate::debugger::Invocation;
 use crate::key::Key;
+use crate::os::{files, process};
 use crate::vendor::{self, Vendor};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -22,23 +25,29 @@ pub struct Program {
 impl Program {
     /// A file on another machine, taken on trust.
     pub fn remote(path: &Path) -> Self {
-        Self { path: path.to_owned(), first_arguments: Vec::new(), is_python: false }
+        let looks_like_option = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let path = if looks_like_option { Path::new(".").join(path) } else { path.to_owned() };
+        Self { path, first_arguments: Vec::new(), is_python: false }
     }
 
     /// `search_path` is the program's own PATH, which may name a virtual environment.
     pub fn find(named: &Path, directory: &Path, search_path: Option<&str>) -> Result<Self> {
+        Self::locate(named, directory, search_path).map_err(|why| error!("{} {why}", Key::Program))
+    }
+
+    /// Like [`find`](Self::find), with an error that starts with a file's name and not with a key.
+    pub fn locate(named: &Path, directory: &Path, search_path: Option<&str>) -> Result<Self, String> {
         let on_path = |name: &Path| match search_path {
             Some(folders) => which::which_in(name, Some(folders), directory),
             None => which::which(name),
         };
         let beside = directory.join(named);
-        let path = match (beside.is_file(), named.components().count()) {
-            (true, _) => beside,
-            (false, 1) => on_path(named).map_err(|_| {
-                error!("{} {} is neither in {} nor on PATH", Key::Program, named.display(), directory.display())
-            })?,
-            _ if beside.is_dir() => fail!("{} {} is a folder", Key::Program, beside.display()),
-            _ => fail!("{} {} does not exist", Key::Program, beside.display()),
+        let path = match (beside.metadata().map(|file| file.file_type()), named.components().count()) {
+            (Ok(kind), _) if kind.is_file() => beside,
+            (_, 1) => on_path(named)
+                .map_err(|_| format!("{} is neither in {} nor on PATH", named.display(), directory.display()))?,
+            (Ok(kind), _) => return Err(format!("{} is {}", beside.display(), files::describe(kind))),
+            (Err(_), _) => return Err(format!("{} does not exist", beside.display())),
         };
         let mut program = Self { is_python: is_python(&path), path, first_arguments: Vec::new() };
         // The interpreter can be a script in turn, as pyenv's are.
@@ -46,8 +55,9 @@ impl Program {
             let Some(mut words) = shebang(&program.path) else { break };
             let interpreter = PathBuf::from(words.remove(0));
             let script = program.path.to_string_lossy().into_owned();
-            program.path = on_path(&interpreter)
-                .map_err(|_| error!("{}, the interpreter of {script}, was not found", interpreter.display()))?;
+            program.path = on_path(&interpreter).map_err(|_| {
+                format!("{script} needs the interpreter {}, which was not found", interpreter.display())
+            })?;
             program.is_python |= is_python(&interpreter);
             program.first_arguments.splice(..0, words.into_iter().chain([script]));
         }
@@ -56,13 +66,14 @@ impl Program {
 
     /// Python loads its kernels later, so only the machine tells whose they will be.
     pub fn vendor(&self) -> Option<Vendor> {
-        binary::vendor_of_program(&self.path).or_else(|| self.is_python.then(vendor_of_this_machine)?)
+        let own = Executable::read(&self.path).ok().and_then(|executable| executable.vendor);
+        own.or_else(|| self.is_python.then(vendor_of_this_machine)?)
     }
 }
 
 pub fn vendor_of_process(pid: u32) -> Option<Vendor> {
     binary::vendor_of_process(pid)
-        .or_else(|| is_python(&crate::os::process::executable(pid).read_link().ok()?).then(vendor_of_this_machine)?)
+        .or_else(|| is_python(&process::executable(pid).read_link().ok()?).then(vendor_of_this_machine)?)
 }
 
 fn vendor_of_this_machine() -> Option<Vendor> {
@@ -76,7 +87,7 @@ fn is_python(path: &Path) -> bool {
 /// The interpreter and its arguments. `env` is left out, so that the debugger starts on the real one.
 fn shebang(script: &Path) -> Option<Vec<String>> {
     let mut start = Vec::new();
-    std::fs::File::open(script).ok()?.take(MAX_SHEBANG).read_to_end(&mut start).ok()?;
+    files::open(script).ok()?.take(MAX_SHEBANG).read_to_end(&mut start).ok()?;
     let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
     let line = start.lines().next()?.trim();
     let (interpreter, argument) = line.split_once([' ', '\t']).map_or((line, ""), |(first, rest)| (first, rest.trim()));
@@ -90,11 +101,26 @@ fn shebang(script: &Path) -> Option<Vec<String>> {
     (!words.is_empty()).then_some(words)
 }
 
-/// The arguments and the environment that the configuration asks for.
-pub fn invocation(config: &Config) -> Result<Invocation> {
-    let from_file = config.env_file.as_ref().map(|file| env_file::read(&config.directory().join(file))).transpose()?;
-    let environment = [from_file.unwrap_or_default(), config.environment.0.clone(), config.env.0.clone()].concat();
-    Ok(Invocation { arguments: config.arguments.0.clone(), environment, ..Invocation::default() })
+impl Config {
+    /// The arguments, environment and files that the configuration asks for.
+    pub async fn invocation(&self) -> Result<Invocation> {
+        let from_file = match &self.env_file {
+            Some(file) => env_file::read(self.directory().join(file)).await?,
+            None => Vec::new(),
+        };
+        Ok(Invocation {
+            arguments: self.arguments.0.clone(),
+            environment: [from_file, self.environment.0.clone(), self.env.0.clone()].concat(),
+            redirects: self.redirects(),
+            ..Invocation::default()
+        })
+    }
+
+    /// The same configuration with its variables all in `env`, so that `envFile` is read only once.
+    pub async fn with_variables_read(&self) -> Result<Self> {
+        let env = Variables(self.invocation().await?.environment);
+        Ok(Self { env_file: None, environment: Variables::default(), env, ..self.clone() })
+    }
 }
 
 pub fn search_path(invocation: &Invocation) -> Option<&str> {

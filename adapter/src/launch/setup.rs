@@ -1,17 +1,17 @@
 //! Starts the debugger where the program is: on this machine, or behind a transport.
 
-use super::binary::Dump;
+use super::discover::Found;
 use super::handover::Handover;
-use super::program::{self, Program};
+use super::program::Program;
 use super::route::{Host, Transport};
-use super::{Config, Terminal, Window, discover, pipe};
-use crate::Result;
+use super::{Config, Terminal, Window, pipe};
+use crate::binary::Dump;
 use crate::debugger::Invocation;
-use crate::key::Key;
 use crate::mi::Process;
-use crate::os::{self, CommandLine};
+use crate::{Result, os, vendor};
 use nix::sys::signal::Signal;
-use nix::unistd::{AccessFlags, access};
+use std::path::Path;
+use tokio::process::Command;
 
 pub const DEBUGGER_ARGUMENTS: [&str; 2] = ["-q", "--interpreter=mi3"];
 /// gdb or the adapter changes these, so the program is given the user's own.
@@ -47,10 +47,10 @@ impl Setup {
         if config.program.is_none() && !config.names_target() {
             fail!("Set `program`, or `processId` to attach, or `coreDumpPath` for a dump");
         }
-        let invocation = program::invocation(config)?;
+        let invocation = config.invocation().await?;
         match &config.host {
             Host::Pipe(transport) => Self::remote(config, transport, invocation, say).await,
-            _ => Self::local(config, invocation, streams, say),
+            _ => Self::local(config, invocation, streams, say).await,
         }
     }
 
@@ -70,53 +70,25 @@ impl Setup {
         Ok((remote.process, Self { program, dump: None, invocation, terminal: Some(remote.output), handover: None }))
     }
 
-    fn local(
+    async fn local(
         config: &Config,
         mut invocation: Invocation,
         streams: Streams<'_>,
         say: &impl Fn(String),
     ) -> Result<(Process, Self)> {
-        let directory = config.directory();
-        let has_server = config.server.is_some();
-        if !directory.is_dir() && !has_server {
-            fail!("`cwd` {} is not a folder", directory.display());
-        }
-        let process = config.process_id().filter(|_| !has_server).map(check_process).transpose()?;
-        let dump = config.dump().map(|path| Dump::read(&directory.join(path))).transpose()?;
-        let find = |named| Program::find(named, &directory, program::search_path(&invocation));
-        let program = match &config.program {
-            // The debugger reads a process's own executable, and a GPU dump has no use for host symbols.
-            _ if process.is_some() || dump.as_ref().is_some_and(|dump| dump.is_gpu_only) => None,
-            Some(named) if config.custom_launch_commands.is_some() => find(named).ok(),
-            named => named.as_deref().map(find).transpose()?,
-        };
-        let vendor = (dump.as_ref().and_then(|dump| dump.vendor))
-            .or_else(|| program::vendor_of_process(process?))
-            .or_else(|| program.as_ref()?.vendor());
-        let needs_vendor = dump.as_ref().is_some_and(|dump| dump.vendor.is_some());
-        let named = config.debugger_path.as_ref().map(|named| {
-            Some(directory.join(named))
-                .filter(|beside| named.components().count() > 1 && beside.exists())
-                .unwrap_or(named.clone())
-        });
-        let choice = discover::choose(named.as_deref(), vendor, needs_vendor)?;
-        if let Some(warning) = choice.warning {
+        let Found { program, dump, debugger, redirects } = Found::look(config, &invocation).await?;
+        if let Some(warning) = debugger.warning {
             say(warning);
         }
-
         let (mut terminal, mut handover) = (None, None);
-        if has_server {
+        if config.server.is_some() {
             invocation.directory = config.cwd.clone();
-        } else if process.is_none() && dump.is_none() {
-            if let Some(program) = program.as_ref().filter(|program| access(&program.path, AccessFlags::X_OK).is_err())
-            {
-                fail!("{} {} is not executable", Key::Program, program.path.display());
-            }
+        } else if config.starts_program() {
             invocation.environment.splice(..0, RESTORED_VARIABLES.map(|name| (name.into(), std::env::var(name).ok())));
-            if let Some(warning) = crate::vendor::profiler_warning(|name| invocation.variable(name)) {
+            if let Some(warning) = vendor::profiler_warning(|name| invocation.variable(name)) {
                 say(warning);
             }
-            invocation.directory = Some(directory);
+            (invocation.directory, invocation.redirects) = (Some(config.directory()), redirects);
             match streams {
                 Streams::Captured => invocation.terminal = Some(terminal_path(None, &mut terminal)?),
                 Streams::Window(window) => invocation.terminal = Some(window.path.clone()),
@@ -124,25 +96,25 @@ impl Setup {
             }
         }
         invocation.arguments.splice(..0, program.iter().flat_map(|program| program.first_arguments.clone()));
-        let mut command = CommandLine {
-            program: choice.path,
-            arguments: DEBUGGER_ARGUMENTS
-                .map(String::from)
-                .into_iter()
-                .chain(config.debugger_arguments.0.clone())
-                .collect(),
-            // gdb starts the program through $SHELL, and only this one's quoting is known.
-            environment: vec![("SHELL".into(), Some("/bin/sh".into()))],
-            directory: None,
-        }
-        .command();
+        let mut command = Command::new(debugger.path);
+        // gdb starts the program through $SHELL, and only this one's quoting is known.
+        command.args(DEBUGGER_ARGUMENTS).args(&config.debugger_arguments.0).env("SHELL", "/bin/sh");
         if handover.is_some() {
             // A batch job's scheduler sends SIGTERM to every process. gdb would exit, and take the program along.
             os::signals::block_in(&mut command, Signal::SIGTERM);
+        } else if config.starts_program() && program.as_ref().is_some_and(|it| needs_own_wrapper(it, &invocation)) {
+            handover = Some(Handover::of_variables()?);
         }
         let process = Process::start(command, config.debugger_role())?;
         Ok((process, Self { program, dump, invocation, terminal, handover }))
     }
+}
+
+/// Only `env` sets a variable whose name is no identifier, and it cannot start a program whose path has `=`.
+fn needs_own_wrapper(program: &Program, invocation: &Invocation) -> bool {
+    let has_equals = |path: &Path| path.as_os_str().as_encoded_bytes().contains(&b'=');
+    invocation.odd_name().is_some()
+        && (has_equals(&program.path) || program.path.canonicalize().is_ok_and(|real| has_equals(&real)))
 }
 
 /// The path of the editor's terminal, or else of a new one, which is put in `own`.
@@ -153,14 +125,4 @@ pub fn terminal_path(window: Option<&Window>, own: &mut Option<Terminal>) -> Res
     let (terminal, path) = Terminal::open()?;
     *own = Some(terminal);
     Ok(path)
-}
-
-fn check_process(pid: u32) -> Result<u32> {
-    if !os::process::exists(pid) {
-        fail!("There is no process {pid} (`processId`)");
-    }
-    if pid == std::process::id() {
-        fail!("Process {pid} (`processId`) is this adapter");
-    }
-    Ok(pid)
 }

@@ -4,10 +4,14 @@ mod command_line;
 pub mod descendants;
 pub mod files;
 mod group;
+mod output_file;
 pub mod process;
 pub mod pty;
+mod redirects;
 pub mod signals;
 pub mod streams;
 
 pub use command_line::{CommandLine, Environment, shell_word};
 pub use group::{Group, GroupId};
+pub use output_file::OutputFile;
+pub use redirects::Redirects;

@@ -1,8 +1,8 @@
 //! The variables that an instrumented program needs. The user's own values always stand.
 
-use super::instrumented::{Check, Instrumentation};
+use crate::binary::{Check, Instrumentation};
 use crate::os::files::expand;
-use crate::vendor::amd;
+use crate::vendor::{Vendor, amd};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -60,7 +60,7 @@ impl Environment {
             self.add("LIBOMPTARGET_PLUGIN", "unified_runtime");
             self.add("UR_ENABLE_LAYERS", &format!("UR_LAYER_{}", check.short_name().to_uppercase()));
         }
-        if program.uses_intel && program.host.iter().any(|check| *check != Check::Undefined) {
+        if program.uses(Vendor::Intel) && program.host.iter().any(|check| *check != Check::Undefined) {
             self.add("DisableDeepBind", "1");
         }
         if program.uses_mpi && program.host.contains(&Check::Address) {

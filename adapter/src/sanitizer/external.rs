@@ -1,10 +1,10 @@
 //! The vendors' tools that check a program from outside: compute-sanitizer and mssanitizer.
 
-use super::instrumented::Instrumentation;
 use crate::Result;
+use crate::binary::Instrumentation;
 use crate::launch::{Config, Program, Undebugged};
 use crate::vendor::{
-    self,
+    self, Vendor,
     ascend::{self, SANITIZER as ASCEND},
     nvidia::SANITIZER as NVIDIA,
 };
@@ -36,7 +36,7 @@ impl External {
             None => {
                 let path =
                     config.program.as_ref().ok_or_else(|| error!("`\"sanitizer\": \"{check}\"` needs `program`"))?;
-                (NVIDIA.into(), vec![path.to_string_lossy().into_owned()])
+                (NVIDIA.into(), vec![Program::remote(path).path.to_string_lossy().into_owned()])
             }
         };
         let is_ascends = tool.ends_with(ASCEND);
@@ -53,7 +53,9 @@ impl External {
 
     /// Returns the report and the exit code. Dropping the future ends the tool and the program.
     pub async fn run(&self, say: impl Fn(String), show: impl AsyncFn(&str)) -> Result<(Report, Option<i32>)> {
-        let mut process = Undebugged::start(&self.config, None, say).await?;
+        // The tool's report is in the output. The user's files get the output of the run that is debugged.
+        let config = Config { stdout_file: None, stderr_file: None, ..self.config.clone() };
+        let mut process = Undebugged::start(&config, None, say).await?;
         let terminal = process.terminal.clone().ok_or_else(|| error!("The output of {} cannot be read", self.title))?;
         let parser = RefCell::new(Parser::new());
         let relay = async {
@@ -76,7 +78,7 @@ impl External {
 }
 
 fn find_tool(config: &Config, program: &Instrumentation) -> Result<PathBuf> {
-    if program.uses_rocm || program.uses_intel {
+    if program.uses(Vendor::Amd) || program.uses(Vendor::Intel) {
         fail!("This GPU has no external sanitizer. Build with -fsanitize=address, and leave `sanitizer` at `auto`.");
     }
     let beside = |debugger: &Path| which::which(debugger.with_file_name(NVIDIA)).ok();

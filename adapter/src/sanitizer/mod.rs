@@ -3,7 +3,6 @@
 mod environment;
 mod external;
 pub mod facts;
-mod instrumented;
 mod live;
 mod plan;
 mod replay;
@@ -11,20 +10,19 @@ mod transcript;
 
 pub use environment::{Environment, runtime_folder as rocm_runtime_folder};
 pub use external::External;
-pub use instrumented::Instrumentation;
 pub use plan::Plan;
 
 use crate::Result;
 use crate::model::{self, Fault, StopInfo, StopReason};
+use crate::os::files;
 use gpusan_reports::Report;
-use std::fs::File;
 use std::path::Path;
 
 /// Reads on another thread, as a log can have gigabytes.
 async fn read_log(path: &Path) -> Result<Report> {
     let owned = path.to_owned();
-    let read = tokio::task::spawn_blocking(move || File::open(owned).and_then(gpusan_reports::parse)).await;
-    read.unwrap_or_else(|cause| Err(cause.into()))
+    files::unblock(move || files::open(&owned).and_then(gpusan_reports::parse))
+        .await
         .map_err(|cause| error!("Cannot read the sanitizer's log {}: {cause}", path.display()))
 }
 

@@ -2,12 +2,14 @@
 
 use super::environment::Environment;
 use super::external::External;
-use super::instrumented::{Check, Instrumentation};
 use super::transcript::Transcript;
 use super::{live, read_log, replay};
 use crate::Result;
+use crate::binary::{Check, Instrumentation};
+use crate::debugger::Invocation;
 use crate::launch::mpi::describe_ranks;
-use crate::launch::{Config, Launched, Program, Sanitizer, invocation, search_path};
+use crate::launch::{Config, Launched, Program, Sanitizer, search_path};
+use crate::os::{files, process};
 use crate::sources::Sources;
 use gpusan_reports::{Finding, Report, Tool};
 use std::rc::Rc;
@@ -54,6 +56,9 @@ impl Plan {
             }
             (None, _) => {}
         }
+        if !plan.only_browses {
+            plan.config = config.with_variables_read().await?;
+        }
         if !plan.only_browses && config.dump().is_none() && config.sanitizer != Some(Sanitizer::Off) {
             plan.examine_program(check.filter(|_| config.sanitizer_report.is_none())).await?;
         }
@@ -79,20 +84,11 @@ impl Plan {
     }
 
     async fn examine_program(&mut self, check: Option<&str>) -> Result<()> {
-        let (config, invocation) = (self.config.clone(), invocation(&self.config)?);
-        let is_local = config.is_local();
-        // A remote program may be on a shared disk, and so be readable here too.
-        let program =
-            config.program.as_ref().map(|named| Program::find(named, &config.directory(), search_path(&invocation)));
+        let (config, is_local) = (self.config.clone(), self.config.is_local());
+        let (owned, invocation) = (config.clone(), config.invocation().await?);
+        let (program, instrumentation, environment) = files::unblock(move || inspect(&owned, invocation)).await;
         let program = if is_local && check.is_some() { program.transpose()? } else { program.and_then(Result::ok) };
-        let running = config.process_id().filter(|_| is_local).map(crate::os::process::executable);
-        let mut environment = Environment::new(invocation.environment, is_local);
-        let preloaded = environment.get("LD_PRELOAD").unwrap_or_default();
-        let file = running.or(program.as_ref().map(|program| program.path.clone()));
-        self.program = file.and_then(|file| Instrumentation::read(&file, &preloaded)).unwrap_or_default();
-        if config.starts_program() {
-            environment.provide_for(&self.program, !config.no_debug, config.terminal().is_some());
-        }
+        self.program = instrumentation;
         let has_no_summary = |check: &Check| match environment.option(*check, "print_summary").as_deref() {
             Some("0" | "false" | "no") => true,
             _ => *check == Check::Undefined && !config.starts_program(),
@@ -149,6 +145,22 @@ impl Plan {
             live::arm(target, &self.program, &self.unsummarised, launched.terminal.clone(), transcript).await;
         }
     }
+}
+
+/// Reads the program's file, and works out the environment that it needs.
+fn inspect(config: &Config, invocation: Invocation) -> (Option<Result<Program>>, Instrumentation, Environment) {
+    // A remote program may be on a shared disk, and so be readable here too.
+    let program =
+        config.program.as_ref().map(|named| Program::find(named, &config.directory(), search_path(&invocation)));
+    let running = config.process_id().filter(|_| config.is_local()).map(process::executable);
+    let mut environment = Environment::new(invocation.environment, config.is_local());
+    let preloaded = environment.get("LD_PRELOAD").unwrap_or_default();
+    let file = running.or_else(|| Some(program.as_ref()?.as_ref().ok()?.path.clone()));
+    let instrumentation = file.and_then(|file| Instrumentation::read(&file, &preloaded)).unwrap_or_default();
+    if config.starts_program() {
+        environment.provide_for(&instrumentation, !config.no_debug, config.terminal().is_some());
+    }
+    (program, instrumentation, environment)
 }
 
 /// A finding whose log names no rank may be any rank's.

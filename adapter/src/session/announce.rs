@@ -21,11 +21,10 @@ impl Session {
     ) {
         if let Some(config) = self.life.config.borrow().as_ref() {
             let is_local = config.is_local() && launched.rank.as_ref().is_none_or(|rank| rank.host.is_none());
-            let environment = crate::launch::invocation(config).unwrap_or_default().environment;
             let options = crate::jit_hooks::Options {
                 mode: config.runtime_sources,
                 directory: is_local.then(|| config.directory()),
-                users_variables: environment.into_iter().map(|(name, _)| name).collect(),
+                users_variables: launched.variable_names.clone(),
             };
             crate::jit_hooks::install(&launched.target, options);
         }

@@ -42,7 +42,8 @@ const LANGUAGES: &[Language] = &[
 ];
 
 pub fn configuration(command: &Path) -> String {
-    let users_file = dirs::config_dir().and_then(|folder| std::fs::read(folder.join("helix/languages.toml")).ok());
+    let users_file = dirs::config_dir()
+        .and_then(|folder| crate::os::files::read(&folder.join("helix/languages.toml"), 16 << 20).ok());
     let users_file = String::from_utf8_lossy(users_file.as_deref().unwrap_or_default());
     let debugger = include_str!("helix.toml").replacen("command = COMMAND", &command_keys(command), 1);
     let entry = |language: &Language| {

@@ -1,6 +1,7 @@
 //! Source files: their paths as the debugger knows them and as they are on this machine, and their text.
 
 mod remote_copies;
+mod spellings;
 mod text;
 
 pub use remote_copies::RemoteCopies;
@@ -9,6 +10,7 @@ pub use text::read;
 use crate::Result;
 use crate::key::Key;
 use crate::model::users_frame::is_library_file;
+use spellings::{Spellings, real_path};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -29,8 +31,7 @@ pub struct Sources {
     directory: PathBuf,
     /// The paths come from another machine, so missing files are looked for under `directory`.
     searches: bool,
-    /// The editor's spelling of each real path, which may go through a link.
-    spellings: RefCell<HashMap<PathBuf, PathBuf>>,
+    spellings: RefCell<Spellings>,
     resolved: RefCell<HashMap<String, Resolved>>,
     ambiguous: RefCell<HashSet<PathBuf>>,
     remarks: RefCell<Vec<String>>,
@@ -42,7 +43,16 @@ impl Sources {
     pub fn new(directory: PathBuf, map: &[(PathBuf, PathBuf)]) -> Self {
         let mut map: Vec<_> = map.iter().map(|(build, local)| (build.clone(), directory.join(local))).collect();
         map.sort_by_key(|(build, _)| std::cmp::Reverse(build.components().count()));
-        Self { map, directory, ..Self::default() }
+        let sources = Self { map, directory, ..Self::default() };
+        sources.learn_spelling(&sources.directory);
+        sources
+    }
+
+    /// Takes note of a path as the editor spells it. Files in the same folders are then given to it in the same way.
+    pub fn learn_spelling(&self, path: &Path) {
+        if self.spellings.borrow_mut().learn(path) {
+            self.resolved.borrow_mut().clear();
+        }
     }
 
     /// For a dump or a log, whose paths come from another machine.
@@ -58,11 +68,7 @@ impl Sources {
         if let Some(original) = self.remote.as_ref().and_then(|remote| remote.original(local)) {
             return original.to_string_lossy().into_owned();
         }
-        if let Ok(real) = local.canonicalize()
-            && self.spellings.borrow_mut().insert(real, local.to_owned()).is_none()
-        {
-            self.resolved.borrow_mut().clear();
-        }
+        self.learn_spelling(local);
         let mapped = self
             .map
             .iter()
@@ -77,7 +83,7 @@ impl Sources {
     /// The file on this machine that a debugger or a log means.
     pub fn local_file(&self, file: &str) -> Option<PathBuf> {
         // A search for an SDK's file is slow, and finds only a namesake.
-        let is_foreign_library = is_library_file(file) && self.mapped(Path::new(file)).canonicalize().is_err();
+        let is_foreign_library = is_library_file(file) && real_path(&self.mapped(Path::new(file))).is_none();
         (!is_foreign_library).then(|| self.for_editor(file)).filter(|found| found.exists).map(|found| found.path)
     }
 
@@ -130,8 +136,8 @@ impl Sources {
 
     fn resolve(&self, file: &Path) -> Resolved {
         let mapped = self.mapped(file);
-        if let Some(real) = mapped.canonicalize().ok().filter(|_| mapped.is_absolute()) {
-            return Resolved { path: self.spellings.borrow().get(&real).cloned().unwrap_or(mapped), exists: true };
+        if let Some(real) = mapped.is_absolute().then(|| real_path(&mapped)).flatten() {
+            return Resolved { path: self.spellings.borrow().of(&real).unwrap_or(mapped), exists: true };
         }
         match &if self.searches { self.best_matches(file) } else { Vec::new() }[..] {
             [only] => return Resolved { path: only.clone(), exists: true },

@@ -6,10 +6,9 @@ use std::path::Path;
 
 const MAX_SIZE: u64 = 16 << 20;
 
-/// `path` is on this machine. Anything but a regular file could block or never end.
+/// `path` is on this machine.
 pub fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SIZE)?;
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    Some(String::from_utf8_lossy(&crate::os::files::read(path, MAX_SIZE).ok()?).into_owned())
 }
 
 impl Sources {
@@ -18,8 +17,15 @@ impl Sources {
         read(&self.local_file(file)?)
     }
 
+    /// A line to analyse. One that is shown comes from [`quote`](Self::quote).
     pub fn line(&self, location: &Location) -> Option<String> {
         let text = self.text(location.file.as_deref()?)?;
         text.lines().nth(location.line?.checked_sub(1)? as usize).map(str::to_owned)
+    }
+
+    /// A line to show. A stranger's dump can name any file, so it must be a source file.
+    pub fn quote(&self, location: &Location) -> Option<String> {
+        let text = self.line(location)?;
+        gpusan_reports::is_source_file(&self.local_file(location.file.as_deref()?)?).then_some(text)
     }
 }

@@ -28,6 +28,11 @@ impl Target {
         self.processes.pids.borrow().first().copied()
     }
 
+    /// The program's process, if the debugger has lost it with no exit, as at the user's own `detach` or `kill`.
+    pub fn released_pid(&self) -> Option<u32> {
+        self.pid().filter(|_| self.processes.have_all_exited() && self.processes.exit_code.get().is_none())
+    }
+
     pub(super) fn process_started(&self, pid: Option<u32>) {
         let Processes { live, pids, .. } = &self.processes;
         if live.replace(live.get() + 1) == 0 {

@@ -11,9 +11,11 @@ mod watch;
 pub use options::Options;
 pub use signals::outlive_launcher;
 
+use crate::binary::Dump;
 use crate::launch::handover::Handover;
-use crate::launch::{self, Config, Dump, Launched, Program, Terminal};
+use crate::launch::{self, Config, Launched, Program, Terminal};
 use crate::model::StopReason;
+use crate::os::OutputFile;
 use crate::sanitizer::Plan;
 use crate::sources::Sources;
 use crate::stop::Stop;
@@ -34,7 +36,8 @@ pub async fn run(options: Options) -> ExitCode {
     let (endings, mut report) = (Endings::listen(), Report::new());
     let file = options.output_file(report.rank, &report.host);
     // An old report must not stand for this run, and a path that cannot be written must fail before it.
-    if file.is_some() && !deliver(&report, options.json, file.as_deref()) {
+    let Ok(output) = file.as_deref().map(open_output).transpose() else { return ExitCode::from(2) };
+    if output.as_ref().is_some_and(|(file, _)| file.is_regular()) && !deliver(&report, options.json, output.as_ref()) {
         return ExitCode::from(2);
     }
     let launched = Box::pin(examine(&options, &endings, &mut report)).await.unwrap_or_else(|cause| {
@@ -42,7 +45,7 @@ pub async fn run(options: Options) -> ExitCode {
         None
     });
     // Before the program goes, since a launcher answers that by killing the job.
-    let is_delivered = deliver(&report, options.json, file.as_deref());
+    let is_delivered = deliver(&report, options.json, output.as_ref());
     match &file {
         Some(file) if report.outcome != Outcome::Clean => {
             complain(&format!("{} The report is in {}.", report.headline(), file.display()))
@@ -50,14 +53,11 @@ pub async fn run(options: Options) -> ExitCode {
         None if report.outcome == Outcome::Error && options.json => complain(&report.summary),
         _ => {}
     }
-    if let Some((launched, watch)) = launched {
+    if let Some(launched) = launched {
         if report.outcome == Outcome::Clean {
             launched.spare_children();
         }
         launched.close(None).await;
-        if report.outcome != Outcome::Clean {
-            watch.kill_children();
-        }
     }
     ExitCode::from(if is_delivered { report.outcome.exit_status() } else { 2 })
 }
@@ -67,23 +67,28 @@ fn complain(text: &str) {
     let _ = stderr().write_all(format!("gpusan-dap: {}\n", lines.join("\n")).as_bytes());
 }
 
+fn open_output(path: &Path) -> std::io::Result<(OutputFile, &Path)> {
+    let opened = OutputFile::create(path).map(|file| (file, path));
+    opened.inspect_err(|cause| complain(&format!("Cannot write the report to {}: {cause}", path.display())))
+}
+
 /// In one write, so that ranks which share an output do not mix their lines.
-fn deliver(report: &Report, as_json: bool, file: Option<&Path>) -> bool {
+fn deliver(report: &Report, as_json: bool, file: Option<&(OutputFile, &Path)>) -> bool {
     let text = if as_json { report.json() } else { text::render(report) };
     let written = match file {
-        Some(file) => std::fs::write(file, text),
+        Some((file, _)) => file.write(text),
         None if report.outcome == Outcome::Error && !as_json => {
             complain(&report.summary);
             Ok(())
         }
         None => stdout().write_all(text.as_bytes()).and_then(|()| stdout().flush()),
     };
-    let place = file.map_or("standard output".into(), |file| file.display().to_string());
+    let place = file.map_or("standard output".into(), |(_, path)| path.display().to_string());
     written.inspect_err(|cause| complain(&format!("Cannot write the report to {place}: {cause}"))).is_ok()
 }
 
 /// Fills in `report`, and returns what is left to close.
-async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> Result<Option<(Launched, Watch)>> {
+async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> Result<Option<Launched>> {
     let plan = Plan::new(&options.config()).await?;
     let (config, sources) = (&plan.config, Rc::new(plan.config.sources()));
     report.notes.extend(plan.remarks.iter().cloned());
@@ -115,7 +120,7 @@ async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> R
     }
     report.failed_calls.clone_from(&watch.failed_calls);
     report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()));
-    Ok(Some((launched, watch)))
+    Ok(Some(launched))
 }
 
 async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources: &Sources, report: &mut Report) {

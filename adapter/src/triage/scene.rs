@@ -217,7 +217,7 @@ async fn divergence(stop: &Stop, key: WaveKey) -> Result<Vec<String>> {
 }
 
 fn place(location: &Location, sources: &Sources) -> Place {
-    let source = sources.line(location).map(|line| line.trim().replace('\t', " "));
+    let source = sources.quote(location).map(|line| line.trim().replace('\t', " "));
     let Location { file, line, function } = location.clone();
     Place { source, label: location.to_string(), function, file, line }
 }

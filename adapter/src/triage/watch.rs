@@ -8,8 +8,7 @@ use crate::model::StopReason;
 use crate::stop::Stop;
 use crate::target::Notification;
 use futures_util::future::OptionFuture;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 use std::io::Write;
 use std::rc::Rc;
 use std::time::Duration;
@@ -151,15 +150,6 @@ impl Watch {
             self.hear(notification);
         }
         std::mem::take(&mut self.messages)
-    }
-
-    /// gdb makes the program the leader of a group, and kills only the leader.
-    pub fn kill_children(&self) {
-        let _ = self.process().map(|pid| killpg(pid, Signal::SIGKILL));
-    }
-
-    fn process(&self) -> Option<Pid> {
-        self.pid.filter(|pid| *pid > 1).map(|pid| Pid::from_raw(pid.cast_signed()))
     }
 }
 

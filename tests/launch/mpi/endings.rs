@@ -101,3 +101,19 @@ fn a_rank_inherits_the_launchers_descriptors() {
     assert_eq!(exit_code(&mut editor), 0);
     assert_eq!(std::fs::read_to_string(folder.path().join("told")).unwrap(), "0\n");
 }
+
+#[test]
+fn ranks_run_a_program_at_any_path_and_their_children_end_with_the_job() {
+    let odd = crate::paths::Odd::new();
+    for name in ["opt=O0", "x`app1`", "a ~ b"] {
+        let keys = json!({"program": odd.folder.join(name), "mpi": {"launcher": mpirun(&[]), "ranks": [0]}});
+        let mut editor = start(Editor::vscode(), job("breed", keys));
+        while editor.output("stdout").matches("bred").count() < 4 {
+            editor.event("output");
+        }
+        let children = crate::children::children_in(&editor.output("stdout"));
+        assert_eq!(children.len(), 12, "{name}");
+        editor.disconnect();
+        assert_gone(&children);
+    }
+}

@@ -1,4 +1,5 @@
 // Does what its first argument says. Tests find lines by the words in their comments.
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
+extern char **environ, *program_invocation_name;
 volatile long ticks;
 
 static void print_in_hex(const char *label, const char *text) {
@@ -18,6 +19,7 @@ static void print_in_hex(const char *label, const char *text) {
 static int describe(char **arguments) {
     while (*arguments) print_in_hex("arg", *arguments++);
     for (char **variable = environ; *variable; variable++) print_in_hex("env", *variable);
+    print_in_hex("name", program_invocation_name);
     print_in_hex("cwd", getcwd(NULL, 0));
     return 0;
 }
@@ -61,6 +63,31 @@ static int leave_child(void) {
     return 7;
 }
 
+// One child stays in the group, one ignores the hang-up, and one leaves its parent, session and environment.
+static int breed(void) {
+    for (int kind = 0; kind < 3; kind++) {
+        int told[2], pid;
+        if (pipe(told)) return 1;
+        if (fork() == 0) {
+            if (kind > 0) signal(SIGHUP, SIG_IGN);
+            if (kind > 1 && (setsid() < 0 || fork())) _exit(0);
+            pid = getpid();
+            if (write(told[1], &pid, sizeof pid) > 0) execle("/bin/sleep", "sleep", "300", NULL, (char *[]){NULL});
+            _exit(1);
+        }
+        if (read(told[0], &pid, sizeof pid) > 0) printf("child %d\n", pid);
+    }
+    printf("bred\n");
+    return fflush(stdout);
+}
+
+static int echo(void) {
+    for (int letter; (letter = getchar()) != EOF;) putchar(letter);
+    fflush(stdout);
+    fputs("complaint\n", stderr);
+    return 0;
+}
+
 static int greet(void) {
     char name[32];
     printf("name? ");
@@ -78,6 +105,8 @@ int main(int count, char **arguments) {
     if (!strcmp(job, "flood")) return flood(atol(arguments[2]));
     if (!strcmp(job, "fork")) return outlive_child();
     if (!strcmp(job, "orphan")) return leave_child();
+    if (!strcmp(job, "breed")) return breed() || (count < 3 && tick());
+    if (!strcmp(job, "echo")) return echo();
     if (!strcmp(job, "greet")) return greet();
     if (!strcmp(job, "crash")) return *(volatile int *)NULL; // crash
     return answer;

@@ -1,16 +1,11 @@
 //! How a program was built. It is only read.
 
-mod amd_bundle;
 mod host;
-mod image;
-mod nvidia_fatbin;
 
 use super::machine::{Machine, variable};
 use super::{Check, Vendor};
+use crate::binary::{Detail, Executable, Image, Instrumentation, Xnack, images_in, vendor_of_gpu};
 use crate::launch::Program;
-use crate::sanitizer::Instrumentation;
-use host::Host;
-use image::{Detail, Image};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -18,23 +13,22 @@ pub struct Subject {
     /// The interpreter, for a script.
     path: PathBuf,
     pub vendor: Option<Vendor>,
-    host: Host,
+    executable: Executable,
     instrumentation: Instrumentation,
 }
 
 impl Subject {
     pub fn read(named: &Path) -> Result<Self, Check> {
         const REMEDY: &str = "Name an executable or a library for 64-bit Linux, or a script with a #! line.";
-        let program = Program::find(named, &std::env::current_dir().unwrap_or_default(), None);
-        let program =
-            program.map_err(|cause| Check::fail("program", cause.to_string().replace("`program` ", ""), REMEDY))?;
+        let program = Program::locate(named, &std::env::current_dir().unwrap_or_default(), None);
+        let program = program.map_err(|why| Check::fail("program", why, REMEDY))?;
         let unreadable = |cause| Check::fail("program", format!("{} {cause}", program.path.display()), REMEDY);
-        let host = Host::read(&program.path).map_err(unreadable)?;
+        let executable = Executable::read(&program.path).map_err(unreadable)?;
         let instrumentation = Instrumentation::read(&program.path, &variable("LD_PRELOAD").unwrap_or_default());
         Ok(Self {
             vendor: program.vendor(),
             path: program.path,
-            host,
+            executable,
             instrumentation: instrumentation.unwrap_or_default(),
         })
     }
@@ -44,14 +38,14 @@ impl Subject {
     }
 
     pub fn cannot_start(&self) -> Option<Check> {
-        self.host.cannot_start(&self.path)
+        host::cannot_start(&self.executable, &self.path)
     }
 
     /// `gpus` are this machine's, such as `gfx942` and `sm_90`.
     pub fn checks(&self, machine: &Machine, gpus: &[String]) -> Vec<Check> {
-        let images = image::all_in(&self.path);
-        let mut checks = vec![self.cannot_start().unwrap_or_else(|| self.host.describe(&self.path))];
-        checks.extend(self.host.missing_libraries(machine, &self.path));
+        let images = images_in(&self.path);
+        let mut checks = vec![self.cannot_start().unwrap_or_else(|| host::describe(&self.executable, &self.path))];
+        checks.extend(host::missing_libraries(&self.executable, machine, &self.path));
         checks.push(self.device_code(&images, gpus));
         checks.extend((!images.is_empty()).then(|| debug_information(&images)));
         checks.push(match self.instrumentation.names() {
@@ -66,7 +60,7 @@ impl Subject {
         const NAME: &str = "device code";
         if images.is_empty() {
             let is_loaded_later =
-                self.vendor.is_some() || self.instrumentation.uses_intel || self.instrumentation.uses_ascend;
+                self.vendor.is_some() || self.instrumentation.uses(Vendor::Intel) || self.instrumentation.uses_ascend;
             let detail = if is_loaded_later {
                 "none found in this file; its libraries may hold it, or compile it"
             } else {
@@ -74,11 +68,11 @@ impl Subject {
             };
             return Check::skip(NAME, detail);
         }
-        let is_comparable = |gpu: &&String| images.iter().any(|image| image.vendor == Some(image::vendor_of_gpu(gpu)));
+        let is_comparable = |gpu: &&String| images.iter().any(|image| image.vendor == Some(vendor_of_gpu(gpu)));
         let mut gpus = gpus.iter().filter(is_comparable);
         match gpus.clone().next() {
             Some(gpu) if !gpus.any(|gpu| images.iter().any(|image| image.may_run_on(gpu))) => {
-                let flag = if image::vendor_of_gpu(gpu) == Vendor::Amd { "--offload-arch" } else { "-arch" };
+                let flag = if vendor_of_gpu(gpu) == Vendor::Amd { "--offload-arch" } else { "-arch" };
                 // HSA_OVERRIDE_GFX_VERSION makes an AMD GPU pass for another.
                 let is_certain = variable("HSA_OVERRIDE_GFX_VERSION").is_none();
                 let detail = format!("{}; none of it is for this machine's {gpu}", targets(images.iter()));
@@ -90,13 +84,7 @@ impl Subject {
 
     fn xnack(&self, images: &[Image]) -> Option<Check> {
         const NAME: &str = "xnack+";
-        let amd = images.iter().filter(|image| image.vendor == Some(Vendor::Amd) && image.has_target());
-        let (with, without): (Vec<_>, Vec<_>) = amd.partition(|image| image.target.contains(":xnack+"));
-        // Code for both modes of one GPU is fine.
-        let lacking: Vec<_> = without
-            .into_iter()
-            .filter(|image| !with.iter().any(|other| other.processor() == image.processor()))
-            .collect();
+        let Xnack { with, lacking } = Xnack::of(images);
         Some(match (lacking.first(), self.has_rocm_asan()) {
             (None, _) if with.is_empty() => return None,
             (Some(image), true) => Check::fault(
@@ -119,10 +107,9 @@ fn debug_information(images: &[Image]) -> Check {
     const NAME: &str = "device debug info";
     let count = |detail| images.iter().filter(|image| image.detail == Some(detail)).count();
     let (full, lines, none) = (count(Detail::Variables), count(Detail::Lines), count(Detail::Nothing));
-    let remedy = match images.iter().find_map(|image| image.vendor) {
-        Some(Vendor::Nvidia) => "Rebuild with `-g -G`. nvcc's `-g` alone is for host code.",
-        _ => "Rebuild with `-g -O0`.",
-    };
+    let vendor = images.iter().find_map(|image| image.vendor).unwrap_or(Vendor::Intel);
+    let caveat = if vendor == Vendor::Nvidia { " nvcc's `-g` alone is for host code." } else { "" };
+    let remedy = format!("Rebuild with `{}`.{caveat}", vendor.facts().debug_flags);
     match (full, lines, none) {
         (0, 0, 0) => Check::skip(NAME, "this device code cannot be read"),
         (_, 0, 0) => Check::ok(NAME, "lines and variables"),

@@ -170,7 +170,7 @@ impl SelfTest {
         }
         let debugger = self.compiler.vendor.facts().debugger;
         let recording = Scrubber::for_this_machine(&self.folder).recording(debugger, &self.checks, &logs);
-        self.checks.push(match std::fs::write(path, recording) {
+        self.checks.push(match crate::os::OutputFile::create(path).and_then(|file| file.write(recording)) {
             Ok(()) => Check::ok("recording", format!("saved as {}, without home paths and host names", path.display())),
             Err(cause) => Check::fail(
                 "recording",

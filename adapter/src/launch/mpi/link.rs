@@ -7,7 +7,7 @@ use crate::Result;
 use crate::debugger::Invocation;
 use crate::launch::handover::own_path;
 use crate::launch::setup::Setup;
-use crate::launch::{Config, Program, Terminal, invocation};
+use crate::launch::{Config, Program, Terminal};
 use crate::mi::{Process, Role};
 use crate::os::streams::{copy, read_line};
 use crate::os::{CommandLine, shell_word};
@@ -48,7 +48,7 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
         let script = format!("exec {}\n", relay.map(|word| shell_word(&word)).join(" "));
         let _ = process.stdin.write_all(script.as_bytes()).await;
     }
-    let wish = wish(config)?;
+    let wish = wish(config).await?;
     let started = match tokio::time::timeout(ANSWER_TIMEOUT, ask(&mut process, &wish)).await {
         Ok(Some(started)) => started.map_err(|why| error!("{why}"))?,
         failed => {
@@ -77,8 +77,8 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
     Ok((process, setup))
 }
 
-fn wish(config: &Config) -> Result<Wish> {
-    let environment = invocation(config)?.environment;
+async fn wish(config: &Config) -> Result<Wish> {
+    let environment = config.invocation().await?.environment;
     let changed = LOADERS_VARIABLES.into_iter().filter(|name| environment.iter().any(|(set, _)| set == name));
     Ok(Wish {
         debugger: config.debugger_path.clone(),

@@ -14,7 +14,7 @@ pub use identity::Identity;
 pub use job::Job;
 pub use link::{RELAY_FLAG, relay};
 
-use super::program::{self, Program};
+use super::program::{Program, search_path};
 use super::{Config, Host, Launched, Window};
 use crate::sources::Sources;
 use crate::target::Notifier;
@@ -55,12 +55,16 @@ pub async fn start(
 ) -> Result<(Job, Vec<Waiting>)> {
     let mpi = config.mpi.as_ref().ok_or_else(|| error!("Set `mpi.launcher`"))?;
     let named = config.program.as_ref().ok_or_else(|| error!("`mpi` needs `program`"))?;
-    let (directory, invocation) = (config.directory(), program::invocation(config)?);
-    if !directory.is_dir() {
-        fail!("`cwd` {} is not a folder", directory.display());
-    }
-    Program::find(named, &directory, program::search_path(&invocation))?;
-    let path = Some(directory.join(named)).filter(|beside| beside.is_file()).unwrap_or(named.clone());
+    let invocation = config.invocation().await?;
+    let (named, directory, folders) = (named.clone(), config.directory(), search_path(&invocation).map(String::from));
+    let path = crate::os::files::unblock(move || {
+        if !directory.is_dir() {
+            fail!("`cwd` {} is not a folder", directory.display());
+        }
+        Program::find(&named, &directory, folders.as_deref())?;
+        Ok(Some(directory.join(&named)).filter(|beside| beside.is_file()).unwrap_or(named))
+    });
+    let path = abandon.run_until_cancelled(path).await.ok_or(Error::Cancelled)??;
     let meeting = Meeting::open()?;
     let stub = if config.no_debug { Vec::new() } else { stub::command(meeting.folder(), &mpi.ranks)? };
     let command = [stub, vec![path.to_string_lossy().into_owned()], invocation.arguments.clone()].concat();

@@ -2,10 +2,10 @@
 
 mod rocm;
 
-use super::instrumented::{Check, Instrumentation};
 use super::transcript::Transcript;
 use super::{facts, stop_at_finding};
 use crate::Result;
+use crate::binary::{Check, Instrumentation};
 use crate::debugger::BreakpointSpec;
 use crate::launch::Terminal;
 use crate::model::{Radix, StopInfo, users_frame};

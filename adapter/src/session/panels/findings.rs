@@ -7,7 +7,6 @@ use gpusan_reports::render::printable;
 use gpusan_reports::{Finding, Frame, Stack};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::fs::File;
 
 #[derive(Deserialize)]
 pub struct Arguments {
@@ -23,7 +22,9 @@ pub async fn read(Arguments { configuration, output }: Arguments) -> Result<Valu
     let sources = config.sources().searching();
     let parsing = match (output, log.clone()) {
         (Some(output), _) => tokio::task::spawn_blocking(move || gpusan_reports::parse(output.as_bytes())),
-        (None, Some(log)) => tokio::task::spawn_blocking(move || File::open(log).and_then(gpusan_reports::parse)),
+        (None, Some(log)) => {
+            tokio::task::spawn_blocking(move || crate::os::files::open(&log).and_then(gpusan_reports::parse))
+        }
         (None, None) => fail!("`gpusan/findings` needs `output`, or a configuration with `sanitizerReport`"),
     };
     let report = parsing.await.unwrap_or_else(|cause| Err(cause.into())).map_err(|cause| {

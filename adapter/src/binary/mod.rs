@@ -1,0 +1,16 @@
+//! What a program, a library or a dump is, read from its file. Nothing here runs it.
+
+mod amd_bundle;
+mod device_code;
+mod dump;
+mod elf;
+mod executable;
+mod instrumentation;
+mod nvidia_fatbin;
+mod xnack;
+
+pub use device_code::{Detail, Image, images_in, vendor_of_gpu};
+pub use dump::Dump;
+pub use executable::{Executable, vendor_of_process};
+pub use instrumentation::{Check, Instrumentation};
+pub use xnack::Xnack;
