@@ -20,6 +20,7 @@ mod cli;
 mod console;
 mod debugger;
 mod doctor;
+mod engine;
 mod jit;
 mod jit_hooks;
 mod key;

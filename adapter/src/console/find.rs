@@ -1,8 +1,9 @@
 //! `find`: runs a search, goes to its first match, and words what it found.
 
-use super::Effect;
 use crate::Result;
-use crate::model::{FrameContext, Lane, LaneState, Radix, ThreadKey, Wave, counted, gpu_types, lane_set, printed};
+use crate::model::{
+    Dim3, FrameContext, Lane, LaneState, Location, Radix, ThreadKey, Wave, WaveName, counted, gpu_types, printed,
+};
 use crate::search::{self, Extent, Found, Progress, Tally};
 use crate::stop::Stop;
 use futures_util::future::join_all;
@@ -12,101 +13,175 @@ const MATCHES_IN_FULL: usize = 100;
 const TERMS_SHOWN: usize = 4;
 const REASONS_SHOWN: usize = 3;
 
-pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progress<'_>) -> Result<(String, Effect)> {
+/// What a search has found.
+pub struct Search {
+    extent: Extent,
+    /// The vendor's word for a wave.
+    noun: &'static str,
+    tally: Tally,
+    has_covered_all_waves: bool,
+    /// The matches that are shown, the first of which has the focus.
+    shown: Vec<Match>,
+    /// The commonest reasons why lanes have no verdict.
+    doubts: Vec<Doubt>,
+}
+
+/// One lane that matches, or in a long list all those of one wave.
+struct Match {
+    lanes: WaveName,
+    item: Option<Dim3>,
+    location: Option<Location>,
+    /// Terms of the condition, each with its value.
+    values: Vec<(String, String)>,
+    is_inactive: bool,
+}
+
+struct Doubt {
+    count: usize,
+    first: WaveName,
+    why: String,
+}
+
+/// A search that could judge no lane is an error, whose waves are named with `rank`.
+pub async fn run(
+    stop: &Stop,
+    condition: &str,
+    extent: Extent,
+    rank: Option<u32>,
+    progress: Progress<'_>,
+) -> Result<Search> {
     let tally = search::run(stop, condition, extent, progress).await?;
-    let (resident, word) = (stop.all_waves().await?.len(), stop.debugger.words().wave);
+    let (resident, noun) = (stop.all_waves().await?.len(), stop.debugger.words().wave);
     if resident == 0 {
-        fail!("There are no lanes to search: no {word} is resident");
+        fail!("There are no lanes to search: no {noun} is resident");
     }
-    if tally.unknown == tally.lanes {
-        fail!("{}", doubts(stop, &tally).join("\n"));
+    let (shown, doubts) = (matches(stop, &tally, extent, &search::terms(condition)).await, doubts(stop, &tally));
+    let search = Search { extent, noun, has_covered_all_waves: tally.waves == resident, tally, shown, doubts };
+    if search.tally.unknown == search.tally.lanes {
+        fail!("{}", search.doubts(rank).join("\n"));
     }
-    let (terms, tested) = (search::terms(condition), counted(tally.lanes - tally.unknown, "lane"));
-    let mut lines = match (tally.found.first(), extent) {
-        (None, _) => vec![format!("No match in {tested} of {}.", counted(tally.waves, word))],
-        (Some(Found { wave, lanes }), Extent::First) => {
-            let first = describe(stop, wave, &lanes[0], &terms).await;
-            let is_only = tally.matches == 1 && tally.waves == resident;
-            [first]
-                .into_iter()
-                .chain((!is_only).then(|| "This is the first match; `find all` lists them.".into()))
-                .collect()
-        }
-        (Some(_), Extent::All) => {
-            let verb = if tally.matches == 1 { "matches" } else { "match" };
-            [vec![format!("{} of {tested} {verb}:", tally.matches)], listing(stop, &tally, &terms).await].concat()
-        }
-    };
-    lines.extend(doubts(stop, &tally));
-    if tally.inactive > 0 && (extent == Extent::All || tally.matches == 0) {
-        lines.push(format!("Inactive, so that their values may be stale: {}.", counted(tally.inactive, "lane")));
+    if let Some(Found { wave, lanes }) = search.tally.found.first() {
+        stop.focus_wave(wave, Some(lanes[0].0.index)).await?;
     }
-    let Some(Found { wave, lanes }) = tally.found.first() else { return Ok((lines.join("\n"), Effect::None)) };
-    stop.focus_wave(wave, Some(lanes[0].0.index)).await?;
-    Ok((lines.join("\n"), Effect::FocusMoved))
+    Ok(search)
 }
 
-/// `wave (2,0,0)/1 lane 9 #7`. `lanes` may be empty.
-fn name(stop: &Stop, wave: &Wave, lanes: &str) -> String {
-    let coordinates = wave.coordinates();
-    stop.name(wave).to_string().replacen(&coordinates, format!("{coordinates} {lanes}").trim_end(), 1)
+async fn matches(stop: &Stop, tally: &Tally, extent: Extent, terms: &[String]) -> Vec<Match> {
+    let all = tally.found.iter().flat_map(|found| found.lanes.iter().map(|lane| (&found.wave, lane)));
+    let kept: Vec<_> = all.take(if extent == Extent::First { 1 } else { usize::MAX }).collect();
+    if kept.len() <= MATCHES_IN_FULL {
+        return join_all(kept.iter().map(|(wave, lane)| describe(stop, wave, lane, terms))).await;
+    }
+    let by_wave = |Found { wave, lanes }: &Found| Match {
+        lanes: stop.name(wave).with_lanes(lanes.iter().map(|lane| lane.0.index)),
+        item: None,
+        location: None,
+        values: Vec::new(),
+        is_inactive: false,
+    };
+    tally.found.iter().map(by_wave).collect()
 }
 
-async fn listing(stop: &Stop, tally: &Tally, terms: &[String]) -> Vec<String> {
-    let kept: Vec<_> =
-        tally.found.iter().flat_map(|found| found.lanes.iter().map(|lane| (&found.wave, lane))).collect();
-    let by_wave = |Found { wave, lanes }: &Found| {
-        name(stop, wave, &lane_set::describe(&Vec::from_iter(lanes.iter().map(|lane| lane.0.index))))
-    };
-    let mut lines = match kept.len() {
-        ..=MATCHES_IN_FULL => join_all(kept.iter().map(|(wave, lane)| describe(stop, wave, lane, terms))).await,
-        _ => tally.found.iter().map(by_wave).collect(),
-    };
-    lines.extend(
-        (tally.matches > kept.len()).then(|| format!("… and {} more.", counted(tally.matches - kept.len(), "lane"))),
-    );
-    lines
-}
-
-/// `warp (2,0,0)/1 lane 9, item (169,0,0), at halt.cu:24: gid = 169`.
-async fn describe(stop: &Stop, wave: &Wave, (lane, level): &(Lane, u32), terms: &[String]) -> String {
+async fn describe(stop: &Stop, wave: &Wave, (lane, level): &(Lane, u32), terms: &[String]) -> Match {
     let (debugger, context) =
         (&stop.debugger, FrameContext { thread: ThreadKey::Wave(wave.key), lane: lane.index, level: *level });
     let dispatch = stop.dispatch_of(wave).await.ok().flatten();
-    let item = || Some(format!(", item {}", dispatch?.global_id(wave.group?, lane.local_id?)));
+    let item = || Some(dispatch?.global_id(wave.group?, lane.local_id?));
     let frame = debugger.frames(context, *level..level + 1).await.unwrap_or_default().pop();
     let value = async |term: &String| {
         let text = debugger.read(context, term, Radix::Natural).await.ok().filter(|text| text != term)?;
         let type_name =
             if text.starts_with('{') { debugger.declared_type(context, term).await? } else { String::new() };
-        Some(format!("{term} = {}", gpu_types::show(&type_name, &printed::without_false_symbols(text))))
+        Some((term.clone(), gpu_types::show(&type_name, &printed::without_false_symbols(text))))
     };
-    let values: Vec<_> = join_all(terms.iter().take(TERMS_SHOWN).map(value)).await.into_iter().flatten().collect();
-    [
-        Some(name(stop, wave, &format!("lane {}", lane.index))),
-        item(),
-        frame.map(|frame| format!(", at {}", frame.location)),
-        (!values.is_empty()).then(|| format!(": {}", values.join(", "))),
-        (lane.state == LaneState::Inactive).then(|| " (inactive: its values may be stale)".into()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    Match {
+        lanes: stop.name(wave).with_lanes([lane.index]),
+        item: item(),
+        location: frame.map(|frame| frame.location),
+        values: join_all(terms.iter().take(TERMS_SHOWN).map(value)).await.into_iter().flatten().collect(),
+        is_inactive: lane.state == LaneState::Inactive,
+    }
 }
 
-/// What could not be searched, and why.
-fn doubts(stop: &Stop, tally: &Tally) -> Vec<String> {
-    let word = stop.debugger.words().wave;
-    let counts = [(tally.unknown, "lane"), (tally.unread_waves, &*format!("whole {word}"))]
-        .map(|(count, word)| (count > 0).then(|| counted(count, word)));
-    let counts: Vec<_> = counts.into_iter().flatten().collect();
+fn doubts(stop: &Stop, tally: &Tally) -> Vec<Doubt> {
     let mut reasons: Vec<_> = tally.reasons.iter().collect();
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.count));
-    let reasons = reasons.into_iter().take(REASONS_SHOWN).map(|reason| {
-        let first = name(stop, &reason.wave, &reason.lane.map_or(String::new(), |lane| format!("lane {lane}")));
-        format!("  {}, from {first}: {}", reason.count, reason.text)
-    });
-    let heading =
-        (!counts.is_empty()).then(|| format!("The condition could not be evaluated in {}:", counts.join(" and ")));
-    heading.into_iter().chain(reasons).collect()
+    let commonest = reasons.into_iter().take(REASONS_SHOWN);
+    commonest
+        .map(|reason| Doubt {
+            count: reason.count,
+            first: stop.name(&reason.wave).with_lanes(reason.lane),
+            why: reason.text.clone(),
+        })
+        .collect()
+}
+
+impl Search {
+    pub fn has_match(&self) -> bool {
+        !self.shown.is_empty()
+    }
+
+    /// The lines that say whether anything matches.
+    pub fn verdict(&self, rank: Option<u32>) -> Vec<String> {
+        let Tally { matches, lanes, unknown, waves, .. } = self.tally;
+        let tested = counted(lanes - unknown, "lane");
+        match (self.shown.first(), self.extent) {
+            (None, _) => vec![format!("No match in {tested} of {}.", counted(waves, self.noun))],
+            (Some(only), Extent::First) if matches == 1 && self.has_covered_all_waves => vec![only.text(rank)],
+            (Some(first), Extent::First) => {
+                vec![first.text(rank), "This is the first match; `find all` lists them.".into()]
+            }
+            (Some(_), Extent::All) => {
+                vec![format!("{matches} of {tested} {}:", if matches == 1 { "matches" } else { "match" })]
+            }
+        }
+    }
+
+    /// The lines of `find all`.
+    pub fn listing(&self, rank: Option<u32>) -> Vec<String> {
+        if self.extent == Extent::First {
+            return Vec::new();
+        }
+        let left_out = self.tally.matches - self.shown.iter().map(|shown| shown.lanes.lanes.len()).sum::<usize>();
+        let more = (left_out > 0).then(|| format!("… and {} more.", counted(left_out, "lane")));
+        self.shown.iter().map(|shown| shown.text(rank)).chain(more).collect()
+    }
+
+    /// The lines that say how far the verdict can be trusted.
+    pub fn caveats(&self, rank: Option<u32>) -> Vec<String> {
+        let mut lines = self.doubts(rank);
+        if self.tally.inactive > 0 && (self.extent == Extent::All || self.tally.matches == 0) {
+            let inactive = counted(self.tally.inactive, "lane");
+            lines.push(format!("Inactive, so that their values may be stale: {inactive}."));
+        }
+        lines
+    }
+
+    /// What could not be searched, and why.
+    fn doubts(&self, rank: Option<u32>) -> Vec<String> {
+        let counts = [(self.tally.unknown, "lane"), (self.tally.unread_waves, &*format!("whole {}", self.noun))]
+            .map(|(count, word)| (count > 0).then(|| counted(count, word)));
+        let counts: Vec<_> = counts.into_iter().flatten().collect();
+        let heading =
+            (!counts.is_empty()).then(|| format!("The condition could not be evaluated in {}:", counts.join(" and ")));
+        let reason = |Doubt { count, first, why }: &Doubt| format!("  {count}, from {}: {why}", first.in_rank(rank));
+        heading.into_iter().chain(self.doubts.iter().map(reason)).collect()
+    }
+}
+
+impl Match {
+    /// `warp (2,0,0)/1 lane 9, item (169,0,0), at halt.cu:24: gid = 169`.
+    fn text(&self, rank: Option<u32>) -> String {
+        let values: Vec<_> = self.values.iter().map(|(term, value)| format!("{term} = {value}")).collect();
+        [
+            Some(self.lanes.in_rank(rank).to_string()),
+            self.item.map(|item| format!(", item {item}")),
+            self.location.as_ref().map(|location| format!(", at {location}")),
+            (!values.is_empty()).then(|| format!(": {}", values.join(", "))),
+            self.is_inactive.then(|| " (inactive: its values may be stale)".into()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
 }

@@ -1,33 +1,63 @@
 //! `lane`, `wave` and `item`.
 
-use super::grammar::{Qualifiers, WaveName};
+use super::grammar::{Qualifiers, WaveSpec};
 use crate::Result;
-use crate::model::{Dim3, FrameContext, LaneState, ThreadKey, Wave, WaveKey};
+use crate::model::{Dim3, FrameContext, LaneState, Location, ThreadKey, Wave, WaveKey, WaveName};
 use crate::stop::{FrameRef, Stop};
+use crate::vendor::Vendor;
 
-pub async fn go_to(stop: &Stop, wave: &Wave, lane: Option<u32>) -> Result<String> {
-    stop.focus_wave(wave, lane).await?;
-    describe(stop, wave.key).await
+/// The wave and lane in focus.
+pub struct Focus {
+    wave: WaveName,
+    lane: u32,
+    item: Option<Dim3>,
+    location: Location,
+    /// Present if the lane is inactive.
+    masked: Option<MaskedValues>,
 }
 
-pub async fn describe(stop: &Stop, key: WaveKey) -> Result<String> {
-    let (wave, top) = (stop.wave(key).await?, stop.top_call(ThreadKey::Wave(key)).await?);
-    let (lanes, dispatch) = (stop.lanes(key).await?, stop.dispatch(key).await?);
-    let lane = lanes.iter().find(|lane| lane.index == top.lane);
-    let item = || Some(format!(", item {}", dispatch?.global_id(wave.group?, lane?.local_id?)));
-    let mut warning = String::new();
-    if lane.is_some_and(|lane| lane.state == LaneState::Inactive) {
-        let is_refused = stop.debugger.gpu()?.refuses_lane(FrameContext::innermost(top.thread, top.lane)).is_some();
-        let (word, values) = (stop.debugger.words().wave, if is_refused { "cannot be read" } else { "may be stale" });
-        warning = format!(". It is inactive: the line is the {word}'s, and its values {values}");
+/// What an inactive lane's values are worth.
+#[derive(Clone, Copy, PartialEq)]
+enum MaskedValues {
+    MayBeStale,
+    Unreadable,
+}
+
+impl Focus {
+    /// The focus of a stop, unless that is on a host thread.
+    pub async fn of(stop: &Stop) -> Option<Self> {
+        Self::in_wave(stop, stop.focus().wave()?).await.ok()
     }
-    Ok(format!(
-        "{} lane {}{}, at {}{warning}",
-        stop.name(&wave),
-        top.lane,
-        item().unwrap_or_default(),
-        stop.frame(top).await?.location
-    ))
+
+    pub(super) async fn in_wave(stop: &Stop, key: WaveKey) -> Result<Self> {
+        let (wave, top) = (stop.wave(key).await?, stop.top_call(ThreadKey::Wave(key)).await?);
+        let (lanes, dispatch) = (stop.lanes(key).await?, stop.dispatch(key).await?);
+        let lane = lanes.iter().find(|lane| lane.index == top.lane);
+        let item = || Some(dispatch?.global_id(wave.group?, lane?.local_id?));
+        let mut masked = None;
+        if lane.is_some_and(|lane| lane.state == LaneState::Inactive) {
+            let is_refused = stop.debugger.gpu()?.refuses_lane(FrameContext::innermost(top.thread, top.lane)).is_some();
+            masked = Some(if is_refused { MaskedValues::Unreadable } else { MaskedValues::MayBeStale });
+        }
+        let location = stop.frame(top).await?.location;
+        Ok(Self { wave: stop.name(&wave), lane: top.lane, item: item(), location, masked })
+    }
+
+    /// `wave (2,0,0)/0 #7 lane 33, item (161,0,0), at tile.cu:18`.
+    pub fn text(&self, rank: Option<u32>) -> String {
+        let item = self.item.map(|item| format!(", item {item}")).unwrap_or_default();
+        let warning = self.masked.map(|masked| {
+            let values = if masked == MaskedValues::Unreadable { "cannot be read" } else { "may be stale" };
+            format!(". It is inactive: the line is the {}'s, and its values {values}", self.wave.noun.unwrap_or("wave"))
+        });
+        let (wave, warning) = (self.wave.in_rank(rank), warning.unwrap_or_default());
+        format!("{wave} lane {}{item}, at {}{warning}", self.lane, self.location)
+    }
+}
+
+pub async fn go_to(stop: &Stop, wave: &Wave, lane: Option<u32>) -> Result<Focus> {
+    stop.focus_wave(wave, lane).await?;
+    Focus::in_wave(stop, wave.key).await
 }
 
 fn fits(wave: &Wave, qualifiers: Qualifiers) -> bool {
@@ -44,9 +74,9 @@ async fn choose<T: Clone>(stop: &Stop, call: FrameRef, found: &[(Wave, T)], what
     match (found, found.iter().find(|(wave, _)| here.is_some() && wave.dispatch == here)) {
         ([only], _) | (_, Some(only)) => Ok(only.clone()),
         ([], _) if stop.all_waves().await?.iter().any(|wave| wave.group.is_none()) => {
-            fail!(
-                "{what} was not found, and some waves' coordinates are unknown. Use `wave #N`, or on AMD start the program with HSA_ENABLE_DEBUG=1."
-            )
+            let variable = stop.debugger.vendor().and_then(Vendor::coordinates_variable);
+            let remedy = variable.map(|variable| format!(", or start the program with {variable}")).unwrap_or_default();
+            fail!("{what} was not found, and some waves' coordinates are unknown. Use `wave #N`{remedy}.")
         }
         ([], _) => fail!(
             "{what} is not resident: it is outside the grid, has ended, or has not begun. `{}s` lists what is.",
@@ -59,12 +89,12 @@ async fn choose<T: Clone>(stop: &Stop, call: FrameRef, found: &[(Wave, T)], what
     }
 }
 
-pub async fn find_wave(stop: &Stop, call: FrameRef, name: WaveName) -> Result<Wave> {
+pub async fn find_wave(stop: &Stop, call: FrameRef, name: WaveSpec) -> Result<Wave> {
     stop.debugger.gpu()?;
     let (waves, word) = (stop.all_waves().await?, stop.debugger.words().wave);
     let (group, index, qualifiers) = match name {
-        WaveName::Position(group, index, qualifiers) => (group, index.unwrap_or(0), qualifiers),
-        WaveName::Number(number) => {
+        WaveSpec::Position(group, index, qualifiers) => (group, index.unwrap_or(0), qualifiers),
+        WaveSpec::Number(number) => {
             let found = waves.iter().find(|wave| ThreadKey::Wave(wave.key).number() == Some(number));
             return found
                 .cloned()

@@ -24,7 +24,7 @@ pub enum Line<'a> {
 pub enum Command<'a> {
     ShowFocus,
     Lane(u32),
-    Wave(WaveName, Option<u32>),
+    Wave(WaveSpec, Option<u32>),
     Item(Dim3, Qualifiers),
     Lanes(Option<&'a str>),
     Waves,
@@ -56,8 +56,9 @@ pub enum Command<'a> {
     Usage(&'a str),
 }
 
+/// A wave as the user names it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum WaveName {
+pub enum WaveSpec {
     Number(u32),
     /// With no index, the workgroup's first wave.
     Position(Dim3, Option<u32>, Qualifiers),
@@ -168,22 +169,22 @@ fn qualifiers(text: &str) -> IResult<&str, Qualifiers> {
 /// The lane may come last, or as `find` prints it, straight after the coordinates.
 fn wave_and_lane(text: &str) -> Option<Command<'_>> {
     let Some((before, after)) = text.split_once(" lane ") else {
-        return Some(Command::Wave(whole(wave_name, text)?, None));
+        return Some(Command::Wave(whole(wave_spec, text)?, None));
     };
     let (after, lane) =
         small::<_, ()>(after.trim_start()).ok().filter(|(after, _)| !after.starts_with(|next| next != ' '))?;
-    Some(Command::Wave(whole(wave_name, &[before.trim_end(), after].concat())?, Some(lane)))
+    Some(Command::Wave(whole(wave_spec, &[before.trim_end(), after].concat())?, Some(lane)))
 }
 
-fn wave_name(text: &str) -> IResult<&str, WaveName> {
+fn wave_spec(text: &str) -> IResult<&str, WaveSpec> {
     // A thread's whole name can be pasted, and then its number is all that is needed.
     if let Some(at) = text.find('#') {
-        return preceded(char('#'), small).map(WaveName::Number).parse(&text[at..]);
+        return preceded(char('#'), small).map(WaveSpec::Number).parse(&text[at..]);
     }
     let (rest, (group, index, qualifiers)) = (position, opt(preceded(char('/'), small)), qualifiers).parse(text)?;
     match (index, text[..text.len() - rest.len()].parse()) {
-        (None, Ok(number)) => Ok((rest, WaveName::Number(number))),
-        _ => Ok((rest, WaveName::Position(group, index, qualifiers))),
+        (None, Ok(number)) => Ok((rest, WaveSpec::Number(number))),
+        _ => Ok((rest, WaveSpec::Position(group, index, qualifiers))),
     }
 }
 
@@ -262,16 +263,16 @@ mod tests {
         let cases = [
             ("lane 17", Command::Lane(17)),
             ("lanes *p", Command::Lanes(Some("*p"))),
-            ("warp (2, 0, 0)/1 lane 9", Command::Wave(WaveName::Position(Dim3([2, 0, 0]), Some(1), none), Some(9))),
+            ("warp (2, 0, 0)/1 lane 9", Command::Wave(WaveSpec::Position(Dim3([2, 0, 0]), Some(1), none), Some(9))),
             (
                 "wave 2/1 dispatch 3 gpu 1",
                 Command::Wave(
-                    WaveName::Position(Dim3([2, 0, 0]), Some(1), Qualifiers { gpu: Some(1), dispatch: Some(3) }),
+                    WaveSpec::Position(Dim3([2, 0, 0]), Some(1), Qualifiers { gpu: Some(1), dispatch: Some(3) }),
                     None,
                 ),
             ),
-            ("wave (?,?,?)/? #7", Command::Wave(WaveName::Number(7), None)),
-            ("wave 7", Command::Wave(WaveName::Number(7), None)),
+            ("wave (?,?,?)/? #7", Command::Wave(WaveSpec::Number(7), None)),
+            ("wave 7", Command::Wave(WaveSpec::Number(7), None)),
             ("item 12,8,0", Command::Item(Dim3([12, 8, 0]), none)),
             ("memory local#0x40 10 f32", Command::Memory { address: "local#0x40", count: 10, format: f32 }),
             ("memory in + 4 f32", Command::Memory { address: "in + 4", count: 16, format: f32 }),

@@ -1,3 +1,5 @@
+//! `help`, and the usage of each command.
+
 use crate::model::NumberFormat;
 
 const COMMANDS: &[(&str, &str)] = &[
@@ -19,7 +21,7 @@ const COMMANDS: &[(&str, &str)] = &[
     ("help", "This list."),
 ];
 
-pub fn all() -> String {
+pub fn lines() -> Vec<String> {
     let commands = COMMANDS.iter().map(|(form, meaning)| format!("{form:<46}{meaning}"));
     let notes = [
         "Anything else is an expression. A leading ? forces an expression, and : a command. NVIDIA's words work too."
@@ -29,7 +31,7 @@ pub fn all() -> String {
             NumberFormat::names()
         ),
     ];
-    commands.chain(notes).collect::<Vec<_>>().join("\n")
+    commands.chain(notes).collect()
 }
 
 pub fn words() -> impl Iterator<Item = &'static str> {

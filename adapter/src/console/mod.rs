@@ -1,4 +1,4 @@
-//! The debug console. Knows neither DAP nor MI.
+//! The debug console's commands for one target. Each gives a typed [`Reply`], which a front puts in words.
 
 mod complete;
 mod find;
@@ -7,43 +7,49 @@ mod grammar;
 mod help;
 mod listings;
 pub mod ranks;
+mod reply;
+pub mod text;
+
+pub use find::Search;
+pub use focus::Focus;
+pub use help::words as command_words;
+pub use listings::{MemoryDump, WaveCensus};
+pub use reply::{Effect, RankState, Reply};
 
 use crate::Result;
 use crate::model::expression::may_have_effects;
-use crate::model::{Radix, ThreadKey, WaveKey, counted, type_name};
+use crate::model::{Radix, ThreadKey, Wave, WaveKey, type_name};
 use crate::search::Progress;
 use crate::sources::Sources;
 use crate::stop::{FrameRef, Stop};
-use crate::target::{Condition, Target};
-use crate::view::{self, Row, Viewer};
+use crate::target::{Condition, Reach, Target};
+use crate::view::{self, Viewer};
+use async_trait::async_trait;
 use grammar::{Command, Line};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+/// Where `break` keeps its breakpoints, which are every target's.
+#[async_trait(?Send)]
+pub trait Breakpoints {
+    /// Returns the line that the breakpoint is bound to, or `None` while it is pending.
+    async fn add(&self, file: &Path, line: u32, condition: Option<Condition>) -> Result<Option<u32>>;
+
+    async fn remove(&self, file: &Path, line: u32) -> Result<()>;
+}
+
 pub struct Console<'a> {
-    pub target: &'a Rc<Target>,
-    pub sources: &'a Sources,
-    /// The frame that the editor has selected.
+    pub target: Rc<Target>,
+    pub sources: Rc<Sources>,
+    pub breakpoints: &'a dyn Breakpoints,
+    /// The frame that the user has selected.
     pub selected: Option<FrameRef>,
-}
-
-/// What the editor must be told, or the session must do, because of a line.
-#[derive(Debug, PartialEq)]
-pub enum Effect {
-    None,
-    FocusMoved,
-    ValuesChanged,
-    Resumed,
-    Break { file: PathBuf, line: u32, condition: Option<Condition> },
-    Unbreak { file: PathBuf, line: u32 },
-}
-
-fn text(text: String, effect: Effect) -> Result<(Row, Effect)> {
-    Ok((Row::new("", text), effect))
+    /// The rank to name in an error about waves.
+    pub rank: Option<u32>,
 }
 
 impl Console<'_> {
-    pub async fn run(&self, line: &str, progress: Progress<'_>) -> Result<(Row, Effect)> {
+    pub async fn run(&self, line: &str, progress: Progress<'_>) -> Result<(Reply, Effect)> {
         match grammar::parse(line) {
             Line::Word(word, _) if self.is_variable(word).await => self.expression(word).await,
             Line::Command(command) | Line::Word(_, command) => self.command(command, progress).await,
@@ -81,7 +87,7 @@ impl Console<'_> {
         Ok((stop, call))
     }
 
-    async fn is_variable(&self, word: &str) -> bool {
+    pub async fn is_variable(&self, word: &str) -> bool {
         let described = async {
             let (stop, call) = self.in_focus().await?;
             stop.debugger.describe(Some(stop.context(call).await?), word).await
@@ -89,78 +95,83 @@ impl Console<'_> {
         described.await.is_ok_and(|found| !type_name::is_function(&found.type_name))
     }
 
-    async fn expression(&self, expression: &str) -> Result<(Row, Effect)> {
+    async fn expression(&self, expression: &str) -> Result<(Reply, Effect)> {
         let (stop, call) = self.at_stop().await?;
         let row = view::watch::evaluate(viewer(&stop), call, expression).await?;
-        Ok((row, if may_have_effects(expression) { Effect::ValuesChanged } else { Effect::None }))
+        Ok((Reply::Value(row), if may_have_effects(expression) { Effect::ValuesChanged } else { Effect::None }))
     }
 
-    async fn command(&self, command: Command<'_>, progress: Progress<'_>) -> Result<(Row, Effect)> {
-        match command {
-            Command::Help => text(help::all(), Effect::None),
+    async fn command(&self, command: Command<'_>, progress: Progress<'_>) -> Result<(Reply, Effect)> {
+        let go_to = async |stop: &Stop, wave: &Wave, lane| {
+            Ok((Reply::Focus(focus::go_to(stop, wave, lane).await?), Effect::FocusMoved))
+        };
+        let reply = match command {
             Command::Usage(word) => fail!("{}", help::usage(word)),
-            Command::ShowFocus => {
-                let (stop, _, key) = self.in_wave().await?;
-                text(focus::describe(&stop, key).await?, Effect::None)
-            }
             Command::Lane(lane) => {
                 let (stop, _, key) = self.in_wave().await?;
-                text(focus::go_to(&stop, &stop.wave(key).await?, Some(lane)).await?, Effect::FocusMoved)
+                return go_to(&stop, &stop.wave(key).await?, Some(lane)).await;
             }
             Command::Wave(name, lane) => {
                 let (stop, call) = self.at_stop().await?;
-                text(focus::go_to(&stop, &focus::find_wave(&stop, call, name).await?, lane).await?, Effect::FocusMoved)
+                return go_to(&stop, &focus::find_wave(&stop, call, name).await?, lane).await;
             }
             Command::Item(item, qualifiers) => {
                 let (stop, call) = self.at_stop().await?;
                 let (wave, lane) = focus::find_item(&stop, call, item, qualifiers).await?;
-                text(focus::go_to(&stop, &wave, Some(lane)).await?, Effect::FocusMoved)
+                return go_to(&stop, &wave, Some(lane)).await;
+            }
+            Command::Find(condition, extent) => {
+                let search = find::run(&*self.target.stop()?, condition, extent, self.rank, progress).await?;
+                let effect = if search.has_match() { Effect::FocusMoved } else { Effect::None };
+                return Ok((Reply::Search(search), effect));
+            }
+            Command::Advance { file, line, reach } => {
+                return Ok((self.advance(file, line, reach).await?, Effect::Resumed));
+            }
+            Command::Leave => return self.target.leave().await.map(|()| (Reply::Leaving, Effect::Resumed)),
+            Command::Exec(line) => return self.exec(line).await,
+            Command::Help => Reply::Help,
+            Command::ShowFocus => {
+                let (stop, _, key) = self.in_wave().await?;
+                Reply::Focus(Focus::in_wave(&stop, key).await?)
             }
             Command::Lanes(expression) => {
                 let (stop, call, _) = self.in_wave().await?;
-                text(listings::lanes(&stop, call, expression).await?, Effect::None)
+                listings::lanes(&stop, call, expression).await?
             }
-            Command::Waves => text(listings::waves(&*self.target.stop()?).await?, Effect::None),
-            Command::Find(condition, extent) => {
-                let (reply, effect) = find::run(&*self.target.stop()?, condition, extent, progress).await?;
-                text(reply, effect)
-            }
+            Command::Waves => listings::waves(&*self.target.stop()?).await?,
             Command::Registers => {
                 let (stop, call) = self.in_focus().await?;
-                text(listings::registers(&stop, call).await?, Effect::None)
+                listings::registers(&stop, call).await?
             }
             Command::Memory { address, count, format } => {
                 let (stop, call) = self.in_focus().await?;
-                text(listings::memory(&stop, call, address, count, format).await?, Effect::None)
+                listings::memory(&stop, call, address, count, format).await?
             }
-            Command::Break { file, line, condition } => text(
-                String::new(),
-                Effect::Break { file: self.source_file(file).await?, line, condition: Condition::parse(condition) },
-            ),
+            Command::Break { file, line, condition } => {
+                let file = self.source_file(file).await?;
+                let bound = self.breakpoints.add(&file, line, Condition::parse(condition)).await?;
+                Reply::BreakpointSet { file, line: bound.unwrap_or(line), is_pending: bound.is_none() }
+            }
             Command::Unbreak { file, line } => {
-                text(String::new(), Effect::Unbreak { file: self.source_file(file).await?, line })
+                let file = self.source_file(file).await?;
+                self.breakpoints.remove(&file, line).await?;
+                Reply::BreakpointRemoved { file, line }
             }
-            Command::Advance { file, line, reach } => {
-                let (stop, call) = self.in_focus().await?;
-                let file = match file {
-                    Some(file) => self.sources.for_debugger(&self.source_file(file).await?),
-                    None => stop
-                        .frame(call)
-                        .await?
-                        .location
-                        .file
-                        .ok_or_else(|| error!("This frame has no source: use `advance FILE:LINE`"))?,
-                };
-                let count = self.target.advance(stop.context_or_caller(call).await?, file, line, reach).await?;
-                let word = if call.thread.wave().is_some() { stop.debugger.words().wave } else { "thread" };
-                text(format!("Running {} to line {line}.", counted(count, word)), Effect::Resumed)
-            }
-            Command::Leave => {
-                self.target.leave().await?;
-                text("Running on, with the kernel's breakpoints off until the next stop.".into(), Effect::Resumed)
-            }
-            Command::Exec(line) => self.exec(line).await,
-        }
+        };
+        Ok((reply, Effect::None))
+    }
+
+    async fn advance(&self, file: Option<&str>, line: u32, reach: Reach) -> Result<Reply> {
+        let (stop, call) = self.in_focus().await?;
+        let file = match file {
+            Some(file) => Some(self.sources.for_debugger(&self.source_file(file).await?)),
+            None => stop.frame(call).await?.location.file,
+        };
+        let file = file.ok_or_else(|| error!("This frame has no source: use `advance FILE:LINE`"))?;
+        let count = self.target.advance(stop.context_or_caller(call).await?, file, line, reach).await?;
+        let noun = if call.thread.wave().is_some() { stop.debugger.words().wave } else { "thread" };
+        Ok(Reply::Advancing { count, noun, line })
     }
 
     /// A short name means a file of the present stack, or else one under the working directory.
@@ -178,27 +189,24 @@ impl Console<'_> {
         self.sources.named_by_user(name)
     }
 
-    async fn exec(&self, line: &str) -> Result<(Row, Effect)> {
+    /// A command that resumes the program has no [`Effect`], as the target itself tells of that.
+    async fn exec(&self, line: &str) -> Result<(Reply, Effect)> {
         let before = self.in_focus().await.ok();
         let outcome = self.target.run_typed(before.as_ref().map(|(_, call)| *call), line).await?;
-        let Some((stop, call)) = before.filter(|_| !outcome.resumed) else { return text(outcome.text, Effect::None) };
+        let reply = Reply::DebuggerOutput(outcome.text);
+        let Some((stop, call)) = before.filter(|_| !outcome.resumed) else { return Ok((reply, Effect::None)) };
         match outcome.focus.filter(|(thread, _, lane)| (*thread, *lane) != (call.thread, call.lane)) {
             Some((_, Some(wave), lane)) => stop.focus_wave(&wave, Some(lane)).await?,
             Some((ThreadKey::Host(number), ..)) => stop.focus_host(number),
-            _ => return text(outcome.text, Effect::ValuesChanged),
+            _ => return Ok((reply, Effect::ValuesChanged)),
         }
-        text(outcome.text, Effect::FocusMoved)
+        Ok((reply, Effect::FocusMoved))
     }
 }
 
-/// A search can take long, and changes nothing until it ends.
+/// Whether a line is a search, which can take long, and changes nothing until it ends.
 pub fn is_search(line: &str) -> bool {
     matches!(grammar::parse(line), Line::Command(Command::Find(..)))
-}
-
-/// The wave and lane in focus, unless it is a host thread.
-pub async fn describe_focus(stop: &Stop) -> Option<String> {
-    focus::describe(stop, stop.focus().wave()?).await.ok()
 }
 
 fn viewer(stop: &Stop) -> Viewer<'_> {

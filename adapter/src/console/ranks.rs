@@ -1,10 +1,10 @@
 //! The console lines that are about the ranks of an MPI job. `rank` is a common variable name.
 
+use crate::search::Extent;
 use regex::Regex;
 use std::sync::LazyLock;
 
 static QUALIFIER: LazyLock<Regex> = regex!(r"\s+rank\s+(\d+)\b");
-static COORDINATES: LazyLock<Regex> = regex!(r"\([\d?]+,[\d?]+,[\d?]+\)/[\d?]+(?: lane \d+)?");
 
 #[derive(Debug, PartialEq)]
 pub enum RankLine<'a> {
@@ -16,9 +16,8 @@ pub enum RankLine<'a> {
     In(u32, String),
     /// `waves` and `ranks EXPRESSION`: a line for every rank.
     InEach(&'a str),
-    Search {
-        lists_all: bool,
-    },
+    /// `find`, which searches rank after rank.
+    Search(Extent),
 }
 
 /// `None` for a line that is for the selected rank alone.
@@ -39,15 +38,16 @@ pub fn parse(line: &str) -> Option<RankLine<'_>> {
         ("ranks", _) if begins_an_expression => Some(RankLine::InEach(rest)),
         ("waves", "") => Some(RankLine::InEach(":waves")),
         ("find", _) if begins_an_expression && rest != "all" => {
-            Some(RankLine::Search { lists_all: rest.split_whitespace().next() == Some("all") })
+            let lists_all = rest.split_whitespace().next() == Some("all");
+            Some(RankLine::Search(if lists_all { Extent::All } else { Extent::First }))
         }
         _ => None,
     }
 }
 
-/// Adds the rank to every wave that a text names, as [`parse`] takes it.
-pub fn qualify_waves(text: &str, rank: u32) -> String {
-    COORDINATES.replace_all(text, format!("$0 rank {rank}")).into_owned()
+/// The word of a line that is only a word, which a variable of that name takes over.
+pub fn bare_word(line: &str) -> Option<&str> {
+    Some(line.trim()).filter(|line| !line.contains([' ', ':']))
 }
 
 #[cfg(test)]
@@ -59,7 +59,7 @@ mod tests {
         for text in ["rank + 1", "rank -1", "rank == 3", "ranks [3]", "?rank", "lanes rank", "lanes rank * 2"] {
             assert_eq!(parse(text), None, "{text}");
         }
-        assert_eq!(parse("find rank == 3"), Some(RankLine::Search { lists_all: false }));
+        assert_eq!(parse("find rank == 3"), Some(RankLine::Search(Extent::First)));
     }
 
     #[test]

@@ -1,9 +1,5 @@
 //! What the editor can do, and its quirks.
 
-mod helix;
-mod one_line;
-
-pub use helix::Screen as HelixScreen;
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,6 +9,7 @@ pub struct Editor {
     pub is_helix: bool,
     pub supports_invalidated: bool,
     pub supports_progress: bool,
+    pub opens_terminals: bool,
     counts_lines_from_zero: bool,
     counts_columns_from_zero: bool,
 }
@@ -23,6 +20,7 @@ impl Editor {
             is_helix: initialize["clientID"] == "hx",
             supports_invalidated: initialize["supportsInvalidatedEvent"] == true,
             supports_progress: initialize["supportsProgressReporting"] == true,
+            opens_terminals: initialize["supportsRunInTerminalRequest"] == true,
             counts_lines_from_zero: initialize["linesStartAt1"] == false,
             counts_columns_from_zero: initialize["columnsStartAt1"] == false,
         }

@@ -1,74 +1,104 @@
 //! The numbers by which the editor names threads, frames and rows. None is ever given twice.
 
 use crate::Result;
+use crate::engine::{SelectedFrame, TargetId};
 use crate::model::ThreadKey;
-use crate::stop::FrameRef;
+use crate::stop::{FrameRef, Stop};
 use crate::view::Node;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-
-pub type TargetIndex = usize;
+use tokio_util::sync::CancellationToken;
 
 #[derive(Default)]
 pub struct Handles {
-    thread_ids: HashMap<(TargetIndex, ThreadKey), i64>,
-    threads: Vec<(TargetIndex, ThreadKey)>,
-    last: i64,
-    lines: HashMap<i64, (String, u32)>,
-    frame_ids: HashMap<(TargetIndex, FrameRef), i64>,
-    frames: HashMap<i64, (TargetIndex, FrameRef)>,
-    nodes: HashMap<i64, (TargetIndex, Rc<dyn Node>)>,
+    thread_ids: RefCell<HashMap<(TargetId, ThreadKey), i64>>,
+    threads: RefCell<Vec<(TargetId, ThreadKey)>>,
+    last: Cell<i64>,
+    lines: RefCell<HashMap<i64, (String, u32)>>,
+    stops: RefCell<HashMap<TargetId, StopHandles>>,
+}
+
+/// Threads outlive a stop; frames and rows do not.
+#[derive(Default)]
+struct StopHandles {
+    over: CancellationToken,
+    frame_ids: HashMap<FrameRef, i64>,
+    frames: HashMap<i64, FrameRef>,
+    nodes: HashMap<i64, Rc<dyn Node>>,
 }
 
 impl Handles {
-    pub fn thread_id(&mut self, target: TargetIndex, thread: ThreadKey) -> i64 {
-        *self.thread_ids.entry((target, thread)).or_insert_with(|| {
-            self.threads.push((target, thread));
-            self.threads.len() as i64
+    pub fn thread_id(&self, target: TargetId, thread: ThreadKey) -> i64 {
+        *self.thread_ids.borrow_mut().entry((target, thread)).or_insert_with(|| {
+            let mut threads = self.threads.borrow_mut();
+            threads.push((target, thread));
+            threads.len() as i64
         })
     }
 
-    pub fn thread(&self, id: i64) -> Result<(TargetIndex, ThreadKey)> {
-        let found = usize::try_from(id).ok().and_then(|id| self.threads.get(id.checked_sub(1)?));
-        found.copied().ok_or_else(|| error!("There is no thread {id}"))
+    pub fn thread(&self, id: i64) -> Result<(TargetId, ThreadKey)> {
+        let found = usize::try_from(id).ok().and_then(|id| self.threads.borrow().get(id.checked_sub(1)?).copied());
+        found.ok_or_else(|| error!("There is no thread {id}"))
     }
 
-    pub fn frame_id(&mut self, target: TargetIndex, call: FrameRef) -> i64 {
-        *self.frame_ids.entry((target, call)).or_insert_with(|| {
-            self.last += 1;
-            self.frames.insert(self.last, (target, call));
-            self.last
+    pub fn frame_id(&self, target: TargetId, stop: &Stop, frame: FrameRef) -> i64 {
+        self.add(target, stop, |handles| {
+            let id = *handles.frame_ids.entry(frame).or_insert_with(|| self.next_id());
+            handles.frames.insert(id, frame);
+            id
         })
     }
 
-    pub fn frame(&self, id: i64) -> Result<(TargetIndex, FrameRef)> {
-        self.frames.get(&id).copied().ok_or_else(|| error!("Frame {id} is not from this stop"))
+    pub fn frame(&self, id: i64) -> Result<SelectedFrame> {
+        let found = self.find(|handles| handles.frames.get(&id).copied());
+        let (target, frame) = found.ok_or_else(|| error!("Frame {id} is not from this stop"))?;
+        Ok(SelectedFrame { target, frame })
     }
 
-    pub fn node_id(&mut self, target: TargetIndex, node: Rc<dyn Node>) -> i64 {
-        self.last += 1;
-        self.nodes.insert(self.last, (target, node));
-        self.last
+    pub fn node_id(&self, target: TargetId, stop: &Stop, node: Rc<dyn Node>) -> i64 {
+        let id = self.next_id();
+        self.add(target, stop, |handles| handles.nodes.insert(id, node));
+        id
     }
 
-    pub fn node(&self, id: i64) -> Result<(TargetIndex, Rc<dyn Node>)> {
-        self.nodes.get(&id).cloned().ok_or_else(|| error!("Variable {id} is not from this stop"))
+    pub fn node(&self, id: i64) -> Result<(TargetId, Rc<dyn Node>)> {
+        self.find(|handles| handles.nodes.get(&id).cloned())
+            .ok_or_else(|| error!("Variable {id} is not from this stop"))
     }
 
-    pub fn line_id(&mut self, file: String, line: u32) -> i64 {
-        self.last += 1;
-        self.lines.insert(self.last, (file, line));
-        self.last
+    pub fn line_id(&self, file: String, line: u32) -> i64 {
+        let id = self.next_id();
+        self.lines.borrow_mut().insert(id, (file, line));
+        id
     }
 
     pub fn line(&self, id: i64) -> Result<(String, u32)> {
-        self.lines.get(&id).cloned().ok_or_else(|| error!("There is no goto target {id}"))
+        self.lines.borrow().get(&id).cloned().ok_or_else(|| error!("There is no goto target {id}"))
     }
 
-    /// Threads outlive a stop; frames and rows do not.
-    pub fn forget_stop(&mut self, target: TargetIndex) {
-        self.frame_ids.retain(|(owner, _), _| *owner != target);
-        self.frames.retain(|_, (owner, _)| *owner != target);
-        self.nodes.retain(|_, (owner, _)| *owner != target);
+    fn next_id(&self) -> i64 {
+        self.last.set(self.last.get() + 1);
+        self.last.get()
+    }
+
+    /// A target has only one stop that is not over, so that tells whose handles are kept.
+    fn add<T>(&self, target: TargetId, stop: &Stop, add: impl FnOnce(&mut StopHandles) -> T) -> T {
+        let fresh = || StopHandles { over: stop.over.clone(), ..StopHandles::default() };
+        if stop.over.is_cancelled() {
+            return add(&mut fresh());
+        }
+        let mut stops = self.stops.borrow_mut();
+        let handles = stops.entry(target).or_insert_with(fresh);
+        if handles.over.is_cancelled() {
+            *handles = fresh();
+        }
+        add(handles)
+    }
+
+    fn find<T>(&self, get: impl Fn(&StopHandles) -> Option<T>) -> Option<(TargetId, T)> {
+        let stops = self.stops.borrow();
+        let mut current = stops.iter().filter(|(_, handles)| !handles.over.is_cancelled());
+        current.find_map(|(target, handles)| Some((*target, get(handles)?)))
     }
 }

@@ -3,8 +3,9 @@
 //! A bare address such as `local#0x400` is read in the focused wave. One that another wave or lane would see
 //! differently names its own, as `local#0x400@THREAD.LANE`.
 
-use super::handles::TargetIndex;
-use super::{Answer, Session, during};
+use super::protocol::MemoryRead;
+use super::{Answer, Session};
+use crate::engine::TargetId;
 use crate::model::{Address, FrameContext, Space};
 use crate::stop::Stop;
 use crate::{Error, Result};
@@ -33,17 +34,17 @@ pub fn split_reference(reference: &str, offset: Option<i64>) -> Result<(Address,
 impl Session {
     pub(super) fn memory_reference(
         &self,
-        index: TargetIndex,
+        target: TargetId,
         stop: &Stop,
         address: Address,
         context: FrameContext,
     ) -> String {
-        let is_in_focus = index == self.current_target()
+        let is_in_focus = target == self.engine.targets.current()
             && (context.thread == stop.focus() || (context.thread.wave().is_none() && stop.focus().wave().is_none()));
         if is_in_focus && matches!(address.space, Space::Global | Space::Local) {
             return address.to_string();
         }
-        format!("{address}@{}.{}", self.handles.borrow_mut().thread_id(index, context.thread), context.lane)
+        format!("{address}@{}.{}", self.client.handles.thread_id(target, context.thread), context.lane)
     }
 
     pub(super) async fn resolve_reference(
@@ -53,11 +54,11 @@ impl Session {
     ) -> Result<(Rc<Stop>, FrameContext, Address)> {
         let (address, owner) = split_reference(reference, offset)?;
         let Some((id, lane)) = owner else {
-            let stop = self.target(self.current_target())?.stop()?;
+            let stop = self.engine.targets.stop(self.engine.targets.current())?;
             return Ok((stop.clone(), stop.focus_context().await?, address));
         };
-        let (index, thread) = self.handles.borrow().thread(id)?;
-        Ok((self.target(index)?.stop()?, FrameContext::innermost(thread, lane.into()), address))
+        let (target, thread) = self.client.handles.thread(id)?;
+        Ok((self.engine.targets.stop(target)?, FrameContext::innermost(thread, lane.into()), address))
     }
 
     pub(super) async fn write_memory(&self, arguments: WriteMemoryArguments) -> Result<Answer> {
@@ -72,18 +73,22 @@ impl Session {
         }
         let result = stop.debugger.write_memory(context, address, &bytes).await;
         stop.forget_values();
-        result.map(|()| Answer { body: json!({"bytesWritten": bytes.len()}), events: self.values_changed() })
+        result.map(|()| Answer::from(json!({"bytesWritten": bytes.len()})).then(self.client.invalidated("variables")))
     }
 
     pub(super) async fn read_memory(&self, arguments: ReadMemoryArguments) -> Result<Answer> {
         let (stop, context, address) = self.resolve_reference(&arguments.memory_reference, arguments.offset).await?;
         let count = usize::try_from(arguments.count).ok().filter(|count| *count <= MAX_READ);
         let count = count.ok_or_else(|| error!("`count` must be between 0 and {MAX_READ}"))?;
-        let bytes = match during(&stop, stop.debugger.read_memory(context, address, count)).await {
+        let bytes = match stop.while_current(stop.debugger.read_memory(context, address, count)).await {
             Err(Error::Refused(_)) => Vec::new(),
             bytes => bytes?,
         };
-        let unreadable = Some(count - bytes.len().min(count)).filter(|count| *count > 0);
-        Ok(json!({"address": format!("{:#x}", address.offset), "data": BASE64_STANDARD.encode(&bytes), "unreadableBytes": unreadable}).into())
+        let unreadable_bytes = Some(count - bytes.len().min(count)).filter(|count| *count > 0);
+        Ok(Answer::new(MemoryRead {
+            address: format!("{:#x}", address.offset),
+            data: BASE64_STANDARD.encode(&bytes),
+            unreadable_bytes,
+        }))
     }
 }

@@ -1,72 +1,71 @@
-//! One editor's session: takes DAP requests and hands each to the module for its topic.
+//! The engine's front for editors: takes DAP requests, and hands each to the module for its topic.
 
-mod announce;
 mod breakpoints;
 mod browse;
+mod client;
 mod code;
 mod editor;
 mod evaluate;
 mod execution;
 mod handles;
-mod job;
+mod helix;
 mod lifecycle;
 mod memory;
-mod no_debug;
 mod panels;
 mod progress;
-mod ranks;
-mod sanitizers;
+mod protocol;
 mod stack;
+mod stops;
 mod variables;
 mod watchpoints;
 
-use crate::launch::Launched;
-use crate::sources::Sources;
-use crate::stop::Stop;
-use crate::target::Target;
-use crate::wire::{self, Peer, Request};
-use crate::{Error, Result};
-use editor::Editor;
-use futures_util::FutureExt;
-use handles::{Handles, TargetIndex};
+use crate::Result;
+use crate::engine::{AtFrame, Engine, supervisor};
+use crate::wire::{self, Incoming};
+use client::Client;
+use protocol::{Event, Order, Request};
+use serde::Serialize;
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
-use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::sync::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::task::{spawn_local, yield_now};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+/// How long the requests that are open at the end have to be answered. They fail as soon as the debugger has gone.
+const LAST_ANSWERS_TIMEOUT: Duration = Duration::from_millis(200);
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long an editor has to disconnect, once it has been told of a bug that ends the session.
+const DISCONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
 struct Session {
-    peer: Rc<Peer>,
-    editor: Cell<Editor>,
-    helix: editor::HelixScreen,
-    /// Held by whoever changes something, until the editor has been answered. It is given in the order asked.
-    turn: Mutex<()>,
-    targets: RefCell<Vec<Rc<Launched>>>,
-    job: RefCell<Option<Rc<job::Running>>>,
-    sources: RefCell<Rc<Sources>>,
-    is_configured: Cell<bool>,
-    life: lifecycle::Life,
-    handles: RefCell<Handles>,
-    breakpoints: RefCell<breakpoints::Book>,
-    /// The thread of the last `stopped` event, while the editor believes it.
-    shown_thread: Cell<Option<i64>>,
-    has_shown_a_stop: Cell<bool>,
-    sanitizing: sanitizers::Sanitizing,
-    open_requests: RefCell<HashMap<i64, CancellationToken>>,
+    engine: Engine,
+    client: Rc<Client>,
+    helix: helix::Screen,
     histories: RefCell<panels::Histories>,
-    ongoing: progress::Ongoing,
-    finished: CancellationToken,
+    is_initialized: Cell<bool>,
+    has_disconnected: CancellationToken,
 }
 
 /// A response's body, and what must be sent after the response.
 #[derive(Default)]
 struct Answer {
     body: Value,
-    events: Vec<(&'static str, Value)>,
+    events: Vec<Event>,
+}
+
+impl Answer {
+    fn new(body: impl Serialize) -> Self {
+        // Only keys that are no strings could make it fail.
+        Self { body: serde_json::to_value(body).unwrap_or_default(), events: Vec::new() }
+    }
+
+    fn then(self, events: impl IntoIterator<Item = Event>) -> Self {
+        Self { events: events.into_iter().collect(), ..self }
+    }
 }
 
 impl From<Value> for Answer {
@@ -75,174 +74,163 @@ impl From<Value> for Answer {
     }
 }
 
-/// How a request is ordered with the others.
-#[derive(PartialEq)]
-enum Order {
-    /// Takes the turn.
-    Change,
-    /// Waits for earlier changes, then runs beside other reads.
-    Read,
-    /// Must work even when the debugger is stuck.
-    AtOnce,
+pub async fn serve() -> ExitCode {
+    serve_on(wire::stdio::input(), wire::stdio::output()).await
 }
 
-pub async fn serve() -> ExitCode {
-    let (peer, mut requests) = wire::connect(wire::stdio::input(), wire::stdio::output());
+async fn serve_on(input: impl AsyncRead + Unpin, output: impl AsyncWrite + Unpin + 'static) -> ExitCode {
+    let panicked = supervisor::watch_for_panics();
+    let (peer, mut requests) = wire::connect(input, output);
+    let client = Rc::new(Client::new(peer));
     let session = Rc::new(Session {
-        peer,
-        editor: Cell::default(),
+        engine: Engine::new(client.clone()),
+        client,
         helix: Default::default(),
-        turn: Mutex::default(),
-        targets: RefCell::default(),
-        job: RefCell::default(),
-        sources: RefCell::default(),
-        is_configured: Cell::default(),
-        life: lifecycle::Life::default(),
-        handles: RefCell::default(),
-        breakpoints: RefCell::default(),
-        shown_thread: Cell::default(),
-        has_shown_a_stop: Cell::default(),
-        sanitizing: Default::default(),
-        open_requests: RefCell::default(),
         histories: RefCell::default(),
-        ongoing: progress::Ongoing::default(),
-        finished: CancellationToken::new(),
+        is_initialized: Cell::default(),
+        has_disconnected: CancellationToken::new(),
     });
     let serving = async {
-        while let Some(request) = requests.next().await {
-            tokio::task::spawn_local(session.clone().answer(request));
+        while let Some(incoming) = requests.next().await {
+            spawn_local(session.clone().answer(incoming));
         }
         // Let requests that came with the end of input be answered, if they are quick.
-        tokio::task::yield_now().await;
-        let _ = tokio::time::timeout(Duration::from_millis(200), session.turn.lock()).await;
+        yield_now().await;
+        let _ = timeout(LAST_ANSWERS_TIMEOUT, session.engine.turn()).await;
+    };
+    let mut status = ExitCode::SUCCESS;
+    let supervising = async {
+        let message = panicked.await;
+        status = ExitCode::FAILURE;
+        supervisor::contain(session.engine.lifecycle.fail(&message)).await;
+        tokio::time::sleep(DISCONNECT_TIMEOUT).await;
     };
     tokio::select! {
         () = serving => {}
-        () = session.finished.cancelled() => {}
+        () = supervising => {}
+        () = session.has_disconnected.cancelled() => {}
         () = crate::os::signals::told_to_stop() => {}
     }
-    session.shut_down().await;
-    let _ = tokio::time::timeout(Duration::from_millis(500), session.peer.flush()).await;
-    ExitCode::SUCCESS
-}
-
-fn order(request: &Request) -> Order {
-    match request.command.as_str() {
-        "disconnect" | "terminate" | "cancel" => Order::AtOnce,
-        "threads" | "stackTrace" | "scopes" | "variables" | "readMemory" | "exceptionInfo" => Order::Read,
-        "disassemble" | "modules" | "loadedSources" | "breakpointLocations" | "completions" => Order::Read,
-        custom if custom.starts_with(panels::PREFIX) => Order::Read,
-        "evaluate" if evaluate::only_reads(request) => Order::Read,
-        _ => Order::Change,
-    }
+    session.shut_down(None).await;
+    let _ = timeout(FLUSH_TIMEOUT, session.client.flush_events()).await;
+    status
 }
 
 impl Session {
-    async fn answer(self: Rc<Self>, request: Request) {
-        let (order, cancelled) = (order(&request), self.open_request(&request));
+    async fn answer(self: Rc<Self>, incoming: Incoming) {
+        let request = match Request::parse(&incoming) {
+            Ok(request) => request,
+            Err(cause) => return self.client.respond(&incoming, Err(cause)),
+        };
+        let (order, is_disconnect) = (request.order(), matches!(request, Request::Disconnect { .. }));
+        let task = self.client.open_request(incoming.seq, request.progress_title());
         let turn = match order {
             Order::AtOnce => None,
-            _ => cancelled.run_until_cancelled(self.turn.lock()).await.filter(|_| order == Order::Change),
+            _ => task.unless_cancelled(self.engine.turn()).await.filter(|_| order == Order::Change),
         };
-        // Any other change must be finished once it is begun.
-        let can_be_dropped =
-            order == Order::Read || matches!(request.command.as_str(), "launch" | "attach") || cancelled.is_cancelled();
-        let work = self.with_progress(&request, can_be_dropped.then_some(&cancelled), Box::pin(self.handle(&request)));
-        let result = AssertUnwindSafe(work).catch_unwind().await;
-        let result =
-            result.map(|answer| if self.editor.get().is_helix { self.helix.fit(&request, answer) } else { answer });
-        self.open_requests.borrow_mut().remove(&request.seq);
-        match result.unwrap_or_else(|_| {
-            Err(error!("gpusan-dap has a bug in `{}`. Please report it, with a `logFile`.", request.command))
-        }) {
-            Ok(Answer { body, events }) => {
-                self.peer.respond(&request, Ok(body));
-                events.into_iter().for_each(|(name, body)| self.peer.event(name, body));
-            }
-            Err(cause) => self.peer.respond(&request, Err(cause)),
-        }
-        if request.command == "disconnect" {
-            self.finished.cancel();
+        let can_be_dropped = request.can_be_dropped();
+        let work = Box::pin(self.handle(request, &task));
+        let result = supervisor::contain(task.run(can_be_dropped, work)).await.unwrap_or_else(|| {
+            fail!("gpusan-dap has a bug in `{}`. Please report it, with a `logFile`.", incoming.command)
+        });
+        self.client.respond(&incoming, result);
+        if is_disconnect {
+            self.has_disconnected.cancel();
         }
         drop(turn);
     }
 
-    async fn handle(self: &Rc<Self>, request: &Request) -> Result<Answer> {
-        if let Some(answer) = self.answer_from_log(request) {
+    async fn handle(&self, request: Request, task: &progress::Task<'_>) -> Result<Answer> {
+        self.helix.note(&request);
+        if let Some(answer) = self.engine.lifecycle.log().and_then(|log| self.answer_from_log(&log, &request)) {
             return answer;
         }
-        match request.command.as_str() {
-            "initialize" => self.initialize(request),
-            "launch" | "attach" => self.launch(request).await,
-            "restart" => self.restart(request).await,
-            "configurationDone" => self.configuration_done().await,
-            "terminate" => self.terminate().await,
-            "disconnect" => self.disconnect(request).await,
-            "setBreakpoints" => self.set_breakpoints(request.arguments()?).await,
-            "setFunctionBreakpoints" => self.set_function_breakpoints(request.arguments()?).await,
-            "setExceptionBreakpoints" => self.set_exception_breakpoints(request.arguments()?).await,
-            "setInstructionBreakpoints" => self.set_instruction_breakpoints(request.arguments()?).await,
-            "dataBreakpointInfo" => self.data_breakpoint_info(request.arguments()?).await,
-            "setDataBreakpoints" => self.set_data_breakpoints(request.arguments()?).await,
-            "breakpointLocations" => self.breakpoint_locations(request.arguments()?).await,
-            "gotoTargets" => self.goto_targets(request.arguments()?).await,
-            "goto" => self.goto(request.arguments()?).await,
-            "continue" => self.resume().await,
-            "next" | "stepIn" | "stepOut" => self.step(&request.command, request.arguments()?).await,
-            "pause" => self.pause(request.raw_arguments["threadId"].as_i64()).await,
-            "threads" => self.threads().await,
-            "stackTrace" => self.stack_trace(request.arguments()?).await,
-            "exceptionInfo" => self.exception_info(request.arguments()?).await,
-            "scopes" => self.scopes(request.arguments()?),
-            "variables" => self.variables(request.arguments()?).await,
-            "setVariable" => self.set_variable(request.arguments()?).await,
-            "evaluate" => self.evaluate_in_job(request).await,
-            "readMemory" => self.read_memory(request.arguments()?).await,
-            "writeMemory" => self.write_memory(request.arguments()?).await,
-            "setExpression" => self.set_expression(request.arguments()?).await,
-            "completions" => self.completions(request.arguments()?).await,
-            "disassemble" => self.disassemble(request.arguments()?).await,
-            "modules" => self.modules(request.arguments()?).await,
-            "loadedSources" => self.loaded_sources().await,
-            "cancel" => self.cancel(request.arguments()?),
-            custom if custom.starts_with(panels::PREFIX) => self.panel(request).await,
-            other => fail!("The request `{other}` is not supported"),
+        match request {
+            Request::Initialize(editor) => self.initialize(editor),
+            Request::Launch { configuration, is_attach } => self.launch(&configuration, is_attach).await,
+            Request::Restart(configuration) => self.restart(configuration).await,
+            Request::ConfigurationDone => self.configuration_done().await,
+            Request::Terminate => Ok(self.terminate().await),
+            Request::Disconnect { ends_program } => {
+                self.shut_down(ends_program).await;
+                Ok(Answer::default())
+            }
+            Request::Cancel(arguments) => {
+                self.client.cancel(arguments);
+                Ok(Answer::default())
+            }
+            Request::SetBreakpoints(arguments) => self.set_breakpoints(arguments).await,
+            Request::SetFunctionBreakpoints(arguments) => self.set_function_breakpoints(arguments).await,
+            Request::SetExceptionBreakpoints(arguments) => self.set_exception_breakpoints(arguments).await,
+            Request::SetInstructionBreakpoints(arguments) => self.set_instruction_breakpoints(arguments).await,
+            Request::DataBreakpointInfo(arguments) => self.data_breakpoint_info(arguments).await,
+            Request::SetDataBreakpoints(arguments) => self.set_data_breakpoints(arguments).await,
+            Request::BreakpointLocations(arguments) => self.breakpoint_locations(arguments).await,
+            Request::GotoTargets(arguments) => self.goto_targets(arguments).await,
+            Request::Goto(arguments) => self.goto(arguments).await,
+            Request::Continue { .. } => self.resume().await,
+            Request::Step(kind, arguments) => self.step(kind, arguments).await,
+            Request::Pause { thread_id } => self.pause(thread_id).await,
+            Request::Threads => self.threads().await,
+            Request::StackTrace(arguments) => self.stack_trace(arguments).await,
+            Request::ExceptionInfo(arguments) => self.exception_info(arguments).await,
+            Request::Scopes(arguments) => self.scopes(arguments),
+            Request::Variables(arguments) => self.variables(arguments).await,
+            Request::SetVariable(arguments) => self.set_variable(arguments).await,
+            Request::Evaluate(arguments) => self.evaluate(&arguments, &|done, all| task.update(done, all)).await,
+            Request::SetExpression(arguments) => self.set_expression(arguments).await,
+            Request::Completions(arguments) => self.completions(arguments).await,
+            Request::ReadMemory(arguments) => self.read_memory(arguments).await,
+            Request::WriteMemory(arguments) => self.write_memory(arguments).await,
+            Request::Disassemble(arguments) => self.disassemble(arguments).await,
+            Request::Modules(arguments) => self.modules(arguments).await,
+            Request::LoadedSources => self.loaded_sources().await,
+            Request::Panel { panel, frame_id } => self.panel(panel, frame_id).await,
+            Request::Findings(arguments) => panels::findings(arguments).await,
         }
     }
 
-    fn all_targets(&self) -> Vec<(TargetIndex, Rc<Target>)> {
-        self.targets.borrow().iter().map(|launched| launched.target.clone()).enumerate().collect()
+    /// Ends all that is left, and lets the open requests be answered.
+    async fn shut_down(&self, ends_program: Option<bool>) {
+        self.engine.lifecycle.shut_down(ends_program).await;
+        let _ = timeout(LAST_ANSWERS_TIMEOUT, self.engine.turn()).await;
+        yield_now().await;
     }
 
-    fn target(&self, index: TargetIndex) -> Result<Rc<Target>> {
-        self.targets
-            .borrow()
-            .get(index)
-            .map(|launched| launched.target.clone())
-            .ok_or_else(|| error!("Nothing has been launched"))
+    /// The frame that a request names, or else the top one of the focus.
+    async fn at_frame(&self, frame_id: Option<i64>) -> Result<AtFrame> {
+        let selected = frame_id.map(|id| self.client.handles.frame(id)).transpose()?;
+        self.engine.targets.at_frame(selected).await
     }
 
-    /// The target that a request means when it names none.
-    fn current_target(&self) -> TargetIndex {
-        let first_live = || self.targets.borrow().iter().position(|launched| !launched.target.has_ended());
-        self.shown_target().or_else(first_live).unwrap_or(0)
-    }
-
-    fn shown_target(&self) -> Option<TargetIndex> {
-        Some(self.handles.borrow().thread(self.shown_thread.get()?).ok()?.0)
-    }
-
-    fn sources(&self) -> Rc<Sources> {
-        self.sources.borrow().clone()
+    fn source(&self, file: &str) -> Option<protocol::Source> {
+        self.engine.targets.source_file(file).map(Into::into)
     }
 }
 
-/// Gives up on a read as soon as the program leaves the stop that it is about.
-async fn during<T>(stop: &Stop, read: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::select! {
-        // A read that is polled once more can send the debugger its next commands.
-        biased;
-        () = stop.over.cancelled() => Err(Error::Cancelled),
-        result = read => if stop.over.is_cancelled() { Err(Error::Cancelled) } else { result },
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use futures_util::StreamExt;
+    use serde_json::json;
+    use tokio::io::AsyncWriteExt;
+    use tokio_util::codec::FramedRead;
+
+    #[tokio::test]
+    async fn a_panic_in_the_background_ends_the_session_with_a_message() {
+        let ((mut requests, input), (output, events)) = (tokio::io::duplex(4096), tokio::io::duplex(4096));
+        let editor = async {
+            let mut events = FramedRead::new(events, wire::Framing::default());
+            let mut next = async || events.next().await.unwrap().unwrap().unwrap();
+            spawn_local(async { panic!("in the background") });
+            let said = next().await["body"].take();
+            assert_eq!(said["category"], "important");
+            assert!(said["output"].as_str().unwrap().contains("gpusan-dap has a bug"), "{said}");
+            assert_eq!(next().await["event"], "terminated");
+            requests.write_all(&wire::encode(&json!({"seq": 1, "command": "disconnect"}))).await.unwrap();
+            assert_eq!(next().await["success"], true);
+        };
+        let both = timeout(Duration::from_secs(30), async { tokio::join!(serve_on(input, output), editor) });
+        assert_eq!(tokio::task::LocalSet::new().run_until(both).await.unwrap().0, ExitCode::FAILURE);
     }
 }

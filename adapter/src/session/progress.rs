@@ -1,119 +1,109 @@
-//! Progress for requests that turn out slow, and `cancel`.
+//! Progress for work that turns out slow, and `cancel`.
 
-use super::{Answer, Session, during};
-use crate::stop::Stop;
-use crate::wire::Request;
+use super::client::Client;
+use super::protocol::Event;
 use crate::{Error, Result};
 use dap::requests::CancelArguments;
-use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
-/// Quicker requests show no progress.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// Quicker work shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
+/// The work that can be cancelled. A request's id is its `seq`, and other work counts down from -1.
 #[derive(Default)]
-pub(super) struct Ongoing {
-    /// The ids of the progress that the editor shows.
-    shown: RefCell<HashSet<Value>>,
-    search: RefCell<CancellationToken>,
+pub struct Tasks {
+    open: RefCell<HashMap<i64, CancellationToken>>,
+    last_background_id: Cell<i64>,
 }
 
-fn title(request: &Request) -> &'static str {
-    match request.command.as_str() {
-        "evaluate" if request.raw_arguments["expression"].as_str().is_some_and(crate::console::is_search) => {
-            "Searching"
-        }
-        "launch" | "attach" | "restart" => "Starting the debugger",
-        "threads" => "Listing threads",
-        "variables" | "evaluate" => "Reading values",
-        _ => "Waiting for the debugger",
-    }
+/// One piece of work, from its arrival to its end. Its id is also its progress id.
+pub struct Task<'a> {
+    client: &'a Client,
+    id: i64,
+    is_request: bool,
+    title: &'a str,
+    cancelled: CancellationToken,
+    is_shown: Cell<bool>,
+    percentage: Cell<Option<usize>>,
 }
 
-impl Session {
-    /// The token that a `cancel` for this request trips. The request's `seq` is also its progress id.
-    pub(super) fn open_request(&self, request: &Request) -> CancellationToken {
-        self.open_requests.borrow_mut().entry(request.seq).or_default().clone()
+impl Client {
+    pub fn open_request<'a>(&'a self, seq: i64, title: &'a str) -> Task<'a> {
+        self.open_task(seq, true, title)
     }
 
-    pub(super) fn cancel(&self, arguments: CancelArguments) -> Result<Answer> {
-        let seqs = arguments.request_id.into_iter().chain(arguments.progress_id.and_then(|id| id.parse().ok()));
-        seqs.filter_map(|seq| self.open_requests.borrow().get(&seq).cloned()).for_each(|token| token.cancel());
-        Ok(Answer::default())
+    pub fn open_background_task<'a>(&'a self, title: &'a str) -> Task<'a> {
+        let id = self.tasks.last_background_id.get() - 1;
+        self.tasks.last_background_id.set(id);
+        self.open_task(id, false, title)
     }
 
-    /// Cancelling drops `work` wherever it is, so pass `cancelled` only if that does no harm.
-    pub(super) async fn with_progress<T>(
-        &self,
-        request: &Request,
-        cancelled: Option<&CancellationToken>,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let start = json!({"progressId": request.seq.to_string(), "requestId": request.seq, "title": title(request)});
-        self.show_progress(start, cancelled, work).await
+    fn open_task<'a>(&'a self, id: i64, is_request: bool, title: &'a str) -> Task<'a> {
+        let cancelled = self.tasks.open.borrow_mut().entry(id).or_default().clone();
+        Task { client: self, id, is_request, title, cancelled, is_shown: Cell::default(), percentage: Cell::default() }
     }
 
-    /// Takes how much of a request's work is done, and how much there is.
-    pub(super) fn progress_of(&self, request: &Request) -> impl Fn(usize, usize) {
-        let (id, last) = (Value::from(request.seq.to_string()), Cell::new(None));
-        move |done, all| {
-            let percentage = 100 * done / all.max(1);
-            if self.ongoing.shown.borrow().contains(&id) && last.replace(Some(percentage)) != Some(percentage) {
-                let message = format!("{done} of {all}");
-                self.peer
-                    .event("progressUpdate", json!({"progressId": id, "percentage": percentage, "message": message}));
+    pub fn cancel(&self, arguments: CancelArguments) {
+        for id in arguments.request_id.into_iter().chain(arguments.progress_id.and_then(|id| id.parse().ok())) {
+            if let Some(cancelled) = self.tasks.open.borrow().get(&id) {
+                cancelled.cancel();
             }
         }
     }
+}
 
-    /// A search ends when the program resumes, or, for editors that cannot cancel, when the next one begins.
-    pub(super) async fn as_only_search<T>(&self, stop: &Stop, search: impl Future<Output = Result<T>>) -> Result<T> {
-        let replaced = CancellationToken::new();
-        self.ongoing.search.replace(replaced.clone()).cancel();
-        replaced.run_until_cancelled(during(stop, search)).await.unwrap_or(Err(Error::Cancelled))
+impl Task<'_> {
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.cancelled.run_until_cancelled(work).await
     }
 
-    /// For work that no request waits for. It ends early at a `cancel`, or with `parent`.
-    pub(super) async fn in_background<T>(
-        &self,
-        title: &str,
-        parent: &CancellationToken,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        // No request has a negative `seq`.
-        let id = self.open_requests.borrow().keys().min().map_or(0, |least| *least.min(&0)) - 1;
-        let cancelled = parent.child_token();
-        self.open_requests.borrow_mut().insert(id, cancelled.clone());
-        let result =
-            self.show_progress(json!({"progressId": id.to_string(), "title": title}), Some(&cancelled), work).await;
-        self.open_requests.borrow_mut().remove(&id);
+    /// Does the work, unless it is cancelled already. If `can_be_dropped`, a `cancel` drops it wherever it is.
+    pub async fn run<T>(&self, can_be_dropped: bool, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut work = std::pin::pin!(async {
+            match can_be_dropped || self.cancelled.is_cancelled() {
+                true => self.unless_cancelled(work).await.unwrap_or(Err(Error::Cancelled)),
+                false => work.await,
+            }
+        });
+        if self.client.editor().supports_progress {
+            if let Ok(result) = tokio::time::timeout(PROGRESS_DELAY, &mut work).await {
+                return result;
+            }
+            self.is_shown.set(true);
+            self.client.send(Event::ProgressStart {
+                progress_id: self.id.to_string(),
+                title: self.title.to_owned(),
+                request_id: self.is_request.then_some(self.id),
+                cancellable: can_be_dropped,
+            });
+        }
+        let result = work.await;
+        self.end_progress();
         result
     }
 
-    async fn show_progress<T>(
-        &self,
-        mut start: Value,
-        cancelled: Option<&CancellationToken>,
-        work: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let never = CancellationToken::new();
-        let mut work = std::pin::pin!(cancelled.unwrap_or(&never).run_until_cancelled(work));
-        let result = match tokio::time::timeout(PATIENCE, &mut work).await {
-            Ok(result) => result,
-            Err(_) if !self.editor.get().supports_progress => work.await,
-            Err(_) => {
-                start["cancellable"] = cancelled.is_some().into();
-                self.peer.event("progressStart", start.clone());
-                self.ongoing.shown.borrow_mut().insert(start["progressId"].clone());
-                let result = work.await;
-                self.ongoing.shown.borrow_mut().remove(&start["progressId"]);
-                self.peer.event("progressEnd", json!({"progressId": start["progressId"]}));
-                result
-            }
-        };
-        result.unwrap_or(Err(Error::Cancelled))
+    /// Says how much of the work is done, and how much there is.
+    pub fn update(&self, done: usize, all: usize) {
+        let percentage = 100 * done / all.max(1);
+        if self.is_shown.get() && self.percentage.replace(Some(percentage)) != Some(percentage) {
+            let message = format!("{done} of {all}");
+            self.client.send(Event::ProgressUpdate { progress_id: self.id.to_string(), percentage, message });
+        }
+    }
+
+    fn end_progress(&self) {
+        if self.is_shown.take() {
+            self.client.send(Event::ProgressEnd { progress_id: self.id.to_string() });
+        }
+    }
+}
+
+impl Drop for Task<'_> {
+    fn drop(&mut self) {
+        self.end_progress();
+        self.client.tasks.open.borrow_mut().remove(&self.id);
     }
 }

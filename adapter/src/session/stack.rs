@@ -1,132 +1,85 @@
 //! Threads and their stacks.
 
-use super::handles::TargetIndex;
-use super::{Answer, Session, during};
-use crate::model::frame::base_name;
-use crate::model::{Frame, StopReason, ThreadKey, ThreadName};
-use crate::stop::FrameRef;
-use crate::{Error, Result, console, view};
+use super::protocol::{StackFrame, StackTrace};
+use super::{Answer, Session};
+use crate::console::Focus;
+use crate::engine::TargetId;
+use crate::model::{Frame, ThreadKey, ThreadName};
+use crate::stop::{FrameRef, Stop};
+use crate::{Error, Result};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
-use dap::types::{PresentationHint, Source, StackFrame, StackFramePresentationhint, Thread};
+use dap::types::{StackFramePresentationhint, Thread};
 use serde_json::json;
 
-/// For an editor that asks for the whole of a runaway recursion.
+/// The limit for an editor that asks for the whole of a runaway recursion.
 const MAX_FRAMES: usize = 1000;
+
+/// A request's start or count. Zero and an absent one mean the default.
+pub fn positive(number: Option<i64>) -> Option<usize> {
+    usize::try_from(number?).ok().filter(|number| *number > 0)
+}
 
 impl Session {
     pub(super) async fn threads(&self) -> Result<Answer> {
-        let mut threads = Vec::new();
-        for (index, target) in self.all_targets() {
-            let at_stop = match target.stop() {
-                Ok(stop) => Some(during(&stop, stop.threads()).await)
-                    .filter(|listed| *listed != Err(Error::Cancelled))
-                    .transpose()?,
-                Err(_) => None,
-            };
-            let listed = at_stop.unwrap_or_else(|| {
-                target
-                    .running_threads()
-                    .into_iter()
-                    .map(|host| (ThreadKey::Host(host.number), ThreadName::Host(host.name)))
-                    .collect()
-            });
-            threads.extend(listed.into_iter().map(|(key, name)| (index, key, name)));
-        }
-        let shown = self.shown_target();
-        threads.sort_by_key(|(index, key, _)| (key.wave().is_none(), Some(*index) != shown));
-        let thread = |(index, key, name): (TargetIndex, ThreadKey, ThreadName)| Thread {
-            id: self.handles.borrow_mut().thread_id(index, key),
-            name: name.text(self.rank_of(index)),
+        let thread = |(target, key, name): (TargetId, ThreadKey, ThreadName)| Thread {
+            id: self.client.handles.thread_id(target, key),
+            name: name.text(self.engine.targets.rank(target)),
         };
-        let threads: Vec<_> = threads.into_iter().map(thread).collect();
+        let threads: Vec<_> = self.engine.threads().await?.into_iter().map(thread).collect();
         Ok(json!({"threads": threads}).into())
     }
 
     /// Succeeds for any thread that was ever listed, since Helix crashes otherwise.
     pub(super) async fn stack_trace(&self, arguments: StackTraceArguments) -> Result<Answer> {
-        let (index, thread) = self.handles.borrow().thread(arguments.thread_id)?;
-        let count = |number: Option<i64>| usize::try_from(number.unwrap_or(0)).unwrap_or(0);
-        let (start, levels) = (
-            count(arguments.start_frame),
-            Some(count(arguments.levels)).filter(|levels| *levels > 0).unwrap_or(MAX_FRAMES),
-        );
-        self.look_at(index).await;
-        let calls = match self.target(index)?.stop() {
-            Ok(stop) => during(&stop, stop.calls(thread, start..start.saturating_add(levels.min(MAX_FRAMES)))).await,
-            Err(_) => Err(Error::Cancelled),
-        };
-        let (frames, total) = match calls {
-            Ok((calls, total)) => {
-                let files = calls.iter().filter_map(|(_, frame)| frame.location.file.as_deref());
-                let debugger = self.target(index)?.debugger.clone();
-                self.sources().fetch(files, async |file, limit| debugger.read_remote_file(file, limit).await).await;
-                let frames = calls.iter().map(|(call, frame)| self.stack_frame(index, *call, frame));
-                (frames.collect(), total)
+        let (target, thread) = self.client.handles.thread(arguments.thread_id)?;
+        let start = positive(arguments.start_frame).unwrap_or(0);
+        let levels = positive(arguments.levels).unwrap_or(MAX_FRAMES).min(MAX_FRAMES);
+        let trace = match self.engine.stack(target, thread, start..start.saturating_add(levels)).await {
+            Ok(page) => {
+                let frames = page.frames.iter().map(|(call, frame)| self.stack_frame(target, &page.stop, *call, frame));
+                StackTrace { stack_frames: frames.collect(), total_frames: page.total }
             }
-            Err(cause) if cause != Error::Cancelled && start == 0 => (
-                vec![StackFrame {
-                    name: format!("<{cause}>"),
-                    presentation_hint: Some(StackFramePresentationhint::Label),
-                    ..StackFrame::default()
-                }],
-                Some(1),
-            ),
-            Err(_) => (Vec::new(), None),
+            Err(cause) if cause != Error::Cancelled && start == 0 => {
+                StackTrace { stack_frames: vec![StackFrame::label(0, format!("<{cause}>"))], total_frames: Some(1) }
+            }
+            Err(_) => StackTrace::default(),
         };
-        self.sources().take_remarks().iter().for_each(|remark| self.peer.output("console", &format!("{remark}\n")));
-        Ok(json!({"stackFrames": frames, "totalFrames": total}).into())
+        for remark in self.engine.targets.sources().take_remarks() {
+            self.client.say(&remark);
+        }
+        Ok(Answer::new(trace))
     }
 
-    fn stack_frame(&self, index: TargetIndex, call: FrameRef, frame: &Frame) -> StackFrame {
-        let id = self.handles.borrow_mut().frame_id(index, call);
+    fn stack_frame(&self, target: TargetId, stop: &Stop, call: FrameRef, frame: &Frame) -> StackFrame {
+        let (handles, editor) = (&self.client.handles, self.client.editor());
         // An address is disassembled for the focus, which must be on the same kind of processor.
-        let is_like_focus = self
-            .target(index)
-            .and_then(|target| target.stop())
-            .is_ok_and(|stop| stop.focus().wave().is_some() == call.thread.wave().is_some());
-        let owner = if is_like_focus {
-            String::new()
-        } else {
-            format!("@{}.{}", self.handles.borrow_mut().thread_id(index, call.thread), call.lane)
+        let owner = match stop.focus().wave().is_some() == call.thread.wave().is_some() {
+            true => String::new(),
+            false => format!("@{}.{}", handles.thread_id(target, call.thread), call.lane),
         };
-        let editor = self.editor.get();
         let place = frame.location.line.and_then(|line| Some((self.source(frame.location.file.as_deref()?)?, line)));
         StackFrame {
-            id,
+            id: handles.frame_id(target, stop, call),
             name: frame.location.function.clone().unwrap_or_else(|| format!("{:#x}", frame.pc)),
             line: place.as_ref().map_or(0, |(_, line)| editor.line_out(*line)),
             column: if place.is_some() { editor.first_column() } else { 0 },
             instruction_pointer_reference: Some(format!("{:#x}{owner}", frame.pc)),
             presentation_hint: place.is_none().then_some(StackFramePresentationhint::Subtle),
             source: place.map(|(source, _)| source),
-            ..StackFrame::default()
         }
-    }
-
-    /// `None` for a relative path, as system libraries have: an editor would open an empty file of that name.
-    pub(super) fn source(&self, file: &str) -> Option<Source> {
-        let resolved = Some(self.sources().for_editor(file)).filter(|resolved| resolved.path.is_absolute())?;
-        Some(Source {
-            name: Some(base_name(file).into()),
-            path: Some(resolved.path.to_string_lossy().into_owned()),
-            presentation_hint: (!resolved.exists).then_some(PresentationHint::DeEmphasize),
-            ..Source::default()
-        })
     }
 
     pub(super) async fn exception_info(&self, arguments: ExceptionInfoArguments) -> Result<Answer> {
-        let (index, _) = self.handles.borrow().thread(arguments.thread_id)?;
-        let stop = self.target(index)?.stop()?;
-        self.job().iter().for_each(|running| running.ranks.mark_seen(index, &stop));
-        let StopReason::Fault(fault) = &stop.info.reason else { fail!("The program did not stop at a fault") };
-        let mut description = view::fault::explain(&stop, fault).await;
+        let (target, _) = self.client.handles.thread(arguments.thread_id)?;
+        let stop = self.engine.targets.stop(target)?;
+        let (name, mut description) = self.engine.explain_fault(target).await?;
         // An editor that redraws with no new stop puts this under the focused lane's line, as if that had faulted.
-        if self.editor.get().supports_invalidated
+        if self.client.editor().supports_invalidated
             && stop.has_focus_moved().await
-            && let Some(focus) = console::describe_focus(&stop).await
+            && let Some(focus) = Focus::of(&stop).await
         {
-            description = format!("The focus has left the fault, for {focus}.\n{description}");
+            description = format!("The focus has left the fault, for {}.\n{description}", focus.text(None));
         }
-        Ok(json!({"exceptionId": fault.name, "description": description, "breakMode": "always"}).into())
+        Ok(json!({"exceptionId": name, "description": description, "breakMode": "always"}).into())
     }
 }

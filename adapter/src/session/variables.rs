@@ -1,18 +1,24 @@
 //! Scopes, rows, and setting a row.
 
-use super::handles::TargetIndex;
-use super::{Answer, Session, during};
+use super::protocol::Assigned;
+use super::{Answer, Session, helix};
 use crate::Result;
+use crate::engine::{SelectedFrame, TargetId, ValueStyle};
 use crate::model::Radix;
 use crate::stop::Stop;
-use crate::view::{self, Row, ScopeKind, Viewer};
+use crate::view::{self, Row, ScopeKind};
 use dap::requests::{ScopesArguments, SetVariableArguments, VariablesArguments};
 use dap::types::{Scope, ScopePresentationhint, ValueFormat, Variable, VariablesArgumentsFilter};
 use serde_json::json;
 
 impl Session {
     pub(super) fn scopes(&self, arguments: ScopesArguments) -> Result<Answer> {
-        let (index, call) = self.handles.borrow().frame(arguments.frame_id)?;
+        let SelectedFrame { target, frame } = self.client.handles.frame(arguments.frame_id)?;
+        let stop = self.engine.targets.stop(target)?;
+        let mut scopes = view::scopes(&stop, frame);
+        if self.client.editor().is_helix {
+            helix::order_scopes(&mut scopes);
+        }
         let scope = |scope: view::Scope| Scope {
             name: scope.name.into(),
             presentation_hint: match scope.kind {
@@ -21,60 +27,71 @@ impl Session {
                 _ => None,
             },
             expensive: matches!(scope.kind, ScopeKind::Registers | ScopeKind::LocalMemory),
-            variables_reference: self.handles.borrow_mut().node_id(index, scope.node),
+            variables_reference: self.client.handles.node_id(target, &stop, scope.node),
             ..Scope::default()
         };
-        Ok(json!({"scopes": view::scopes(&*self.target(index)?.stop()?, call).into_iter().map(scope).collect::<Vec<_>>()}).into())
+        Ok(self.answer_scopes(scopes.into_iter().map(scope)))
+    }
+
+    pub(super) fn answer_scopes(&self, scopes: impl Iterator<Item = Scope>) -> Answer {
+        json!({"scopes": self.helix.reply_scope().into_iter().chain(scopes).collect::<Vec<_>>()}).into()
     }
 
     pub(super) async fn variables(&self, arguments: VariablesArguments) -> Result<Answer> {
-        let (index, node) = self.handles.borrow().node(arguments.variables_reference)?;
-        let stop = self.target(index)?.stop()?;
+        if let Some(rows) = self.helix.reply_rows(arguments.variables_reference) {
+            return Ok(json!({"variables": rows}).into());
+        }
+        let (target, node) = self.client.handles.node(arguments.variables_reference)?;
+        let stop = self.engine.targets.stop(target)?;
         let number = |number: Option<i64>| {
             usize::try_from(number.unwrap_or(0)).map_err(|_| error!("`start` and `count` cannot be negative"))
         };
         let (start, count) = (number(arguments.start)?, number(arguments.count)?);
         let page = start..if count == 0 { usize::MAX } else { start.saturating_add(count) };
-        let rows = match arguments.filter {
+        let viewer = self.style(arguments.format.as_ref()).viewer(&stop);
+        let mut rows = match arguments.filter {
             Some(VariablesArgumentsFilter::Named) if node.length().is_some() => Vec::new(),
-            _ => during(&stop, view::children(&node, self.viewer(&stop, arguments.format), Some(page))).await?,
+            _ => stop.while_current(view::children(&node, viewer, Some(page))).await?,
         };
-        Ok(json!({"variables": rows.into_iter().map(|row| self.variable(index, &stop, row)).collect::<Vec<_>>()})
-            .into())
+        if self.client.editor().is_helix {
+            helix::order_rows(&mut rows);
+        }
+        let variables: Vec<_> = rows.into_iter().map(|row| self.variable(target, &stop, row)).collect();
+        Ok(json!({"variables": variables}).into())
     }
 
     pub(super) async fn set_variable(&self, arguments: SetVariableArguments) -> Result<Answer> {
-        let (index, node) = self.handles.borrow().node(arguments.variables_reference)?;
-        let stop = self.target(index)?.stop()?;
-        let viewer = self.viewer(&stop, arguments.format);
+        let (target, node) = self.client.handles.node(arguments.variables_reference)?;
+        let stop = self.engine.targets.stop(target)?;
+        let viewer = self.style(arguments.format.as_ref()).viewer(&stop);
         view::find(&node, viewer, &arguments.name).await?.assign(&stop, &arguments.value).await?;
-        Ok(self.after_setting(index, &stop, view::find(&node, viewer, &arguments.name).await?))
+        Ok(self.after_setting(target, &stop, view::find(&node, viewer, &arguments.name).await?))
     }
 
-    pub(super) fn after_setting(&self, index: TargetIndex, stop: &Stop, row: Row) -> Answer {
-        let set = self.variable(index, stop, row);
-        let body = json!({"value": set.value, "type": set.type_field, "variablesReference": set.variables_reference});
-        Answer { body, events: self.values_changed() }
+    /// One value can show in many rows, so all are read again.
+    pub(super) fn after_setting(&self, target: TargetId, stop: &Stop, row: Row) -> Answer {
+        let Variable { value, type_field, variables_reference, .. } = self.variable(target, stop, row);
+        Answer::new(Assigned { value, type_name: type_field, variables_reference })
+            .then(self.client.invalidated("variables"))
     }
 
-    pub(super) fn viewer<'a>(&self, stop: &'a Stop, format: Option<ValueFormat>) -> Viewer<'a> {
+    pub(super) fn style(&self, format: Option<&ValueFormat>) -> ValueStyle {
         let radix = if format.is_some_and(|format| format.hex == Some(true)) { Radix::Hex } else { Radix::Natural };
-        Viewer { stop, radix, is_flat: self.editor.get().is_helix }
+        ValueStyle { radix, is_flat: self.client.editor().is_helix }
     }
 
-    pub(super) fn variable(&self, index: TargetIndex, stop: &Stop, row: Row) -> Variable {
+    pub(super) fn variable(&self, target: TargetId, stop: &Stop, row: Row) -> Variable {
+        let length = row.children.as_ref().and_then(|node| node.length());
         Variable {
             value: row.text(),
             name: row.name,
             type_field: row.type_name,
             evaluate_name: row.expression,
-            memory_reference: row.memory.map(|(address, context)| self.memory_reference(index, stop, address, context)),
-            indexed_variables: row
-                .children
-                .as_ref()
-                .and_then(|node| node.length())
-                .map(|length| length.min(i32::MAX as usize) as i64),
-            variables_reference: row.children.map_or(0, |node| self.handles.borrow_mut().node_id(index, node)),
+            memory_reference: row
+                .memory
+                .map(|(address, context)| self.memory_reference(target, stop, address, context)),
+            indexed_variables: length.map(|length| length.min(i32::MAX as usize) as i64),
+            variables_reference: row.children.map_or(0, |node| self.client.handles.node_id(target, stop, node)),
             ..Variable::default()
         }
     }

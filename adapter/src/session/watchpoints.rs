@@ -1,9 +1,9 @@
 //! Data breakpoints. A `dataId` is an expression for a fixed address, so it outlives the frame that it came from.
 
-use super::breakpoints::{Anchor, Set, Wish};
 use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::{Access, BreakpointSpec};
+use crate::engine::{BreakpointSet, Place, Purpose, UserBreakpoint};
 use crate::view;
 use dap::requests::{DataBreakpointInfoArguments, SetDataBreakpointsArguments};
 use dap::types::DataBreakpointAccessType;
@@ -14,13 +14,16 @@ impl Session {
         let watched = async {
             let (stop, row) = match arguments.variables_reference.filter(|reference| *reference > 0) {
                 Some(reference) => {
-                    let (index, node) = self.handles.borrow().node(reference)?;
-                    let stop = self.target(index)?.stop()?;
-                    (stop.clone(), view::find(&node, self.viewer(&stop, None), &arguments.name).await?)
+                    let (target, node) = self.client.handles.node(reference)?;
+                    let stop = self.engine.targets.stop(target)?;
+                    (stop.clone(), view::find(&node, self.style(None).viewer(&stop), &arguments.name).await?)
                 }
                 None => {
-                    let (_, stop, call) = self.selected(arguments.frame_id).await?;
-                    (stop.clone(), view::watch::evaluate(self.viewer(&stop, None), call, &arguments.name).await?)
+                    let at = self.at_frame(arguments.frame_id).await?;
+                    (
+                        at.stop.clone(),
+                        self.engine.evaluate(&at, &arguments.name, Purpose::Watch, self.style(None)).await?,
+                    )
                 }
             };
             let (context, variable) = row
@@ -41,18 +44,15 @@ impl Session {
     }
 
     pub(super) async fn set_data_breakpoints(&self, arguments: SetDataBreakpointsArguments) -> Result<Answer> {
-        let wish = |wanted: dap::types::DataBreakpoint| {
+        let convert = |wanted: dap::types::DataBreakpoint| {
             let access = match wanted.access_type {
                 Some(DataBreakpointAccessType::Read) => Access::Read,
                 Some(DataBreakpointAccessType::ReadWrite) => Access::Either,
                 Some(DataBreakpointAccessType::Write) | None => Access::Write,
             };
-            Wish::new(
-                Anchor::Other(BreakpointSpec::Data { expression: wanted.data_id, access }),
-                wanted.condition,
-                wanted.hit_condition,
-            )
+            let spec = BreakpointSpec::Data { expression: wanted.data_id, access };
+            Ok(UserBreakpoint::new(Place::Other(spec), wanted.condition, wanted.hit_condition))
         };
-        self.answer_with_set(Set::Data, arguments.breakpoints.into_iter().map(wish).collect()).await
+        self.replace_breakpoints(BreakpointSet::Data, arguments.breakpoints.into_iter().map(convert)).await
     }
 }

@@ -103,6 +103,16 @@ impl Stop {
         }
     }
 
+    /// Gives up on a read as soon as the program leaves this stop.
+    pub async fn while_current<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            // A read that is polled once more can send the debugger its next commands.
+            biased;
+            () = self.over.cancelled() => Err(crate::Error::Cancelled),
+            result = read => if self.over.is_cancelled() { Err(crate::Error::Cancelled) } else { result },
+        }
+    }
+
     /// Tells the user something, unless this target has before.
     pub fn advise_once(&self, advice: &str) {
         if self.thread_list.borrow_mut().advice_given.insert(advice.to_owned()) {

@@ -1,6 +1,7 @@
-//! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs. Knows neither DAP nor MI.
+//! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs.
 
 mod barrier;
+mod front;
 mod options;
 mod report;
 mod scene;
@@ -12,13 +13,13 @@ pub use options::Options;
 pub use signals::outlive_launcher;
 
 use crate::binary::Dump;
-use crate::launch::handover::Handover;
-use crate::launch::{self, Config, Launched, Program, Terminal};
+use crate::engine::{Engine, supervisor};
+use crate::launch::{Config, Program};
 use crate::model::StopReason;
 use crate::os::OutputFile;
-use crate::sanitizer::Plan;
 use crate::sources::Sources;
 use crate::stop::Stop;
+use crate::vendor::Vendor;
 use crate::{Error, Result, view};
 use gpusan_reports::render::printable;
 use report::{Outcome, Report};
@@ -28,7 +29,6 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
 use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
 use watch::{End, Watch};
 
 pub async fn run(options: Options) -> ExitCode {
@@ -40,10 +40,14 @@ pub async fn run(options: Options) -> ExitCode {
     if output.as_ref().is_some_and(|(file, _)| file.is_regular()) && !deliver(&report, options.json, output.as_ref()) {
         return ExitCode::from(2);
     }
-    let launched = Box::pin(examine(&options, &endings, &mut report)).await.unwrap_or_else(|cause| {
+    let (events, queued) = mpsc::unbounded_channel();
+    let engine = Engine::new(Rc::new(front::Batch { events, reserves_stdout: options.json && file.is_none() }));
+    let mut watch = Watch::new(queued);
+    if let Err(cause) = supervisor::run(examine(&engine, &mut watch, &options, &endings, &mut report)).await {
         report.set_verdict(Outcome::Error, cause.to_string());
-        None
-    });
+    }
+    watch.add_to(&mut report);
+    report.notes.extend(engine.targets.sources().take_remarks());
     // Before the program goes, since a launcher answers that by killing the job.
     let is_delivered = deliver(&report, options.json, output.as_ref());
     match &file {
@@ -53,12 +57,10 @@ pub async fn run(options: Options) -> ExitCode {
         None if report.outcome == Outcome::Error && options.json => complain(&report.summary),
         _ => {}
     }
-    if let Some(launched) = launched {
-        if report.outcome == Outcome::Clean {
-            launched.spare_children();
-        }
-        launched.close(None).await;
+    if report.outcome == Outcome::Clean {
+        engine.lifecycle.spare_children();
     }
+    engine.lifecycle.shut_down(None).await;
     ExitCode::from(if is_delivered { report.outcome.exit_status() } else { 2 })
 }
 
@@ -87,43 +89,38 @@ fn deliver(report: &Report, as_json: bool, file: Option<&(OutputFile, &Path)>) -
     written.inspect_err(|cause| complain(&format!("Cannot write the report to {place}: {cause}"))).is_ok()
 }
 
-/// Fills in `report`, and returns what is left to close.
-async fn examine(options: &Options, endings: &Endings, report: &mut Report) -> Result<Option<Launched>> {
-    let plan = Plan::new(&options.config()).await?;
-    let (config, sources) = (&plan.config, Rc::new(plan.config.sources()));
-    report.notes.extend(plan.remarks.iter().cloned());
-    // A sanitizer's report explains its stop, so it passes through here.
-    let (terminal, errors) = plan.is_instrumented().then(Terminal::pipe).transpose()?.unzip();
-    let errors: Box<dyn std::os::fd::AsFd> = errors.map_or(Box::new(stderr()), |errors| Box::new(errors));
-    let handover = match options.json && options.output.is_none() {
-        true => Handover::new(stderr(), errors)?,
-        false => Handover::new(stdout(), errors)?,
+/// Launches the program or opens the dump, and fills in `report`.
+async fn examine(
+    engine: &Engine,
+    watch: &mut Watch,
+    options: &Options,
+    endings: &Endings,
+    report: &mut Report,
+) -> Result<()> {
+    let (config, turn) = (options.config(), engine.turn().await);
+    match endings.asked.run_until_cancelled(engine.lifecycle.launch(config.clone())).await {
+        None | Some(Err(Error::Cancelled)) => fail!("{} came before the debugger was ready.", endings.name()),
+        Some(launched) => launched?,
     };
-    let (notifier, notifications) = mpsc::unbounded_channel();
-    let abandon: &CancellationToken = &endings.asked;
-    let launched = launch::launch_inheriting(config, sources.clone(), &handover, terminal, notifier, abandon).await;
-    let launched = launched.map_err(|cause| match cause {
-        Error::Cancelled => error!("{} came before the debugger was ready.", endings.name()),
-        other => crate::doctor::explain_failure(config, other),
-    })?;
-    report.debugger = Some(launched.target.debugger.name());
-    plan.arm(&launched, &sources).await;
-    let mut watch = Watch::new(notifications);
-    match watch.run(&launched, options.timeout, endings).await {
-        Ok(End::Stopped(stop)) => conclude_at(&stop, config, &launched, &sources, report).await,
-        Ok(End::Halted { stop, outcome, why }) => {
+    let (debugger, sources) =
+        (engine.targets.get(engine.targets.current())?.debugger.clone(), engine.targets.sources());
+    report.debugger = Some(debugger.name());
+    engine.lifecycle.allow_start().await?;
+    drop(turn);
+    // There may be device code that the debugger does not know.
+    let is_blind = || vendor_of(&config).is_some_and(|vendor| debugger.vendor() != Some(vendor));
+    match watch.run(engine, config.dump().is_some(), options.timeout, endings).await? {
+        End::Stopped(stop) => report_stop(&stop, is_blind, &sources, report).await,
+        End::Halted(stop, halt) => {
             scene::describe(&stop, false, &sources, report).await;
-            report.set_verdict(outcome, format!("{why} {}", scene::who_waits(report)));
+            report.set_verdict(halt.outcome, format!("{} {}", halt.why, scene::who_waits(report)));
         }
-        Ok(End::Exited(code)) => conclude_exit(code, &watch, is_blind(config, &launched), report),
-        Err(cause) => report.set_verdict(Outcome::Error, crate::doctor::explain_failure(config, cause).to_string()),
+        End::Exited(code) => report_exit(code, watch, is_blind(), report),
     }
-    report.failed_calls.clone_from(&watch.failed_calls);
-    report.notes.extend(watch.take_messages().into_iter().chain(sources.take_remarks()));
-    Ok(Some(launched))
+    Ok(())
 }
 
-async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources: &Sources, report: &mut Report) {
+async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources, report: &mut Report) {
     scene::describe(stop, matches!(stop.info.reason, StopReason::Fault(_)), sources, report).await;
     match &stop.info.reason {
         StopReason::Fault(fault) => {
@@ -136,14 +133,14 @@ async fn conclude_at(stop: &Stop, config: &Config, launched: &Launched, sources:
             report.fault = Some(described);
             report.set_verdict(Outcome::Fault, summary);
         }
-        _ if is_blind(config, launched) => {
+        _ if is_blind() => {
             report.set_verdict(Outcome::Unknown, "The host has no fault, but this debugger cannot see the GPU.".into())
         }
         _ => report.set_verdict(Outcome::Clean, format!("The dump holds no fault. {}", scene::who_waits(report))),
     }
 }
 
-fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut Report) {
+fn report_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut Report) {
     report.exit_code = code;
     let Some(code) = code else {
         return report.set_verdict(Outcome::Unknown, "The debugger lost the program before it ended.".into());
@@ -160,13 +157,11 @@ fn conclude_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut 
     report.set_verdict(outcome, summary);
 }
 
-/// Whether there is device code that the debugger does not know.
-fn is_blind(config: &Config, launched: &Launched) -> bool {
+/// The vendor whose device code the dump or the program holds.
+fn vendor_of(config: &Config) -> Option<Vendor> {
     let directory = config.directory();
-    let vendor = match (config.dump(), &config.program) {
-        (Some(dump), _) => Dump::read(&directory.join(dump)).ok().and_then(|dump| dump.vendor),
-        (None, Some(named)) => Program::find(named, &directory, None).ok().and_then(|program| program.vendor()),
-        (None, None) => None,
-    };
-    vendor.is_some_and(|vendor| launched.target.debugger.vendor() != Some(vendor))
+    match (config.dump(), &config.program) {
+        (Some(dump), _) => Dump::read(&directory.join(dump)).ok()?.vendor,
+        (None, named) => Program::find(named.as_ref()?, &directory, None).ok()?.vendor(),
+    }
 }

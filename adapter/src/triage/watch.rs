@@ -1,15 +1,13 @@
-//! Runs the program until there is something to report.
+//! Lets the program run until there is something to report, and keeps what is said meanwhile.
 
-use super::report::Outcome;
+use super::report::{Outcome, Report};
 use super::signals::{self, ENDINGS, Endings};
 use crate::Result;
-use crate::launch::{Launched, Terminal};
+use crate::engine::{Engine, Event, MessageKind};
 use crate::model::StopReason;
 use crate::stop::Stop;
-use crate::target::Notification;
 use futures_util::future::OptionFuture;
 use nix::sys::signal::Signal;
-use std::io::Write;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -22,91 +20,93 @@ const MAX_MESSAGES: usize = 8;
 pub enum End {
     /// At a fault, or in a dump.
     Stopped(Rc<Stop>),
-    /// From outside.
-    Halted {
-        stop: Rc<Stop>,
-        outcome: Outcome,
-        why: String,
-    },
+    /// The program was stopped from outside.
+    Halted(Rc<Stop>, Halt),
     Exited(Option<i32>),
 }
 
+/// Why a program that has no fault is stopped.
+#[derive(Clone)]
+pub struct Halt {
+    pub outcome: Outcome,
+    pub why: String,
+}
+
+impl Halt {
+    fn by_signal(signal: &str) -> Self {
+        Self { outcome: Outcome::Interrupted, why: format!("Ended by {signal} while it ran.") }
+    }
+
+    fn for_hang(timeout: Duration) -> Self {
+        Self { outcome: Outcome::Hang, why: format!("Hang: still running after {} s.", timeout.as_secs_f64()) }
+    }
+}
+
 pub struct Watch {
-    notifications: UnboundedReceiver<Notification>,
+    events: UnboundedReceiver<Event>,
     pid: Option<u32>,
+    sanitizer_plan: Vec<String>,
     messages: Vec<String>,
-    /// What cuda-gdb said of each call that failed.
     pub failed_calls: Vec<String>,
+    /// The first failed call that was to launch a kernel.
     pub failed_launch: Option<String>,
 }
 
 impl Watch {
-    pub fn new(notifications: UnboundedReceiver<Notification>) -> Self {
-        Self { notifications, pid: None, messages: Vec::new(), failed_calls: Vec::new(), failed_launch: None }
+    pub fn new(events: UnboundedReceiver<Event>) -> Self {
+        Self {
+            events,
+            pid: None,
+            sanitizer_plan: Vec::new(),
+            messages: Vec::new(),
+            failed_calls: Vec::new(),
+            failed_launch: None,
+        }
     }
 
-    pub async fn run(&mut self, launched: &Launched, timeout: Option<Duration>, endings: &Endings) -> Result<End> {
-        let (target, terminal) = (&launched.target, launched.terminal.as_deref());
-        launched.start().await.map_err(|cause| error!("Cannot start the program: {cause}"))?;
+    /// Follows a program or a dump that has been started.
+    pub async fn run(
+        &mut self,
+        engine: &Engine,
+        is_dump: bool,
+        timeout: Option<Duration>,
+        endings: &Endings,
+    ) -> Result<End> {
         let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let mut halting = None::<(Outcome, String)>;
+        let mut halting = None::<Halt>;
         loop {
-            let reason = tokio::select! {
+            let halt = tokio::select! {
                 biased;
-                notification = self.notifications.recv() => {
-                    let notification = notification.unwrap_or(Notification::Ended(None));
-                    match self.take(launched, notification, &halting).await? {
-                        Some(end) => {
-                            terminal.map(Terminal::read_rest).iter().for_each(|text| pass_on(text));
-                            return Ok(end);
-                        }
-                        None => continue,
+                event = self.events.recv() => {
+                    match event.unwrap_or(Event::Ended(None)) {
+                        Event::Ended(code) => return Ok(End::Exited(code)),
+                        Event::Stopped(report) if is_dump => return Ok(End::Stopped(report.stop)),
+                        Event::Stopped(report) => match self.end_at(report.stop, halting.as_ref()).await {
+                            Some(end) => return Ok(end),
+                            None => {
+                                let _turn = engine.turn().await;
+                                engine.resume().await?;
+                            }
+                        },
+                        other => self.hear(other),
                     }
-                }
-                () = endings.asked.cancelled(), if halting.is_none() => interrupted_by(endings.name()),
-                Some(()) = OptionFuture::from(deadline.map(sleep_until)) => match halting {
-                    None => {
-                        let seconds = timeout.unwrap_or_default().as_secs_f64();
-                        (Outcome::Hang, format!("Hang: still running after {seconds} s."))
-                    }
-                    Some((_, why)) => fail!("{why} The debugger could not stop the program."),
-                },
-                Some(Some(text)) = OptionFuture::from(terminal.map(Terminal::read)) => {
-                    pass_on(&text);
                     continue;
                 }
+                () = endings.asked.cancelled(), if halting.is_none() => Halt::by_signal(endings.name()),
+                Some(()) = OptionFuture::from(deadline.map(sleep_until)) => match halting {
+                    None => Halt::for_hang(timeout.unwrap_or_default()),
+                    Some(Halt { why, .. }) => fail!("{why} The debugger could not stop the program."),
+                },
             };
-            (halting, deadline) = (Some(reason), Some(Instant::now() + STOP_TIMEOUT));
-            // If it has just ended, that is the next notification.
-            let _ = target.pause().await;
+            (halting, deadline) = (Some(halt), Some(Instant::now() + STOP_TIMEOUT));
+            let _turn = engine.turn().await;
+            // If it has just ended, that is the next event.
+            let _ = engine.pause(None).await;
         }
     }
 
-    async fn take(
-        &mut self,
-        launched: &Launched,
-        notification: Notification,
-        halting: &Option<(Outcome, String)>,
-    ) -> Result<Option<End>> {
-        match notification {
-            Notification::Stopped(stop) if launched.is_dump() => return Ok(Some(End::Stopped(stop))),
-            Notification::Stopped(stop) => match self.judge(stop, halting).await {
-                None => launched.target.resume().await?,
-                end => return Ok(end),
-            },
-            Notification::Ended(code) => return Ok(Some(End::Exited(code))),
-            Notification::Started(pid) if !launched.is_dump() => {
-                self.pid = pid;
-                pid.into_iter().for_each(signals::forward_warnings);
-            }
-            Notification::ProgramOutput(text) => pass_on(&text),
-            other => self.hear(other),
-        }
-        Ok(None)
-    }
-
-    /// `None` if the program is to go on.
-    async fn judge(&self, stop: Rc<Stop>, halting: &Option<(Outcome, String)>) -> Option<End> {
+    /// What a stop comes to. `None` if the program is to go on.
+    async fn end_at(&self, stop: Rc<Stop>, halting: Option<&Halt>) -> Option<End> {
         let signal = match &stop.info.reason {
             StopReason::Fault(fault) if fault.is_finding => return Some(End::Stopped(stop)),
             StopReason::Fault(fault) => fault.name.clone(),
@@ -114,27 +114,30 @@ impl Watch {
             // gdb takes both for its own interrupt.
             StopReason::Pause => match stop.debugger.read_number(stop.info.context(), "$_siginfo.si_signo").await {
                 Ok(number) if number == Signal::SIGSTOP as u64 => return None,
-                _ => {
-                    let (outcome, why) = interrupted_by("SIGINT");
-                    return Some(End::Halted { stop, outcome, why });
-                }
+                _ => return Some(End::Halted(stop, Halt::by_signal("SIGINT"))),
             },
             _ => return None,
         };
         let is_ending = ENDINGS.iter().any(|ending| ending.as_str() == signal);
-        let (outcome, why) = match (halting, signals::is_survived(&signal, self.pid)) {
-            (_, false) if !is_ending => return Some(End::Stopped(stop)),
-            (Some(reason), _) => reason.clone(),
-            (None, false) => interrupted_by(&signal),
-            (None, true) => return None,
-        };
-        Some(End::Halted { stop, outcome, why })
+        match (halting, signals::is_survived(&signal, self.pid)) {
+            (_, false) if !is_ending => Some(End::Stopped(stop)),
+            (Some(halt), _) => Some(End::Halted(stop, halt.clone())),
+            (None, false) => Some(End::Halted(stop, Halt::by_signal(&signal))),
+            (None, true) => None,
+        }
     }
 
-    fn hear(&mut self, notification: Notification) {
-        match notification {
-            Notification::Message(text) => keep(&mut self.messages, text.trim().to_owned()),
-            Notification::FailedCall(call) if !call.is_routine => {
+    fn hear(&mut self, event: Event) {
+        match event {
+            Event::Started(process) => {
+                self.pid = process.pid;
+                if let Some(pid) = process.pid {
+                    signals::forward_warnings(pid);
+                }
+            }
+            Event::Message(MessageKind::SanitizerPlan, text) => self.sanitizer_plan.push(text.trim().to_owned()),
+            Event::Message(MessageKind::Ordinary, text) => keep(&mut self.messages, text.trim().to_owned()),
+            Event::FailedCall(call, _) if !call.is_routine => {
                 if call.is_launch {
                     self.failed_launch.get_or_insert(call.summary.clone());
                 }
@@ -144,12 +147,14 @@ impl Watch {
         }
     }
 
-    /// What the adapter and the debugger have said.
-    pub fn take_messages(&mut self) -> Vec<String> {
-        while let Ok(notification) = self.notifications.try_recv() {
-            self.hear(notification);
+    /// Adds what the adapter and the debugger have said.
+    pub fn add_to(&mut self, report: &mut Report) {
+        while let Ok(event) = self.events.try_recv() {
+            self.hear(event);
         }
-        std::mem::take(&mut self.messages)
+        report.failed_calls.clone_from(&self.failed_calls);
+        report.notes.splice(..0, self.sanitizer_plan.drain(..));
+        report.notes.append(&mut self.messages);
     }
 }
 
@@ -161,12 +166,4 @@ fn keep(list: &mut Vec<String>, text: String) {
         }
         list.push(text);
     }
-}
-
-fn interrupted_by(signal: &str) -> (Outcome, String) {
-    (Outcome::Interrupted, format!("Ended by {signal} while it ran."))
-}
-
-fn pass_on(output: &str) {
-    let _ = std::io::stderr().write_all(output.as_bytes());
 }

@@ -1,9 +1,9 @@
-//! DAP on the wire. The `dap` crate gives the types; its framing and envelopes are wrong, so those are here.
+//! DAP on the wire: framing and envelopes, which the `dap` crate gets wrong.
 
 mod framing;
-mod keys;
+mod oddities;
 mod peer;
 pub mod stdio;
 
 pub use framing::{Framing, encode};
-pub use peer::{Peer, Request, connect};
+pub use peer::{Incoming, Peer, connect};

@@ -1,7 +1,7 @@
 //! Envelopes: requests in, responses and events out.
 
 use super::framing::{self, Framing, Malformed};
-use super::keys::{Repaired, repair_incoming};
+use super::oddities;
 use crate::Result;
 use futures_util::StreamExt;
 use regex::Regex;
@@ -18,28 +18,21 @@ use tokio_util::codec::FramedRead;
 static SEQ: LazyLock<Regex> = regex!(r#""seq"\s*:\s*(\d+)"#);
 static COMMAND: LazyLock<Regex> = regex!(r#""command"\s*:\s*"(\w+)""#);
 
+/// A request as it has come.
 #[derive(Debug)]
-pub struct Request {
+pub struct Incoming {
     pub seq: i64,
     pub command: String,
-    /// Always an object if the editor sent none.
+    /// An empty object if the editor sent none.
     pub raw_arguments: Value,
 }
 
-impl Request {
+impl Incoming {
     pub fn arguments<T: DeserializeOwned>(&self) -> Result<T> {
         let mut arguments = self.raw_arguments.clone();
-        repair_incoming(&mut arguments);
+        oddities::normalise(&mut arguments);
         serde_json::from_value(arguments).map_err(|cause| error!("Bad arguments for `{}`: {cause}", self.command))
     }
-}
-
-#[derive(serde::Serialize)]
-struct Message<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Repaired<'a>>,
-    #[serde(flatten)]
-    envelope: &'a Value,
 }
 
 enum Outgoing {
@@ -69,7 +62,7 @@ pub fn connect<R: AsyncRead>(input: R, output: impl AsyncWrite + Unpin + 'static
 
 impl Peer {
     /// A null body is left out, as Helix needs for steps.
-    pub fn respond(&self, request: &Request, result: Result<Value>) {
+    pub fn respond(&self, request: &Incoming, result: Result<Value>) {
         let mut response = json!({"type": "response", "request_seq": request.seq, "command": request.command, "success": result.is_ok()});
         match result {
             Ok(body) => self.send(response, body),
@@ -82,10 +75,6 @@ impl Peer {
 
     pub fn event(&self, name: &str, body: Value) {
         self.send(json!({"type": "event", "event": name}), body);
-    }
-
-    pub fn output(&self, category: &str, text: &str) {
-        self.event("output", json!({"category": category, "output": text}));
     }
 
     /// Sends a request to the editor, and waits until it has succeeded.
@@ -110,14 +99,15 @@ impl Peer {
     fn send(&self, mut message: Value, body: Value) {
         self.last_seq.set(self.last_seq.get() + 1);
         message["seq"] = self.last_seq.get().into();
-        let whole = Message { body: (!body.is_null()).then_some(Repaired(&body)), envelope: &message };
-        // Only keys that are no strings could make it fail.
-        let text = serde_json::to_string(&whole).unwrap_or_default();
+        if !body.is_null() {
+            message["body"] = body;
+        }
+        let text = message.to_string();
         tracing::info!(target: "dap", "<- {text}");
         let _ = self.queue.send(Outgoing::Bytes(framing::frame(&text)));
     }
 
-    fn receive(&self, message: Value) -> Result<Option<Request>, Malformed> {
+    fn receive(&self, message: Value) -> Result<Option<Incoming>, Malformed> {
         tracing::info!(target: "dap", "-> {message}");
         if message["type"] != "response" && message["type"] != "event" {
             return request(message).map(Some);
@@ -134,16 +124,19 @@ impl Peer {
         let command = COMMAND.captures(&beginning).map_or("unknown".into(), |command| command[1].to_owned());
         match seq {
             Some(seq) => {
-                self.respond(&Request { seq, command, raw_arguments: Value::Null }, Err(error!("Refused: {why}")))
+                self.respond(&Incoming { seq, command, raw_arguments: Value::Null }, Err(error!("Refused: {why}")))
             }
-            None => self.output("console", &format!("Ignored input from the editor: {why}\n")),
+            None => {
+                let output = format!("Ignored input from the editor: {why}\n");
+                self.event("output", json!({"category": "console", "output": output}));
+            }
         }
     }
 }
 
 impl<R: AsyncRead + Unpin> Requests<R> {
     /// `None` at the end of input.
-    pub async fn next(&mut self) -> Option<Request> {
+    pub async fn next(&mut self) -> Option<Incoming> {
         loop {
             match self.frames.next().await?.ok()?.and_then(|message| self.peer.receive(message)) {
                 Ok(Some(request)) => return Some(request),
@@ -154,7 +147,7 @@ impl<R: AsyncRead + Unpin> Requests<R> {
     }
 }
 
-fn request(mut message: Value) -> Result<Request, Malformed> {
+fn request(mut message: Value) -> Result<Incoming, Malformed> {
     let (Some(seq), Some(command)) =
         (message["seq"].as_i64(), message["command"].as_str().filter(|name| !name.is_empty()).map(str::to_owned))
     else {
@@ -165,7 +158,7 @@ fn request(mut message: Value) -> Result<Request, Malformed> {
     };
     let raw_arguments =
         Some(message["arguments"].take()).filter(|arguments| !arguments.is_null() && *arguments != json!([]));
-    Ok(Request { seq, command, raw_arguments: raw_arguments.unwrap_or(json!({})) })
+    Ok(Incoming { seq, command, raw_arguments: raw_arguments.unwrap_or(json!({})) })
 }
 
 async fn write_all(mut output: impl AsyncWrite + Unpin, mut queued: mpsc::UnboundedReceiver<Outgoing>) {
@@ -181,6 +174,8 @@ async fn write_all(mut output: impl AsyncWrite + Unpin, mut queued: mpsc::Unboun
         if output.write_all(&bytes).await.is_err() || output.flush().await.is_err() {
             return;
         }
-        waiting.into_iter().for_each(|done| done.send(()).unwrap_or(()));
+        for done in waiting {
+            let _ = done.send(());
+        }
     }
 }

@@ -1,22 +1,48 @@
 //! A log's findings, with their files as they are on this machine. It needs no launch.
 
+use super::Place;
 use crate::Result;
 use crate::launch::Config;
 use crate::sanitizer::facts;
+use crate::session::Answer;
+use crate::session::protocol::FindingsArguments;
 use gpusan_reports::render::printable;
 use gpusan_reports::{Finding, Frame, Stack};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-#[derive(Deserialize)]
-pub struct Arguments {
-    /// Its `sanitizerReport` is read, and its `cwd` and `sourceFileMap` find the sources.
-    configuration: Value,
-    /// A program's output, to be read instead.
-    output: Option<String>,
+#[derive(Serialize)]
+struct Findings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    log: Option<String>,
+    findings: Vec<Entry>,
+    remarks: Vec<String>,
 }
 
-pub async fn read(Arguments { configuration, output }: Arguments) -> Result<Value> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    number: u64,
+    tool: &'static str,
+    kind: String,
+    title: String,
+    message: String,
+    severity: &'static str,
+    count: u64,
+    log_line: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<Place>,
+    related: Vec<Related>,
+}
+
+#[derive(Serialize)]
+struct Related {
+    message: String,
+    place: Place,
+}
+
+pub(in crate::session) async fn findings(
+    FindingsArguments { configuration, output }: FindingsArguments,
+) -> Result<Answer> {
     let (config, _) = Config::parse(&configuration)?;
     let log = config.sanitizer_report.as_ref().map(|log| config.directory().join(log)).filter(|_| output.is_none());
     let sources = config.sources().searching();
@@ -33,25 +59,23 @@ pub async fn read(Arguments { configuration, output }: Arguments) -> Result<Valu
 
     let place = |frame: &Frame| {
         let path = sources.local_file(frame.file.as_deref()?)?;
-        Some(json!({"path": path.to_string_lossy(), "line": frame.line?}))
+        Some(Place { path: path.to_string_lossy().into_owned(), line: frame.line? })
     };
     let related =
-        |stack: &Stack| Some(json!({"message": printable(&stack.label), "place": place(stack.user_frame()?)?}));
-    let finding = |(finding, number): (&Finding, u64)| {
-        json!({
-            "number": number,
-            "tool": finding.tool.name(),
-            "kind": finding.kind,
-            "title": printable(&facts::title(finding)),
-            "message": facts::describe(finding),
-            "severity": if finding.is_echo { "note" } else { finding.severity.name() },
-            "count": finding.count,
-            "log_line": finding.log_line,
-            "place": finding.user_frame().or(finding.location()).and_then(place),
-            "related": finding.stacks.iter().skip(1).filter_map(related).collect::<Vec<_>>(),
-        })
+        |stack: &Stack| Some(Related { message: printable(&stack.label), place: place(stack.user_frame()?)? });
+    let entry = |(finding, number): (&Finding, u64)| Entry {
+        number,
+        tool: finding.tool.name(),
+        kind: finding.kind.clone(),
+        title: printable(&facts::title(finding)),
+        message: facts::describe(finding),
+        severity: if finding.is_echo { "note" } else { finding.severity.name() },
+        count: finding.count,
+        log_line: finding.log_line,
+        place: finding.user_frame().or(finding.location()).and_then(place),
+        related: finding.stacks.iter().skip(1).filter_map(related).collect(),
     };
-    let findings: Vec<_> = report.findings.iter().zip(1..).map(finding).collect();
-    let remarks: Vec<_> = sources.take_remarks().iter().chain(&report.advice).map(|text| printable(text)).collect();
-    Ok(json!({"log": log.map(|log| log.to_string_lossy().into_owned()), "findings": findings, "remarks": remarks}))
+    let findings = report.findings.iter().zip(1..).map(entry).collect();
+    let remarks = sources.take_remarks().iter().chain(&report.advice).map(|text| printable(text)).collect();
+    Ok(Answer::new(Findings { log: log.map(|log| log.to_string_lossy().into_owned()), findings, remarks }))
 }

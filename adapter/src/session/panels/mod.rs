@@ -1,22 +1,56 @@
-//! The custom requests behind the VS Code extension's pictures. They only read.
+//! The custom requests behind the VS Code extension's panels. They only read.
 
 mod findings;
 
-use super::{Answer, Session, during};
+pub(super) use findings::findings;
+
+use super::protocol::Panel;
+use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::{Location, StopReason};
 use crate::stop::{FrameRef, Stop};
 use crate::view::panels::history::History;
 use crate::view::panels::{dispatch, focus, lanes, memory};
-use crate::wire::Request;
+use serde::Serialize;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-pub(super) const PREFIX: &str = "gpusan";
+/// A line of a file on this machine. Lines count from 1, whatever the editor has asked for.
+#[derive(Serialize)]
+struct Place {
+    path: String,
+    line: u32,
+}
 
-/// One for each debugger, so that a restart begins anew.
+#[derive(Serialize)]
+struct FocusPanel {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    focus: Option<focus::Focus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finding: Option<FindingAtStop>,
+}
+
+#[derive(Serialize)]
+struct FindingAtStop {
+    kind: String,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<Place>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct LanesOnLine {
+    #[serde(flatten)]
+    place: Place,
+    has_focus: bool,
+    text: String,
+    lanes: Vec<u32>,
+}
+
+/// A history for each debugger, so that a restart begins anew.
 #[derive(Default)]
 pub(super) struct Histories(Vec<(Weak<Debugger>, Rc<RefCell<History>>)>);
 
@@ -35,67 +69,65 @@ impl Histories {
 }
 
 impl Session {
-    pub(super) async fn panel(&self, request: &Request) -> Result<Answer> {
-        match request.command.as_str() {
-            "gpusan/findings" => findings::read(request.arguments()?).await.map(Answer::from),
-            "gpusan/focus" | "gpusan/lines" | "gpusan/lanes" | "gpusan/memory" | "gpusan/dispatch" => {
-                if self.sanitizing.browser.borrow().is_some() {
-                    fail!("This is a sanitizer's log, which holds no values.");
-                }
-                let (index, stop, call) = self.selected(request.raw_arguments["frameId"].as_i64()).await?;
-                let mut panel = during(&stop, Box::pin(self.panel_of(&stop, call, request))).await?;
-                panel["rank"] = self.rank_of(index).into();
-                Ok(panel.into())
-            }
-            other => fail!("The request `{other}` is not supported"),
+    pub(super) async fn panel(&self, panel: Panel, frame_id: Option<i64>) -> Result<Answer> {
+        let at = self.at_frame(frame_id).await?;
+        let mut body = at.stop.while_current(Box::pin(self.read_panel(panel, &at.stop, at.frame))).await?;
+        if let Some(rank) = self.engine.targets.rank(at.target) {
+            body["rank"] = rank.into();
         }
+        Ok(body.into())
     }
 
-    async fn panel_of(&self, stop: &Rc<Stop>, selected: FrameRef, request: &Request) -> Result<Value> {
+    async fn read_panel(&self, panel: Panel, stop: &Rc<Stop>, selected: FrameRef) -> Result<Value> {
         let history = self.histories.borrow_mut().at(stop);
         let call = match stop.in_focus(selected).await {
             Ok(call) => call,
             Err(_) => stop.top_call(selected.thread).await?,
         };
-        let word = stop.debugger.words().wave;
-        Ok(match (request.command.as_str(), call.thread.wave()) {
-            ("gpusan/focus", Some(wave)) => {
-                json!({"focus": focus::focus(stop, wave, call).await?, "finding": self.finding(stop).await?})
+        Ok(match (panel, call.thread.wave()) {
+            (Panel::Focus, Some(wave)) => {
+                json!(FocusPanel {
+                    focus: Some(focus::focus(stop, wave, call).await?),
+                    finding: self.finding(stop).await?
+                })
             }
-            ("gpusan/focus", None) => json!({"finding": self.finding(stop).await?}),
-            ("gpusan/lines", Some(wave)) => {
-                let line = |line: focus::Line| {
-                    let mut place = self.place(&line.location)?;
-                    (place["has_focus"], place["text"]) = (line.lanes.contains(&call.lane).into(), line.text.into());
-                    place["lanes"] = line.lanes.into();
-                    Some(place)
+            (Panel::Focus, None) => json!(FocusPanel { focus: None, finding: self.finding(stop).await? }),
+            (Panel::Lines, Some(wave)) => {
+                let line = |focus::Line { location, lanes, text }| {
+                    Some(LanesOnLine {
+                        place: self.place(&location)?,
+                        has_focus: lanes.contains(&call.lane),
+                        text,
+                        lanes,
+                    })
                 };
                 json!({"lines": focus::lines(stop, wave, call).await?.into_iter().filter_map(line).collect::<Vec<_>>()})
             }
-            ("gpusan/lines", None) => json!({"lines": []}),
-            ("gpusan/lanes", Some(wave)) => {
-                json!(lanes::panel(stop, wave, call, &request.arguments()?, &history).await?)
+            (Panel::Lines, None) => json!({"lines": []}),
+            (Panel::Lanes(wanted), Some(wave)) => json!(lanes::panel(stop, wave, call, &wanted, &history).await?),
+            (Panel::Lanes(_), None) => {
+                fail!(
+                    "This is a host thread, which has no lanes. Select a {} in Call Stack.",
+                    stop.debugger.words().wave
+                )
             }
-            ("gpusan/lanes", None) => {
-                fail!("This is a host thread, which has no lanes. Select a {word} in Call Stack.")
-            }
-            ("gpusan/memory", _) => json!(memory::panel(stop, call, &request.arguments()?).await?),
-            _ => json!(dispatch::panel(stop, call.thread).await?),
+            (Panel::Memory(wanted), _) => json!(memory::panel(stop, call, &wanted).await?),
+            (Panel::Dispatch, _) => json!(dispatch::panel(stop, call.thread).await?),
         })
     }
 
     /// The sanitizer's finding that the program has stopped at.
-    async fn finding(&self, stop: &Stop) -> Result<Option<Value>> {
+    async fn finding(&self, stop: &Stop) -> Result<Option<FindingAtStop>> {
         let StopReason::Fault(fault) = &stop.info.reason else { return Ok(None) };
         if !fault.is_finding {
             return Ok(None);
         }
         let stack = stop.stack(stop.info.thread, stop.first_lane(stop.info.thread).await?).await?;
-        Ok(Some(json!({"kind": fault.name, "message": fault.meaning, "place": self.place(&stack[0].location)})))
+        let place = self.place(&stack[0].location);
+        Ok(Some(FindingAtStop { kind: fault.name.clone(), message: fault.meaning.clone(), place }))
     }
 
-    /// Lines count from 1, whatever the editor has asked for.
-    fn place(&self, location: &Location) -> Option<Value> {
-        Some(json!({"path": self.source(location.file.as_deref()?)?.path?, "line": location.line?}))
+    fn place(&self, location: &Location) -> Option<Place> {
+        Some(Place { path: self.source(location.file.as_deref()?)?.path, line: location.line? })
     }
 }

@@ -1,0 +1,110 @@
+//! Turns one target's notifications into the front's events, each in its turn.
+
+use super::job::Job;
+use super::{Event, MessageKind, Parts, Process, TargetId};
+use crate::launch::{Launched, Terminal};
+use crate::stop::Stop;
+use crate::target::Notification;
+use std::rc::Rc;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+pub(super) struct Relay {
+    pub parts: Parts,
+    pub id: TargetId,
+    pub launched: Rc<Launched>,
+    /// What to say of the program when it starts. A dump has no process.
+    pub process: Option<Process>,
+    pub job: Option<Rc<Job>>,
+}
+
+impl Relay {
+    /// Runs until the target is closed.
+    pub async fn run(self, mut notifications: UnboundedReceiver<Notification>) {
+        let relay = async {
+            while let Some(Some(notification)) = self.launched.closed.run_until_cancelled(notifications.recv()).await {
+                self.pass_on(notification).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = relay => {}
+            never = self.parts.outlet.relay_output(self.terminal()) => never,
+        }
+    }
+
+    fn terminal(&self) -> Option<&Terminal> {
+        self.launched.terminal.as_deref()
+    }
+
+    async fn pass_on(&self, notification: Notification) {
+        let (outlet, rank) = (&self.parts.outlet, self.launched.rank.as_ref().map(|rank| rank.number));
+        match notification {
+            Notification::Message(text) => outlet.emit(Event::Message(MessageKind::Ordinary, about(rank, &text))),
+            Notification::ThreadListAdvice(text) => {
+                outlet.emit(Event::Message(MessageKind::ThreadList, about(rank, &text)));
+            }
+            Notification::FailedCall(call) => outlet.emit(Event::FailedCall(call, rank)),
+            Notification::ProgramOutput(text) => outlet.output(&text),
+            Notification::Started(pid) => {
+                if let Some(process) = &self.process {
+                    outlet.emit(Event::Started(Process { pid, ..process.clone() }));
+                }
+            }
+            Notification::Breakpoint(id, status) => {
+                self.in_turn(async { self.parts.breakpoints.announce(id, status) }).await
+            }
+            Notification::Continued => self.in_turn(async { self.parts.reporter.withdraw_stop() }).await,
+            Notification::Stopped(stop) => self.stopped(stop).await,
+            Notification::Ended(code) => self.ended(code).await,
+        }
+    }
+
+    /// Does `work` in the engine's turn, unless a restart or the end of the session comes first.
+    async fn in_turn(&self, work: impl Future<Output = ()>) {
+        let _turn = self.parts.outlet.turn().await;
+        if !self.launched.closed.is_cancelled() {
+            work.await;
+            self.parts.targets.note_change();
+        }
+    }
+
+    async fn stopped(&self, stop: Rc<Stop>) {
+        let Parts { outlet, targets, reporter, .. } = &self.parts;
+        // Explaining a fault can take long, and changes nothing.
+        let report = reporter.describe(self.id, &stop).await;
+        let show = async {
+            // What the program has written comes before the news of its stop.
+            outlet.output(&self.terminal().and_then(Terminal::read_now).unwrap_or_default());
+            if let Some(job) = &self.job {
+                job.flush_output();
+                if !job.ranks.admit_stop(self.id, &stop).await {
+                    return;
+                }
+            }
+            if !stop.over.is_cancelled() {
+                targets.show(Some(self.id));
+                outlet.emit(Event::Stopped(report));
+            }
+        };
+        self.in_turn(show).await;
+    }
+
+    async fn ended(&self, code: Option<i32>) {
+        if let Some(job) = &self.job {
+            return self.in_turn(async { job.rank_ended(self.id, code) }).await;
+        }
+        if let Some(terminal) = self.terminal() {
+            terminal.settle().await;
+        }
+        let announce = async {
+            self.parts.outlet.output(&self.terminal().map(Terminal::read_rest).unwrap_or_default());
+            self.parts.outlet.emit(Event::Ended(code));
+        };
+        self.in_turn(announce).await;
+    }
+}
+
+/// A message about a target, which in a job says whose it is.
+pub fn about(rank: Option<u32>, text: &str) -> String {
+    rank.map_or(text.to_owned(), |rank| format!("In rank {rank}: {text}"))
+}
