@@ -23,7 +23,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check this machine, and a program's build, and say how to mend each fault. Exits 1 if a check fails.
+    /// Check this machine, and a program's build, and say how to fix each problem. Exits 1 if a check fails.
     Doctor(crate::doctor::Options),
     /// Print the findings in a sanitizer's log. Exits 0 with none, 1 with some, 2 on an error.
     Report {

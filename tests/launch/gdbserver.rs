@@ -2,7 +2,7 @@
 
 use crate::processes::*;
 use crate::rig::*;
-use crate::ssh::{assert_pauses_and_takes_breakpoints_while_running, assert_reads_far_sources};
+use crate::ssh::{assert_pauses_and_takes_breakpoints_while_running, assert_reads_remote_sources};
 use gpusan_dap_tests::{Editor, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -110,7 +110,7 @@ fn the_users_own_commands_can_connect() {
 #[test]
 fn sources_come_from_the_server() {
     let server = Server::start(Some("tick"));
-    assert_reads_far_sources(server.keys(json!({})));
+    assert_reads_remote_sources(server.keys(json!({})));
 }
 
 #[test]

@@ -88,18 +88,23 @@ fn a_log_that_nobody_reads_does_not_hold_up_the_session() {
 }
 
 #[test]
-fn a_source_that_is_a_fifo_is_not_read() {
+fn a_source_that_is_a_fifo_holds_up_neither_the_adapter_nor_gdb() {
     let folder = tempfile::tempdir().unwrap();
-    let (fifo, map) =
-        (fifo(folder.path(), "subject.c"), json!({source().parent().unwrap().to_str().unwrap(): folder.path()}));
-    let mut editor = Editor::vscode();
-    editor.launch(doing("", json!({"sourceFileMap": map})));
-    editor.break_at(&fifo, &[line("chosen")]);
-    editor.go();
-    assert_stops_at(&mut editor, "chosen");
-    editor.step("next");
-    editor.resume("continue");
-    assert_eq!(exit_code(&mut editor), 42);
+    let file = folder.path().canonicalize().unwrap().join("subject.c");
+    fs::copy(source(), &file).unwrap();
+    let program = tools::compile(&file, &[]);
+    fs::remove_file(&file).unwrap();
+    fifo(folder.path(), "subject.c");
+    for gdb in both_gdbs() {
+        let mut editor = Editor::vscode();
+        editor.launch(json!({"program": program, "args": "crash", "miDebuggerPath": gdb}));
+        editor.break_at(&file, &[line("chosen")]);
+        editor.go();
+        assert_stops_at(&mut editor, "chosen");
+        editor.step("next");
+        editor.resume("continue");
+        assert_eq!(editor.stopped()["reason"], "exception");
+    }
 }
 
 #[test]

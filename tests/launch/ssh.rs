@@ -13,9 +13,9 @@ fn over_ssh() -> (Sshd, Value) {
     (sshd, keys)
 }
 
-/// The subject's source is mapped to a folder that lacks it, so only the far side can supply it.
+/// The subject's source is mapped to a folder that lacks it, so only the remote machine can supply it.
 #[track_caller]
-pub fn assert_reads_far_sources(keys: Value) {
+pub fn assert_reads_remote_sources(keys: Value) {
     let here = tempfile::tempdir().unwrap();
     let (cache, map) = (here.path().join("cache"), json!({source().parent().unwrap().to_str().unwrap(): here.path()}));
     let mut editor = editor_with(|adapter| _ = adapter.env("XDG_CACHE_HOME", &cache));
@@ -66,7 +66,7 @@ fn arguments_and_variables_arrive_byte_for_byte() {
 fn a_running_program_prints_pauses_and_takes_breakpoints() {
     let (_sshd, keys) = over_ssh();
     let mut editor = stopped_at(Editor::vscode(), "tick", doing("tick", keys));
-    // With no terminal on the far side, this would stay in the program's buffer.
+    // With no terminal on the remote machine, this would stay in the program's buffer.
     await_output(&mut editor, "stdout", ".\n");
     assert_pauses_and_takes_breakpoints_while_running(&mut editor);
 }
@@ -74,7 +74,7 @@ fn a_running_program_prints_pauses_and_takes_breakpoints() {
 #[test]
 fn sources_come_from_the_far_side() {
     let (_sshd, keys) = over_ssh();
-    assert_reads_far_sources(keys);
+    assert_reads_remote_sources(keys);
 }
 
 #[test]

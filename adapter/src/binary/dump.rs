@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub struct Dump {
     pub path: PathBuf,
     pub vendor: Option<Vendor>,
-    /// It holds a GPU and no host process.
+    /// The dump holds a GPU and no host process.
     pub is_gpu_only: bool,
 }
 

@@ -59,7 +59,7 @@ pub struct Instrumentation {
     pub host: Vec<Check>,
     pub intel_device: Option<Check>,
     vendors: Vec<Vendor>,
-    /// It has AMD device code, and none of it is for `xnack+`, so that code is not checked.
+    /// The program has AMD device code, and none of it is for `xnack+`, so that code is not checked.
     pub lacks_xnack: bool,
     pub uses_openmp_offload: bool,
     pub uses_mpi: bool,

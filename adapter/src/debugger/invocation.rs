@@ -13,7 +13,7 @@ use std::path::PathBuf;
 /// A shell sets these, whatever it inherits.
 const SHELLS_VARIABLES: [&str; 10] = ["IFS", "OPTIND", "PPID", "PS1", "PS2", "PS4", "PWD", "OLDPWD", "SHLVL", "_"];
 /// gdb quotes a program's path only if it has one of these. It leaves `` ` ``, `|`, `*`, `?`, `[` and `\` to the shell.
-const QUOTED_BY_GDB: [char; 12] = ['\'', '!', '"', '(', ')', '$', '&', ';', '<', '>', ' ', '\t'];
+const QUOTED_BY_GDB: [char; 13] = ['\n', '\'', '!', '"', '(', ')', '$', '&', ';', '<', '>', ' ', '\t'];
 
 /// How a program is started.
 #[derive(Clone, Debug, Default)]
@@ -154,7 +154,7 @@ impl Debugger {
     /// gdbserver quotes as badly as gdb, and takes no wrapper. With no shell it splits the arguments at blanks.
     async fn keep_path_from_servers_shell(&self, invocation: &Invocation) -> Result<()> {
         let path = invocation.program.as_ref().map(|program| program.to_string_lossy());
-        let Some(path) = path.filter(|path| !survives_shell(path) && !path.contains('\n')) else { return Ok(()) };
+        let Some(path) = path.filter(|path| !survives_shell(path)) else { return Ok(()) };
         if !invocation.arguments.iter().all(|word| !word.is_empty() && is_plain(&word.replace(['=', ',', ':'], ""))) {
             fail!(
                 "gdbserver's shell would misread the path {path}, and these `args` need that shell. Rename the program, or start it with gdbserver yourself."

@@ -11,7 +11,7 @@ pub enum Status {
     /// Debugging works, but a part of it does not.
     Warn,
     Fail,
-    /// It does not apply here.
+    /// The check does not apply here.
     Skip,
 }
 

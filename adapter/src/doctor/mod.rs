@@ -1,4 +1,4 @@
-//! `gpusan-dap doctor`: what will work on this machine, and how to mend the rest.
+//! `gpusan-dap doctor`: what will work on this machine, and how to fix the rest.
 
 mod amd;
 mod ascend;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub const SAVE_TEMPS: (&str, &str) = ("AMD_COMGR_SAVE_TEMPS", "1");
 /// `-g` alone leaves the optimisation level as it is. A cached result would name an earlier run's folder.
 pub const SETTINGS: [(&str, &str); 3] = [SAVE_TEMPS, ("HIPRTC_COMPILE_OPTIONS_APPEND", "-g"), ("AMD_COMGR_CACHE", "0")];
-/// Its arguments are the program, a count of options and the options.
+/// The function that compiles. Its arguments are the program, a count of options and the options.
 pub const COMPILE: &str = "hiprtcCompileProgram";
 /// The option by which a program asks for the same stray files itself.
 pub const SAVE_TEMPS_OPTION: &str = "-save-temps";

@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 #[derive(Debug, PartialEq)]
 pub struct Compiler {
-    /// Its arguments are the program, the text, its name, a count of headers, their texts and their names.
+    /// The function that is given a text: it takes the program, the text, its name, a count of headers, their texts and their names.
     pub create: &'static str,
     /// What a text with no name is called.
     default_name: &'static str,
-    /// It compiles in a temporary folder, and adds random letters to the default name.
+    /// The compiler works in a temporary folder, and adds random letters to the default name.
     uses_comgr: bool,
 }
 

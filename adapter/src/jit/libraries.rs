@@ -15,7 +15,7 @@ pub enum Source {
     /// A file that stays where it is, and needs no help.
     Ordinary,
     Text(String),
-    /// It has been deleted or written over since the compile.
+    /// The file has been deleted or written over since the compile.
     Lost,
 }
 

@@ -13,11 +13,11 @@ use std::path::{Path, PathBuf};
 /// How the debugger's lines are known to be of a text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Identity {
-    /// It was in a file when a library was loaded. The file may have been used again for another.
+    /// The text was in a file when a library was loaded. The file may have been used again for another.
     InLibrary { path: String, addresses: Range<u64> },
-    /// The compiler saved it in a folder of its own.
+    /// The compiler saved the text in a folder of its own.
     Saved { path: String },
-    /// It was passed to a compiler. `is_shared`: the program has an ordinary source of that name too.
+    /// The text was passed to a compiler. `is_shared`: the program has an ordinary source of that name too.
     Given { given: Given, is_shared: bool },
 }
 

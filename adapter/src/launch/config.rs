@@ -39,7 +39,7 @@ keys! {
     stdin_file: Option<PathBuf> = ["stdinFile"];
     /// A file that is emptied, and gets the program's standard output.
     stdout_file: Option<PathBuf> = ["stdoutFile"];
-    /// The same for its standard error. It may be the same file.
+    /// The same for the program's standard error. The two may be one file.
     stderr_file: Option<PathBuf> = ["stderrFile"];
     /// Where the program reads and writes. `internalConsole`, the default, shows its output and gives it no input.
     console: Option<Console> = ["console"];

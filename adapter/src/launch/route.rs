@@ -55,11 +55,11 @@ keys! {
     core_dump_path: Option<PathBuf> = ["coreDumpPath"];
     /// A program that runs a command elsewhere, such as `ssh`, `srun` or `docker`. The debugger is started through it.
     pipe_program: Option<PathBuf> = ["pipeTransport.pipeProgram", "pipeProgram"];
-    /// Its arguments. The command to run goes last, or in the place of `${debuggerCommand}`.
+    /// The transport's arguments. The command to run goes last, or in the place of `${debuggerCommand}`.
     pipe_arguments: Words = ["pipeTransport.pipeArgs", "pipeArgs"];
-    /// Its working directory, on this machine.
+    /// The transport's working directory, on this machine.
     pipe_cwd: Option<PathBuf> = ["pipeTransport.pipeCwd", "pipeCwd"];
-    /// Variables to add to its environment.
+    /// Variables to add to the transport's environment.
     pipe_env: Variables = ["pipeTransport.pipeEnv", "pipeEnv"];
     /// If false, each of `pipeArgs` is split into words as a shell would.
     pipe_quotes_arguments: Option<bool> = ["pipeTransport.quoteArgs", "quoteArgs"];

@@ -22,11 +22,11 @@ const TRANSPORT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What a debugger is to the program, which decides what ends with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// It starts the program, which ends with it, and so does all that the program forks.
+    /// The debugger starts the program, which ends with it, and so does all that the program forks.
     Parent,
-    /// It attaches to a program that must live on.
+    /// The debugger attaches to a program that must live on.
     Attached,
-    /// It holds no process itself: it reads a dump, or talks to a server.
+    /// The debugger holds no process itself: it reads a dump, or talks to a server.
     Reader,
 }
 

@@ -18,9 +18,9 @@ pub enum Pace {
     Quick,
     /// As long as the debugger works at it.
     Laborious,
-    /// It may call a function in the program, and is interrupted if that does not return.
+    /// The command may call a function in the program, and is interrupted if that does not return.
     Interruptible,
-    /// It may wait for the program or the network, for any time.
+    /// The command may wait for the program or the network, for any time.
     Waiting,
 }
 

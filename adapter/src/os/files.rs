@@ -108,6 +108,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn work_that_stalls_is_left_behind() {
+        let (_held, never) = mpsc::channel::<()>();
+        let waited = unless_stalled(move || never.recv().map_err(io::Error::other));
+        assert_eq!(waited.unwrap_err().kind(), io::ErrorKind::TimedOut);
+    }
+
+    #[test]
     fn the_newest_installation_comes_first() {
         let opt = tempfile::tempdir().unwrap();
         for name in ["sdk-6.4.1", "sdk-10.0", "sdk-7.2", "other"] {

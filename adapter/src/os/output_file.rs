@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-/// It is opened once, since the reader of a FIFO takes a close for the end.
+/// The file is opened once, since the reader of a FIFO takes a close for the end.
 pub struct OutputFile {
     file: File,
     is_regular: bool,

@@ -191,7 +191,9 @@ impl RuntimeReport {
         }
         if let Some(finding) = self.findings.get_mut(index).filter(|finding| finding.frames().is_empty()) {
             let frame = Frame { function: finding.kernel.clone(), pc: Some(pc), ..Frame::default() };
-            finding.stacks.iter_mut().take(1).for_each(|stack| stack.push(frame.clone()));
+            if let Some(stack) = finding.stacks.first_mut() {
+                stack.push(frame.clone());
+            }
         }
         self.pcs.push(pc);
         self.awaiting_listing = Some(index);

@@ -137,7 +137,7 @@ async fn rocm(machine: &Machine, installations: &[Installation], has_gpu: bool) 
             Check::fail(
                 NAME,
                 detail,
-                remedy.unwrap_or("Mend the driver and the devices first, then install ROCm again.".into()),
+                remedy.unwrap_or("Fix the driver and the devices first, then install ROCm again.".into()),
             )
         }
     }

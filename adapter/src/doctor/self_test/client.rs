@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use tokio_util::codec::FramedRead;
 
 /// A GPU's first use under a debugger is slow.
-const PATIENCE: Duration = Duration::from_secs(120);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 const OUTPUT_LINES_SHOWN: usize = 8;
 
@@ -95,10 +95,10 @@ impl Client {
     }
 
     async fn receive(&mut self, awaited: &str) -> Result<Value> {
-        let message = match timeout(PATIENCE, self.messages.next()).await {
+        let message = match timeout(ANSWER_TIMEOUT, self.messages.next()).await {
             Ok(Some(Ok(Ok(message)))) => message,
             Ok(_) => fail!("The adapter ended before {awaited}{}", self.last_output()),
-            Err(_) => fail!("Waited {} s for {awaited}{}", PATIENCE.as_secs(), self.last_output()),
+            Err(_) => fail!("Waited {} s for {awaited}{}", ANSWER_TIMEOUT.as_secs(), self.last_output()),
         };
         if message["event"] == "output" {
             self.output.push_str(message["body"]["output"].as_str().unwrap_or_default());

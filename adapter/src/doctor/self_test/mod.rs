@@ -108,7 +108,7 @@ impl SelfTest {
             Err(cause) => Check::fail(
                 name,
                 cause.to_string(),
-                "Mend the compiler's installation, or name another with --compiler.",
+                "Fix the compiler's installation, or name another with --compiler.",
             ),
         });
         built.ok()
