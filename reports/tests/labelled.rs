@@ -1,5 +1,6 @@
 //! Compares public logs with their labels. The logs belong to others, so they are not in this repository:
-//! `GPUSAN_SHARED` names the folder that holds `reports/FAMILY/NAME.log` and `NAME.json`.
+//! `GPUSAN_SHARED` names the folder that holds `reports/FAMILY/NAME.log` and `NAME.json`. Without it the test is
+//! ignored, and in CI it fails.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ fn main() {
         .collect();
     if trials.is_empty() {
         let absent = Trial::test("labelled logs (set GPUSAN_SHARED)", || Err("there are no labelled logs".into()));
-        trials.push(absent.with_ignored_flag(true));
+        trials.push(absent.with_ignored_flag(std::env::var_os("CI").is_none()));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -13,9 +13,9 @@ use serde_json::Value;
 
 fn main() {
     let schema = schema_path();
-    let is_absent = schema.is_none();
+    let is_skipped = schema.is_none() && std::env::var_os("CI").is_none();
     let trial = Trial::test("sarif_is_valid", move || validate(&schema.ok_or("cargo cannot fetch serde-sarif")?));
-    libtest_mimic::run(&Arguments::from_args(), vec![trial.with_ignored_flag(is_absent)]).exit();
+    libtest_mimic::run(&Arguments::from_args(), vec![trial.with_ignored_flag(is_skipped)]).exit();
 }
 
 fn schema_path() -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 use gpusan_dap_tests::editor::Kind;
-use gpusan_dap_tests::{Editor, Rows};
+use gpusan_dap_tests::{Deadline, Editor, Rows};
 use serde_json::json;
 
 and_on_intel!(
@@ -160,7 +160,9 @@ fn a_condition_picks_its_lane_or_workgroup(rig: Rig) {
 fn a_spinning_kernel_can_be_paused_and_given_a_breakpoint(rig: Rig) {
     let mut editor = rig.launch("bugs spin");
     editor.go();
+    let deadline = Deadline::start();
     let wave = loop {
+        deadline.check("a pause finds the kernel");
         std::thread::sleep(std::time::Duration::from_millis(500));
         editor.thread = editor.threads()[0].id;
         let thread = editor.thread;

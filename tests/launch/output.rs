@@ -21,11 +21,18 @@ fn a_flood_arrives_whole_before_the_exit() {
     assert!(output.lines().enumerate().all(|(at, line)| line.starts_with(&format!("{at:07} é."))));
 }
 
+fn bytes_written(process: u32) -> u64 {
+    let counters = std::fs::read_to_string(format!("/proc/{process}/io")).unwrap();
+    counters.lines().find_map(|line| line.strip_prefix("wchar: ")).unwrap().parse().unwrap()
+}
+
 #[test]
 fn an_endless_flood_can_be_paused() {
     for shown in [true, false] {
         let mut editor = start(Editor::vscode(), doing("flood -1", json!({"logging": {"programOutput": shown}})));
-        std::thread::sleep(std::time::Duration::from_millis(300));
+        // A terminal holds far less than this, so the adapter has been reading.
+        let program = program_id(&mut editor);
+        eventually("the flood is under way", || bytes_written(program) > 256 << 10);
         if shown {
             await_output(&mut editor, "stdout", "é");
         }

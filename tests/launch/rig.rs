@@ -1,10 +1,10 @@
 //! The program that these tests debug, and what they all do with it.
 
-use gpusan_dap_tests::{Client, Editor, TIMEOUT, editor::Kind, tools};
+use gpusan_dap_tests::{Client, Deadline, Editor, editor::Kind, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub fn source() -> PathBuf {
     tools::repo_root().join("tests/programs/launch/subject.c")
@@ -93,7 +93,9 @@ pub fn program_id(editor: &mut Editor) -> u32 {
 
 #[track_caller]
 pub fn await_output(editor: &mut Editor, category: &str, text: &str) {
+    let deadline = Deadline::start();
     while !editor.output(category).contains(text) {
+        deadline.check(&format!("`{text}` is printed"));
         editor.event("output");
     }
 }
@@ -107,9 +109,10 @@ pub fn pause(editor: &mut Editor) {
 
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + TIMEOUT;
+    let deadline = Deadline::start();
+
     while !holds() {
-        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        deadline.check(what);
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -1,5 +1,6 @@
 //! A blocking DAP client that runs the adapter and checks all that it says.
 
+use crate::Deadline;
 use crate::checker::Checker;
 use crate::{framing, tools};
 use serde_json::{Value, json};
@@ -256,6 +257,10 @@ impl Client {
             if let Some(found) = find(self) {
                 return Ok(found);
             }
+            // An adapter that floods always has another message ready.
+            if Instant::now() > deadline + TIMEOUT {
+                return Err(RecvTimeoutError::Timeout);
+            }
             let message = self.incoming.recv_timeout(deadline.saturating_duration_since(Instant::now()))?;
             self.accept(message);
         }
@@ -263,7 +268,9 @@ impl Client {
 
     #[track_caller]
     fn catch_up(&mut self) {
+        let deadline = Deadline::start();
         while let Ok(message) = self.incoming.try_recv() {
+            deadline.check("the adapter's messages are caught up with");
             self.accept(message);
         }
     }
@@ -271,7 +278,9 @@ impl Client {
     /// The limit is for a child of the adapter that keeps its output open.
     #[track_caller]
     fn read_to_end(&mut self) {
+        let deadline = Deadline::start();
         while let Ok(message) = self.incoming.recv_timeout(GRACE) {
+            deadline.check("the adapter's output ends");
             self.accept(message);
         }
     }

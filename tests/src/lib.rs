@@ -4,6 +4,7 @@
 mod artifacts;
 pub mod checker;
 pub mod client;
+mod deadline;
 pub mod editor;
 mod framing;
 mod schema;
@@ -11,5 +12,6 @@ pub mod tools;
 pub mod view;
 
 pub use client::{Client, TIMEOUT};
+pub use deadline::Deadline;
 pub use editor::Editor;
 pub use view::{Frame, Row, Rows, Thread};

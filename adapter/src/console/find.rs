@@ -169,6 +169,21 @@ impl Search {
     }
 }
 
+#[cfg(test)]
+impl Search {
+    /// A `find all` with one match, and with lanes that have no verdict.
+    pub fn with_doubts(lanes: WaveName) -> Self {
+        Self {
+            extent: Extent::All,
+            noun: "wave",
+            tally: Tally { waves: 1, lanes: 64, matches: 1, unknown: 3, ..Tally::default() },
+            has_covered_all_waves: true,
+            shown: vec![Match { lanes, item: None, location: None, values: Vec::new(), is_inactive: false }],
+            doubts: Vec::new(),
+        }
+    }
+}
+
 impl Match {
     /// `warp (2,0,0)/1 lane 9, item (169,0,0), at halt.cu:24: gid = 169`.
     fn text(&self, rank: Option<u32>) -> String {

@@ -1,8 +1,8 @@
 //! Hardware threads that are idle or used again, steps, and reports.
 
 use super::*;
-use gpusan_dap_tests::Rows;
 use gpusan_dap_tests::editor::Kind;
+use gpusan_dap_tests::{Deadline, Rows};
 use serde_json::json;
 
 #[test]
@@ -87,7 +87,9 @@ fn a_pause_that_finds_its_thread_idle_goes_to_a_sub_group_at_work() {
         editor.request("pause", json!({"threadId": thread}));
         assert_eq!(editor.stopped()["reason"], "pause");
     };
+    let deadline = Deadline::start();
     while sub_groups(&mut editor).len() > 1 {
+        deadline.check("only one sub-group is left");
         editor.resume("continue");
         pause(&mut editor);
     }

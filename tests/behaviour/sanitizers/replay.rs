@@ -2,8 +2,8 @@
 
 use super::{console_at_end, finding_at, sample};
 use crate::rig::{Rig, assert_has, focused_thread_name, kernel_source, value};
-use gpusan_dap_tests::Editor;
 use gpusan_dap_tests::editor::Kind;
+use gpusan_dap_tests::{Deadline, Editor};
 use serde_json::json;
 use std::fs;
 
@@ -105,7 +105,9 @@ fn a_breakpoint_on_the_same_line_does_not_hide_the_finding(rig: Rig) {
     let mut editor = launch(rig, "memcheck", "bugs overrun");
     editor.break_at(kernel_source("bugs"), &[9]);
     editor.go();
+    let deadline = Deadline::start();
     while editor.stopped()["reason"] == "breakpoint" {
+        deadline.check("the finding is shown");
         editor.resume("continue");
     }
     assert_eq!(value(&mut editor, "at"), "256");

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::rig::{assert_has, await_output, exit_code, pause, start};
+use gpusan_dap_tests::Deadline;
 
 #[test]
 fn stops_in_several_ranks_are_shown_one_at_a_time() {
@@ -64,7 +65,9 @@ fn the_console_goes_from_rank_to_rank() {
 fn a_pause_shows_who_waits_for_whom() {
     let mut editor = start(Editor::vscode(), job("hang", json!({"mpi": {"launcher": mpirun(&[])}})));
     await_output(&mut editor, "stdout", "hanging");
+    let deadline = Deadline::start();
     loop {
+        deadline.check("three ranks wait for the fourth");
         pause(&mut editor);
         let places = editor.console("ranks");
         assert!(editor.take_events("stopped").is_empty());

@@ -66,6 +66,21 @@ mod tests {
     }
 
     #[test]
+    fn what_could_not_be_searched_comes_before_the_matches() {
+        let (noun, coordinates, lanes) = (Some("wave"), "(2,0,0)/1".into(), vec![9]);
+        let name =
+            crate::model::WaveName { noun, coordinates, lanes, rank: None, gpu: None, dispatch: None, number: Some(7) };
+        let reply = Reply::InRank(3, Box::new(Reply::Search(console::Search::with_doubts(name))));
+        let parts = [
+            "1 of 61 lanes matches:",
+            "The condition could not be evaluated in 3 lanes:",
+            "wave (2,0,0)/1 lane 9 rank 3 #7",
+        ];
+        assert_eq!(one_line(&reply), parts.join(" | "));
+        assert_eq!(text::full(&reply), [parts[0], parts[2], parts[1]].join("\n"));
+    }
+
+    #[test]
     fn text_that_looks_like_a_listing_is_left_alone() {
         assert_eq!(one_line(&Reply::Value(Row::new("help", "\"a   B.\""))), "\"a   B.\"");
         assert_eq!(one_line(&Reply::DebuggerOutput("lane 1: 7\nlane 2: 7".into())), "lane 1: 7 | lane 2: 7");

@@ -5,9 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Debugger {
     pub process: Child,
@@ -87,10 +87,11 @@ impl Debugger {
 
     /// Takes the next event of this class, waiting for it if need be.
     pub fn event(&mut self, class: &str) -> Fields {
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             match self.events.iter().position(|(known, _)| known == class) {
                 Some(index) => return self.events.remove(index).1,
-                None => drop(self.read()),
+                None => drop(self.read(deadline)),
             }
         }
     }
@@ -103,8 +104,9 @@ impl Debugger {
     fn ask(&mut self, command: &str) -> Result<Fields, String> {
         println!("7{command}");
         writeln!(self.process.stdin.as_ref().unwrap(), "7{command}").unwrap();
+        let deadline = Instant::now() + TIMEOUT;
         loop {
-            match self.read() {
+            match self.read(deadline) {
                 Some((ResultClass::Error, fields)) => return Err(fields.str("msg").unwrap().into()),
                 Some((_, fields)) => return Ok(fields),
                 None => {}
@@ -112,8 +114,9 @@ impl Debugger {
         }
     }
 
-    fn read(&mut self) -> Option<(ResultClass, Fields)> {
-        let line = self.lines.recv_timeout(PATIENCE).expect("the stand-in is silent");
+    fn read(&mut self, deadline: Instant) -> Option<(ResultClass, Fields)> {
+        let left = deadline.checked_duration_since(Instant::now()).expect("the stand-in says other things");
+        let line = self.lines.recv_timeout(left).expect("the stand-in is silent");
         println!("{:.600}", String::from_utf8_lossy(&line));
         match parse_line(&line) {
             Ok(Record::Result { token, class, fields }) => {

@@ -1,4 +1,4 @@
-use crate::debugger::{Debugger, lane, stopped_at};
+use crate::debugger::{Debugger, TIMEOUT, lane, stopped_at};
 
 #[test]
 fn a_memory_fault_is_late_and_blames_no_lane() {
@@ -43,7 +43,9 @@ fn a_spinning_kernel_is_found_while_it_runs_and_can_be_interrupted() {
     let mut debugger = Debugger::open("bugs", &[]);
     debugger.ok("-exec-arguments spin");
     debugger.ok("-exec-run");
+    let deadline = std::time::Instant::now() + TIMEOUT;
     while debugger.ok("-thread-list-ids").parse("number-of-threads") != Some(6) {
+        assert!(std::time::Instant::now() < deadline, "the waves never appear");
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
     assert_eq!(debugger.lane_states("--thread 4"), "R".repeat(64));
