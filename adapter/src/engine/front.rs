@@ -41,7 +41,7 @@ pub enum Event {
     ProgramOutput(String),
     Started(Process),
     BreakpointChanged(BreakpointState),
-    Stopped(StopReport),
+    Stopped(Box<StopReport>),
     /// The stop that was shown is over, though the front has not asked for that.
     Continued,
     /// There are threads that the front has not listed.

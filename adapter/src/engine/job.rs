@@ -35,7 +35,7 @@ impl Job {
         };
         let show = |report| {
             self.flush_output();
-            outlet.emit(Event::Stopped(report));
+            outlet.emit(Event::Stopped(Box::new(report)));
         };
         let code = tokio::select! {
             biased;

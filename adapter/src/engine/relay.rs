@@ -83,7 +83,7 @@ impl Relay {
             }
             if !stop.over.is_cancelled() {
                 targets.show(Some(self.id));
-                outlet.emit(Event::Stopped(report));
+                outlet.emit(Event::Stopped(Box::new(report)));
             }
         };
         self.in_turn(show).await;

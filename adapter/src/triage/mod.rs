@@ -43,7 +43,7 @@ pub async fn run(options: Options) -> ExitCode {
     let (events, queued) = mpsc::unbounded_channel();
     let engine = Engine::new(Rc::new(front::Batch { events, reserves_stdout: options.json && file.is_none() }));
     let mut watch = Watch::new(queued);
-    if let Err(cause) = supervisor::run(examine(&engine, &mut watch, &options, &endings, &mut report)).await {
+    if let Err(cause) = supervisor::run(Box::pin(examine(&engine, &mut watch, &options, &endings, &mut report))).await {
         report.set_verdict(Outcome::Error, cause.to_string());
     }
     watch.add_to(&mut report);
@@ -98,7 +98,7 @@ async fn examine(
     report: &mut Report,
 ) -> Result<()> {
     let (config, turn) = (options.config(), engine.turn().await);
-    match endings.asked.run_until_cancelled(engine.lifecycle.launch(config.clone())).await {
+    match endings.asked.run_until_cancelled(Box::pin(engine.lifecycle.launch(config.clone()))).await {
         None | Some(Err(Error::Cancelled)) => fail!("{} came before the debugger was ready.", endings.name()),
         Some(launched) => launched?,
     };
