@@ -43,7 +43,8 @@ fn a_late_fault_says_so_and_names_a_suspect(rig: Rig) {
     let (description, lane) = (stop["description"].as_str().unwrap(), rig.lane_of(165));
     assert_has(description, &format!("Suspect: lane {lane}, where to = "));
     assert_has(description, "later than the fault");
-    assert_eq!(description.contains("approximate") && description.contains("preciseMemory"), rig.is_stand_in());
+    assert_eq!(description.contains("approximate"), rig.is_stand_in());
+    assert_eq!(description.contains("preciseMemory"), rig.is_amd(), "only ROCgdb has it");
     if !rig.is_stand_in() {
         assert_eq!(editor.top().line, 14);
         assert!(focused_thread_name(&mut editor).ends_with("bugs.cu:14"));

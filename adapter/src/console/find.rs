@@ -1,16 +1,13 @@
 //! `find`: runs a search, goes to its first match, and words what it found.
 
 use crate::Result;
-use crate::model::{
-    Dim3, FrameContext, Lane, LaneState, Location, Radix, ThreadKey, Wave, WaveName, counted, gpu_types, printed,
-};
+use crate::model::{Dim3, FrameContext, Lane, LaneState, Location, Value, Wave, WaveName, counted};
 use crate::search::{self, Extent, Found, Progress, Tally};
 use crate::stop::Stop;
 use futures_util::future::join_all;
 
 /// More matches than this are listed by wave, without their values.
 const MATCHES_IN_FULL: usize = 100;
-const TERMS_SHOWN: usize = 4;
 const REASONS_SHOWN: usize = 3;
 
 /// What a search has found.
@@ -32,7 +29,7 @@ struct Match {
     item: Option<Dim3>,
     location: Option<Location>,
     /// Terms of the condition, each with its value.
-    values: Vec<(String, String)>,
+    values: Vec<(String, Value)>,
     is_inactive: bool,
 }
 
@@ -55,7 +52,7 @@ pub async fn run(
     if resident == 0 {
         fail!("There are no lanes to search: no {noun} is resident");
     }
-    let (shown, doubts) = (matches(stop, &tally, extent, &search::terms(condition)).await, doubts(stop, &tally));
+    let (shown, doubts) = (matches(stop, &tally, extent, condition).await, doubts(stop, &tally));
     let search = Search { extent, noun, has_covered_all_waves: tally.waves == resident, tally, shown, doubts };
     if search.tally.unknown == search.tally.lanes {
         fail!("{}", search.doubts(rank).join("\n"));
@@ -66,11 +63,11 @@ pub async fn run(
     Ok(search)
 }
 
-async fn matches(stop: &Stop, tally: &Tally, extent: Extent, terms: &[String]) -> Vec<Match> {
+async fn matches(stop: &Stop, tally: &Tally, extent: Extent, condition: &str) -> Vec<Match> {
     let all = tally.found.iter().flat_map(|found| found.lanes.iter().map(|lane| (&found.wave, lane)));
     let kept: Vec<_> = all.take(if extent == Extent::First { 1 } else { usize::MAX }).collect();
     if kept.len() <= MATCHES_IN_FULL {
-        return join_all(kept.iter().map(|(wave, lane)| describe(stop, wave, lane, terms))).await;
+        return join_all(kept.iter().map(|(wave, lane)| describe(stop, wave, lane, condition))).await;
     }
     let by_wave = |Found { wave, lanes }: &Found| Match {
         lanes: stop.name(wave).with_lanes(lanes.iter().map(|lane| lane.0.index)),
@@ -82,23 +79,15 @@ async fn matches(stop: &Stop, tally: &Tally, extent: Extent, terms: &[String]) -
     tally.found.iter().map(by_wave).collect()
 }
 
-async fn describe(stop: &Stop, wave: &Wave, (lane, level): &(Lane, u32), terms: &[String]) -> Match {
-    let (debugger, context) =
-        (&stop.debugger, FrameContext { thread: ThreadKey::Wave(wave.key), lane: lane.index, level: *level });
+async fn describe(stop: &Stop, wave: &Wave, (lane, context): &(Lane, FrameContext), condition: &str) -> Match {
     let dispatch = stop.dispatch_of(wave).await.ok().flatten();
     let item = || Some(dispatch?.global_id(wave.group?, lane.local_id?));
-    let frame = debugger.frames(context, *level..level + 1).await.unwrap_or_default().pop();
-    let value = async |term: &String| {
-        let text = debugger.read(context, term, Radix::Natural).await.ok().filter(|text| text != term)?;
-        let type_name =
-            if text.starts_with('{') { debugger.declared_type(context, term).await? } else { String::new() };
-        Some((term.clone(), gpu_types::show(&type_name, &printed::without_false_symbols(text))))
-    };
+    let frame = stop.debugger.frames(*context, context.level..context.level + 1).await.unwrap_or_default().pop();
     Match {
         lanes: stop.name(wave).with_lanes([lane.index]),
         item: item(),
         location: frame.map(|frame| frame.location),
-        values: join_all(terms.iter().take(TERMS_SHOWN).map(value)).await.into_iter().flatten().collect(),
+        values: search::values(stop, *context, condition).await,
         is_inactive: lane.state == LaneState::Inactive,
     }
 }

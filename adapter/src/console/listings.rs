@@ -2,7 +2,7 @@
 
 use super::{Reply, viewer};
 use crate::Result;
-use crate::model::{Address, Location, NumberFormat, Wave, WaveName, counted, wave_list};
+use crate::model::{Address, Location, NumberFormat, Value, Wave, WaveName, counted, wave_list};
 use crate::stop::{FrameRef, Stop};
 use crate::view::{self, Row, ScopeKind};
 
@@ -27,7 +27,7 @@ pub struct MemoryDump {
     address: Address,
     format: NumberFormat,
     /// As many as could be read, of the `count` that were asked for.
-    numbers: Vec<String>,
+    numbers: Vec<Value>,
     count: usize,
 }
 
@@ -90,7 +90,10 @@ impl MemoryDump {
         let Self { address, format, ref numbers, count } = *self;
         let address_of = |index: usize| address.plus((index * format.size()) as i64).unwrap_or(address);
         let per_line = (BYTES_PER_LINE / format.size()).clamp(1, 16);
-        let line = |(at, numbers): (usize, &[String])| format!("{}: {}", address_of(at * per_line), numbers.join(" "));
+        let line = |(at, numbers): (usize, &[Value])| {
+            let texts: Vec<_> = numbers.iter().map(Value::to_string).collect();
+            format!("{}: {}", address_of(at * per_line), texts.join(" "))
+        };
         let unreadable = (numbers.len() < count).then(|| format!("{}: unreadable", address_of(numbers.len())));
         numbers.chunks(per_line).enumerate().map(line).chain(unreadable).collect()
     }

@@ -17,8 +17,9 @@ pub use listings::{MemoryDump, WaveCensus};
 pub use reply::{Effect, RankState, Reply};
 
 use crate::Result;
+use crate::lanes;
 use crate::model::expression::may_have_effects;
-use crate::model::{Radix, ThreadKey, Wave, WaveKey, type_name};
+use crate::model::{Expr, Radix, ThreadKey, TypeKind, Wave, WaveKey};
 use crate::search::Progress;
 use crate::sources::Sources;
 use crate::stop::{FrameRef, Stop};
@@ -90,9 +91,10 @@ impl Console<'_> {
     pub async fn is_variable(&self, word: &str) -> bool {
         let described = async {
             let (stop, call) = self.in_focus().await?;
-            stop.debugger.describe(Some(stop.context(call).await?), word).await
+            let name = Expr::variable(word).ok_or_else(|| error!("`{word}` is no name"))?;
+            lanes::describe(&stop, stop.context(call).await?, &name).await
         };
-        described.await.is_ok_and(|found| !type_name::is_function(&found.type_name))
+        described.await.is_ok_and(|found| found.declared.kind != TypeKind::Function)
     }
 
     async fn expression(&self, expression: &str) -> Result<(Reply, Effect)> {

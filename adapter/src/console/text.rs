@@ -39,7 +39,7 @@ pub fn lines(reply: &Reply, rank: Option<u32>) -> Vec<String> {
 }
 
 pub fn lane_values_heading(expression: &str, value: &Row, lanes: &[Row]) -> String {
-    let remark = if lanes.is_empty() && value.summary.is_empty() { " in every lane" } else { "" };
+    let remark = if lanes.is_empty() && value.remark.is_none() { " in every lane" } else { "" };
     format!("{expression} = {}{remark}", value.text())
 }
 

@@ -4,7 +4,8 @@ use super::{Debugger, HostEvent};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, FrameContext, Location, Radix, Space, type_name};
+use crate::model::expression::TypeName;
+use crate::model::{Expr, FrameContext, Language, Location, Space, Type};
 use mi_parser::Fields;
 
 /// Where a breakpoint is wanted.
@@ -91,9 +92,15 @@ fn insertion(insert: Command, spec: &BreakpointSpec) -> Command {
         BreakpointSpec::Line { file, line } => insert.flag("--source").arg(file).flag("--line").arg(line),
         BreakpointSpec::Function(name) => insert.flag("--function").arg(name),
         BreakpointSpec::Address(address) => insert.arg(format!("*{address:#x}")),
-        BreakpointSpec::Data { expression, access: Access::Write } => Command::new("-break-watch").arg(expression),
-        BreakpointSpec::Data { expression, access: Access::Read } => Command::new("-break-watch -r").arg(expression),
-        BreakpointSpec::Data { expression, access: Access::Either } => Command::new("-break-watch -a").arg(expression),
+        BreakpointSpec::Data { expression, access: Access::Write } => {
+            Command::new("-break-watch --language c").arg(expression)
+        }
+        BreakpointSpec::Data { expression, access: Access::Read } => {
+            Command::new("-break-watch --language c -r").arg(expression)
+        }
+        BreakpointSpec::Data { expression, access: Access::Either } => {
+            Command::new("-break-watch --language c -a").arg(expression)
+        }
         BreakpointSpec::Throw => Command::new("-catch-throw"),
         BreakpointSpec::Catch => Command::new("-catch-catch"),
         BreakpointSpec::HostEvent(event) => event.insertion(),
@@ -198,23 +205,31 @@ impl Debugger {
         self.mi.post(Command::new(if is_enabled { "-break-enable" } else { "-break-disable" }).arg(number));
     }
 
-    /// An expression for the same storage that names no variable, and so never goes out of scope.
-    pub async fn watchable(&self, context: FrameContext, expression: &str) -> Result<String> {
-        let pointer = self.describe(Some(context), &format!("&({expression})")).await?;
-        let address = pointer
-            .value
-            .and_then(|value| Address::in_pointer(&value.ok()?))
-            .ok_or_else(|| error!("`{expression}` has no address"))?;
-        if context.thread.wave().is_some() && (address.space != Space::Global || !self.gpu()?.watches_global_memory()) {
+    /// A C expression for the same storage that names no variable, and so never goes out of scope.
+    pub async fn watchable(&self, context: FrameContext, expression: &Expr) -> Result<String> {
+        let pointer = self.describe(context, &expression.address()).await?;
+        let address = pointer.value.and_then(|value| value.ok()?.address());
+        let address = address.ok_or_else(|| error!("`{}` has no address", expression.print(context.language)))?;
+        if context.thread.wave().is_some()
+            && (address.space != Space::Global || !self.gpu()?.capabilities().watches_global_memory)
+        {
             fail!("{} cannot watch this memory", self.name());
         }
-        let typed = format!("*({}){address}", type_name::plain(&pointer.type_name));
-        match self.read(FrameContext { level: 0, ..context }, &typed, Radix::Natural).await {
-            Ok(_) => Ok(typed),
-            Err(_) => Ok(format!(
-                "*(unsigned char (*)[{}]){address}",
-                self.read_number(context, &format!("sizeof({expression})")).await?
-            )),
+        let at = |pointer: &str| Some(Expr::hex(address.offset).cast(TypeName::new(pointer)?).pointee());
+        let typed = match (context.language, pointer.declared.pointee().and_then(Type::scalar)) {
+            (Language::Fortran, scalar) => scalar.and_then(|scalar| at(&format!("{} *", scalar.c_name()))),
+            (Language::C, _) => match at(&pointer.declared.name) {
+                Some(typed) => {
+                    self.read(FrameContext { level: 0, ..context }, typed.clone()).await?.ok().and(Some(typed))
+                }
+                None => None,
+            },
+        };
+        match typed {
+            Some(typed) => Ok(typed.to_string()),
+            None => {
+                Ok(format!("*(unsigned char (*)[{}]){address}", self.read_number(context, expression.size()).await?))
+            }
         }
     }
 

@@ -91,7 +91,7 @@ impl Debugger {
     }
 
     async fn instructions(&self, context: FrameContext, command: Command) -> Result<Vec<Instruction>> {
-        let with_bytes = context.thread.wave().is_none() || self.gpu()?.knows_instruction_bytes();
+        let with_bytes = context.thread.wave().is_none() || self.gpu()?.capabilities().knows_instruction_bytes;
         let reply =
             self.at(self.dialect.whole_wave(context), command.flag(if with_bytes { "-- 5" } else { "-- 4" })).await?;
         let mut found = Vec::new();

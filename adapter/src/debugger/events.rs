@@ -2,7 +2,7 @@
 
 use super::breakpoints::{self, Binding};
 use super::{Debugger, dialect, stack};
-use crate::model::{Fault, StopInfo, StopReason};
+use crate::model::{Expr, Fault, StopInfo, StopReason};
 use crate::{Result, mi};
 use mi_parser::{Fields, StreamKind};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -31,6 +31,8 @@ pub enum Event {
     /// What the command line would have printed.
     ConsoleOutput(String),
     Warning(String),
+    /// The next stop is at a breakpoint whose condition could not be evaluated. The text says so.
+    ConditionFailed(String),
     FailedCall(FailedCall),
     ProgramOutput(String),
     Closed(String),
@@ -124,6 +126,7 @@ fn translate(event: mi::Event) -> Option<Event> {
         mi::Event::Text(StreamKind::Log, text) => match dialect::failed_call(&text) {
             Some(call) => Event::FailedCall(call),
             None if is_noise(&text) => return None,
+            None if text.contains("Error in testing ") => Event::ConditionFailed(text),
             None => Event::Warning(text),
         },
         mi::Event::Text(StreamKind::Target, text) => Event::ProgramOutput(text),
@@ -166,7 +169,7 @@ impl Debugger {
             .fields
             .fields("value")
             .and_then(|value| Some(format!("changed from {} to {}", value.str("old")?, value.str("new")?)));
-        Ok(StopInfo { returned: record.fields.str("gdb-result-var").map(str::to_owned), change, ..info })
+        Ok(StopInfo { returned: record.fields.str("gdb-result-var").map(Expr::c), change, ..info })
     }
 
     /// Whether the program is still where `record` says. Ask only after a round trip, by which time the

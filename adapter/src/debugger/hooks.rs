@@ -3,7 +3,7 @@
 use super::{Debugger, RawStop, stack};
 use crate::Result;
 use crate::mi::{Command, Pace};
-use crate::model::{FrameContext, Radix};
+use crate::model::{Address, Expr, FrameContext};
 use mi_parser::Fields;
 
 /// On x86-64 and on Arm. A release build of a library has no names for its arguments.
@@ -64,10 +64,11 @@ impl Debugger {
 
     pub async fn call_at(&self, context: FrameContext) -> Result<HostCall<'_>> {
         for registers in ARGUMENT_REGISTERS {
-            let readings = self.read_all(Some(context), &registers.map(str::to_owned), Radix::Natural).await?;
-            let numbers: Vec<_> = readings.iter().flatten().flat_map(|value| value.parse::<i64>()).collect();
-            if let Ok(numbers) = <[i64; 6]>::try_from(numbers) {
-                return Ok(HostCall { debugger: self, context, registers, arguments: numbers.map(i64::cast_unsigned) });
+            let readings = self.evaluate(context, &registers.map(Expr::from), Default::default()).await?;
+            let numbers: Vec<_> =
+                readings.iter().flatten().filter_map(|value| Some(value.number()?.integer()? as u64)).collect();
+            if let Ok(arguments) = <[u64; 6]>::try_from(numbers) {
+                return Ok(HostCall { debugger: self, context, registers, arguments });
             }
         }
         fail!("The arguments of a call cannot be read on this processor")
@@ -96,7 +97,7 @@ impl HostCall<'_> {
     }
 
     pub async fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.debugger.write_bytes(self.context, &format!("{address:#x}"), bytes).await
+        self.debugger.write_bytes(self.context, Address::global(address), |at| at.to_string(), bytes).await
     }
 
     /// A C string. A null pointer gives an empty one.
@@ -130,7 +131,6 @@ impl HostCall<'_> {
         let top = self.debugger.read_number(self.context, "(unsigned long)$sp").await?;
         let address = top.saturating_sub(UNUSED_STACK + text.len() as u64);
         self.write(address, &[text.as_bytes(), &[0]].concat()).await?;
-        let assignment = format!("{} = {address:#x}", self.registers[argument]);
-        self.debugger.change(self.context, Command::new("-data-evaluate-expression").arg(assignment)).await.map(drop)
+        self.debugger.store(self.context, &self.registers[argument].into(), Expr::hex(address)).await
     }
 }

@@ -6,6 +6,9 @@ use crate::model::address::parse_unsigned;
 use crate::model::{Address, FrameContext, Space};
 use crate::{Error, Result};
 
+/// gdb's time for one write grows with the square of its length.
+const MAX_WRITE: usize = 4096;
+
 impl Debugger {
     /// As many of the `length` bytes as can be read from the start. An error if there are none.
     pub async fn read_memory(&self, context: FrameContext, address: Address, length: usize) -> Result<Vec<u8>> {
@@ -33,13 +36,24 @@ impl Debugger {
         match self.dialect.gpu() {
             _ if bytes.is_empty() => Ok(()),
             Some(gpu) => gpu.write_memory(self, context, address, bytes).await,
-            None => self.write_bytes(context, &address.to_string(), bytes).await,
+            None => self.write_bytes(context, address, |at| at.to_string(), bytes).await,
         }
     }
 
-    pub(super) async fn write_bytes(&self, context: FrameContext, address: &str, bytes: &[u8]) -> Result<()> {
-        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        self.change(context, Command::new("-data-write-memory-bytes").arg(address).arg(hex)).await.map(drop)
+    /// `spell` gives an address in the debugger's syntax.
+    pub(super) async fn write_bytes(
+        &self,
+        context: FrameContext,
+        address: Address,
+        spell: fn(Address) -> String,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let write = |(chunk, bytes): (usize, &[u8])| {
+            let start = spell(Address { offset: address.offset + (chunk * MAX_WRITE) as u64, ..address });
+            Command::new("-data-write-memory-bytes").arg(start).arg(hex::encode(bytes))
+        };
+        let replies = self.change_at(Some(context), bytes.chunks(MAX_WRITE).enumerate().map(write).collect()).await?;
+        replies.into_iter().try_for_each(|reply| reply.map(drop))
     }
 
     /// MI's own way. `address` is in the debugger's syntax.
@@ -50,8 +64,7 @@ impl Debugger {
             if block.str("offset").and_then(parse_unsigned) != Some(bytes.len() as u64) {
                 break;
             }
-            let pairs = block.str("contents").unwrap_or("").as_bytes().chunks_exact(2);
-            bytes.extend(pairs.map_while(|pair| u8::from_str_radix(std::str::from_utf8(pair).ok()?, 16).ok()));
+            bytes.extend(hex::decode(block.str("contents").unwrap_or("")).unwrap_or_default());
         }
         Ok(bytes)
     }

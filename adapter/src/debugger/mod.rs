@@ -4,29 +4,34 @@ mod aliases;
 mod attach;
 mod breakpoints;
 mod code;
-mod conditions;
 pub mod dialect;
+mod evaluate;
 mod events;
 mod hooks;
 mod interrupt;
 mod invocation;
 mod members;
 mod memory;
+mod parse;
 mod paths;
 mod program;
-mod reading;
 mod run;
+mod settings;
 mod stack;
 mod typed;
+mod types;
 mod variables;
 
 pub use aliases::FALSE_HIT;
 pub use breakpoints::{Access, Binding, BreakpointLocation, BreakpointSpec};
+pub use evaluate::truth_of;
 pub use events::{Event, Events, FailedCall, RawStop};
 pub use hooks::{HostCall, HostEvent};
 pub use interrupt::TracedProcess;
 pub use invocation::Invocation;
+pub use parse::may_wrap_bits;
 pub use run::{Step, only_continues};
+pub use settings::{Format, MAX_WHOLE_SIZE};
 pub use typed::Outcome;
 
 use crate::jit::JitSourceMap;
@@ -40,28 +45,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// Not every gdb has all of these, and none is essential.
-const SETTINGS: &[&str] = &[
-    "mi-async on",
-    "confirm off",
-    "pagination off",
-    "width 0",
-    "style enabled off",
-    "debuginfod enabled off",
-    "breakpoint pending on",
-    "print frame-arguments none",
-    "print thread-events off",
-    "print inferior-events off",
-    "print static-members off",
-    "print object on",
-    "print asm-demangle on",
-    "unwindonsignal on",
-];
-
 pub struct Debugger {
     mi: Rc<Connection>,
     dialect: Box<dyn Dialect>,
     objects: RefCell<variables::Objects>,
+    settings: settings::Settings,
+    known: RefCell<types::Known>,
     full_paths: RefCell<HashMap<String, String>>,
     /// The program is behind a gdbserver.
     has_server: Cell<bool>,
@@ -77,14 +66,13 @@ pub struct Debugger {
 impl Debugger {
     /// Sets up a debugger that has just started, and learns its dialect from it.
     pub async fn greet(mi: Rc<Connection>, sources: Rc<Sources>) -> Result<Self> {
-        for setting in SETTINGS {
-            mi.post(Command::new(&format!("-gdb-set {setting}")));
-        }
-        mi.post(Command::new("-enable-pretty-printing"));
-        let dialect = dialect::detect(&mi).await?;
+        let settings = settings::Settings::default();
+        let ((), dialect) = tokio::join!(settings.start(&mi), dialect::detect(&mi));
         Ok(Self {
             mi,
-            dialect,
+            dialect: dialect?,
+            settings,
+            known: RefCell::default(),
             sources,
             objects: RefCell::default(),
             full_paths: RefCell::default(),
@@ -107,7 +95,7 @@ impl Debugger {
     }
 
     pub fn words(&self) -> Vocabulary {
-        self.dialect.gpu().map_or(Vocabulary::NEUTRAL, Gpu::words)
+        self.dialect.gpu().map_or(Vocabulary::NEUTRAL, |gpu| gpu.capabilities().words)
     }
 
     /// Why the debugger has quit by itself, if the last that it printed shows that.
@@ -119,7 +107,7 @@ impl Debugger {
         self.mi.close().await;
     }
 
-    /// Runs commands at a place, as one batch. They fail together if the debugger could not go there.
+    /// Runs commands in a frame, as one batch. They fail together if the debugger could not go there.
     async fn all_at(&self, context: Option<FrameContext>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
         let mut selection = self.selection(context)?;
         if let (Some(shortcut), Some(first)) = (selection.shortcut.take(), selection.prelude.first_mut()) {
@@ -142,12 +130,12 @@ impl Debugger {
         prelude.into_iter().try_for_each(|reply| reply.map(drop)).map(|()| replies)
     }
 
-    /// The replies to the prelude, and those to the commands.
-    async fn send_selected(
+    /// Queues the commands at once. Gives the replies to the prelude, and those to the commands.
+    fn send_selected(
         &self,
         selection: FrameSelection,
         commands: Vec<Command>,
-    ) -> (Vec<Result<Reply>>, Vec<Result<Reply>>) {
+    ) -> impl Future<Output = (Vec<Result<Reply>>, Vec<Result<Reply>>)> + use<> {
         let prelude = self.mi.send_all(selection.prelude);
         let with_options = |command| {
             selection
@@ -155,24 +143,23 @@ impl Debugger {
                 .iter()
                 .fold(command, |command: Command, &(option, number)| command.context(option, number))
         };
-        let replies = self.mi.send_all(commands.into_iter().map(with_options));
-        (prelude.await, replies.await)
+        let replies = self.mi.send_all(commands.into_iter().map(with_options).collect::<Vec<_>>());
+        async { (prelude.await, replies.await) }
     }
 
     async fn at(&self, context: impl Into<Option<FrameContext>>, command: Command) -> Result<Reply> {
         self.all_at(context.into(), vec![command]).await?.pop().unwrap_or(Err(Error::Cancelled))
     }
 
-    /// Like [`all_at`](Self::all_at), for commands that must not run at all in the wrong place.
+    /// Like [`all_at`](Self::all_at), for commands that must not run at all in the wrong frame.
     async fn change_at(&self, context: Option<FrameContext>, commands: Vec<Command>) -> Result<Vec<Result<Reply>>> {
         self.all_at(context, Vec::new()).await?;
         self.all_selected(self.selection(context)?, commands).await
     }
 
-    /// For a command that may call a function. If that faults or is interrupted, gdb goes back to where it was,
+    /// Takes the reply to a command that may call a function. If that faults or is interrupted, gdb goes back to where it was,
     /// but gdb 13 first reports a stop inside the function.
-    async fn call_program(&self, context: Option<FrameContext>, command: Command) -> Result<Reply> {
-        let reply = self.change(context, command).await;
+    fn after_call(&self, reply: Result<Reply>) -> Result<Reply> {
         if matches!(&reply, Err(Error::Refused(why)) if why.contains("has restored the context")) {
             self.mi.disown_stop();
         }

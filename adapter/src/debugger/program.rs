@@ -13,8 +13,6 @@ static LAST_SIGNAL: LazyLock<Regex> = regex!(r"terminated with signal (\w+), ([^
 
 impl Debugger {
     pub async fn configure(&self, options: &Options) -> Result<()> {
-        // Else gdb opens the source file at each stop to print its line, and waits for ever if that is a FIFO.
-        self.mi.post(Command::new("-gdb-set print frame-info location"));
         for command in self.dialect.setup(options) {
             self.mi.send(command.showing_warnings()).await?;
         }

@@ -68,7 +68,8 @@ impl Debugger {
     pub async fn advance_host(&self, context: FrameContext, file: &str, line: u32) -> Result<()> {
         self.forget_objects();
         let mut goal = format!("-source \"{file}\" -line {line}");
-        if !self.jit.to_debugger(file, line).is_empty() {
+        // A location has no way to escape a quote.
+        if !self.jit.to_debugger(file, line).is_empty() || file.contains(['"', '\\', '\n']) {
             // `advance` takes one place. Of several compiles of the line, the nearest is the one that is running.
             let pc = self.frames(context, context.level..context.level + 1).await?.first().map_or(0, |frame| frame.pc);
             let (binding, _) =

@@ -1,9 +1,9 @@
 //! Commands that the user types for the debugger.
 
 use super::Debugger;
-use crate::Result;
 use crate::mi::{Command, Pace};
 use crate::model::{FrameContext, ThreadKey, Wave};
+use crate::{Error, Result};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -80,7 +80,15 @@ impl Debugger {
         preparation.into_iter().for_each(|preparation| self.mi.post(preparation));
         // Set-up commands and the shell may wait for the network.
         let pace = if context.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };
-        let reply = self.call_program(context, command.at_pace(pace)).await?;
+        self.all_at(context, Vec::new()).await?;
+        let selection = self.selection(context)?;
+        let (replies, learn) =
+            self.settings.around(&self.mi, || self.send_selected(selection, vec![command.at_pace(pace)]));
+        let reply = self.after_call(replies.await.1.pop().unwrap_or(Err(Error::Cancelled)));
+        if !reply.as_ref().is_ok_and(|reply| reply.resumed) {
+            learn.await;
+        }
+        let reply = reply?;
         let text = format!("{}{}{}", reply.log, reply.console, reply.fields).trim_end().to_owned();
         let Some(context) = context.filter(|_| !reply.resumed) else {
             return Ok(Outcome { text, resumed: reply.resumed, focus: None });

@@ -1,19 +1,17 @@
 //! Locals, and describing and assigning expressions.
 
-use super::Debugger;
+use super::{Debugger, parse};
 use crate::mi::{Command, Pace};
-use crate::model::expression::{is_identifier, may_have_effects};
-use crate::model::{Frame, FrameContext, Radix, Shape, Variable};
+use crate::model::{Expr, Frame, FrameContext, Radix, Shape, Type, TypeKind, Unavailable, Value, Variable};
 use crate::{Error, Result};
+use futures_util::future::join_all;
 use mi_parser::Fields;
 use regex::Regex;
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-static UNLISTED: LazyLock<Regex> = regex!(r"(?m)^Symbol (\w+) is (?:optimized out|a constant|constant bytes)");
-
-const RESULT: &str = "$gpusan_result";
+static UNLISTED: LazyLock<Regex> = regex!(r"(?m)^Symbol (\w+) is (optimized out|a constant|constant bytes)");
 
 /// The root variable objects that exist in the debugger.
 #[derive(Default)]
@@ -32,17 +30,17 @@ impl Debugger {
         let context = if refusal.is_some() { self.dialect.whole_wave(context) } else { context };
         let reply = self.at(context, Command::new("-stack-list-variables --simple-values")).await?;
         let mut seen = HashSet::new();
-        let local = |row: &Fields| {
-            let name = row.str("name")?.to_owned();
-            let expression = (seen.insert(name.clone()) && is_identifier(&name)).then(|| name.clone());
-            Some(Variable::new(
-                name,
-                row.str("type").unwrap_or("").into(),
-                row.str("value").map(|value| refusal.map_or(Ok(value.into()), |why| Err(why.into()))),
-                expression,
-            ))
-        };
-        Ok(reply.fields.rows("variables").filter_map(local).collect())
+        let mut locals = Vec::new();
+        for (row, name) in reply.fields.rows("variables").filter_map(|row| Some((row, row.str("name")?))) {
+            let expression = Expr::variable(name).filter(|_| seen.insert(name));
+            let value = row.str("value").filter(|text| !parse::is_bare_reference(text)).map(|text| match refusal {
+                Some(why) => Err(Unavailable::other(why)),
+                None => parse::reading(text, context.language),
+            });
+            let declared = self.type_named(row.str("type").unwrap_or(""), context.language);
+            locals.push(Variable::new(name.into(), declared, value, expression));
+        }
+        Ok(locals)
     }
 
     /// The locals that MI leaves out of its listing: those that the optimiser removed or made constants.
@@ -53,12 +51,23 @@ impl Debugger {
         }
         let pc = frame.pc.saturating_sub(u64::from(context.level > 0));
         let scope = self.mi.send(Command::console(&format!("info scope *{pc:#x}"))).await.unwrap_or_default().console;
-        let names: Vec<_> = UNLISTED.captures_iter(&scope).map(|symbol| symbol[1].to_owned()).collect();
+        let variable = async |symbol: regex::Captures<'_>| {
+            let is_enumerator = &symbol[2] == "a constant" && self.is_enumerator(context, &symbol[1]).await;
+            (!is_enumerator).then(|| symbol[1].to_owned())
+        };
+        let names: Vec<_> =
+            join_all(UNLISTED.captures_iter(&scope).map(variable)).await.into_iter().flatten().collect();
         // Only optimised code has such locals, and it moves others about. The rest need not be asked twice.
         if names.is_empty() && !scope.contains("multi-location") {
             self.objects.borrow_mut().fully_listed.insert(function.to_owned());
         }
         names
+    }
+
+    async fn is_enumerator(&self, context: FrameContext, name: &str) -> bool {
+        let Some(constant) = Expr::variable(name) else { return false };
+        let lists_it = |own: Rc<Type>| matches!(&own.kind, TypeKind::Enum { enumerators, .. } if enumerators.iter().any(|it| it == name));
+        self.definition(context, &constant).await.is_ok_and(lists_it)
     }
 
     /// A host thread's registers. Vectors are left unread, as they print at great length.
@@ -68,16 +77,18 @@ impl Debugger {
         let values = self.at(context, Command::new("-data-list-register-values --skip-unavailable N")).await?.fields;
         let register = |row: &Fields| {
             let name = *names.get(row.parse::<usize>("number")?).filter(|name| !name.is_empty())?;
-            let value =
-                row.str("value").map(|value| Ok(if value.starts_with('{') { "{...}" } else { value }.to_owned()));
-            let shape = if row.str("value")?.starts_with('{') { Shape::Record } else { Shape::Scalar };
-            Some(Variable { shape, value, ..Variable::new(name.into(), String::new(), None, Some(format!("${name}"))) })
+            let (shape, value) = match row.str("value")? {
+                vector if vector.starts_with('{') => (Shape::Record, Value::other("{...}")),
+                scalar => (Shape::Scalar, parse::value(scalar, context.language)),
+            };
+            let unread = Variable::new(name.into(), Rc::default(), None, Expr::convenience(name));
+            Some(Variable { shape, value: Some(Ok(value)), ..unread })
         };
         Ok(values.rows("register-values").filter_map(register).collect())
     }
 
     /// Evaluates an expression exactly once, and learns its type.
-    pub async fn describe(&self, context: Option<FrameContext>, expression: &str) -> Result<Variable> {
+    pub async fn describe(&self, context: FrameContext, expression: &Expr) -> Result<Variable> {
         let object = {
             let mut objects = self.objects.borrow_mut();
             objects.made += 1;
@@ -85,32 +96,29 @@ impl Debugger {
             objects.alive.push(object.clone());
             object
         };
-        let is_repeatable = !may_have_effects(expression);
+        let is_repeatable = !expression.has_effects();
         // Creating an object hides why an expression failed, and this one cannot be tried again to find out.
-        let source = if is_repeatable {
-            self.in_lane(context, expression)
-        } else {
-            self.evaluate_once(context, expression).await?
-        };
-        let created = self.at(context, Command::new("-var-create").arg(&object).flag("*").arg(source)).await;
-        match created {
+        let source = if is_repeatable { expression.clone() } else { self.evaluate_once(context, expression).await? };
+        let create = Command::new("-var-create").arg(&object).flag("*").arg(self.spell(context, &source));
+        match self.at(context, create).await {
             Ok(reply) => {
-                Ok(variable(&reply.fields, expression.to_owned(), is_repeatable.then(|| expression.to_owned())))
+                let name = expression.print(context.language);
+                Ok(self.variable(context, &reply.fields, name, is_repeatable.then_some(source)))
             }
             // This command's own message often says only that it failed.
             Err(Error::Refused(why)) if is_repeatable => {
-                Err(self.read(context, expression, Radix::Natural).await.err().unwrap_or(Error::Refused(why)))
+                Err(self.read(context, source).await?.err().map_or(Error::Refused(why), Error::from))
             }
             Err(other) => Err(other),
         }
     }
 
     /// Returns a name for the result.
-    async fn evaluate_once(&self, context: Option<FrameContext>, expression: &str) -> Result<String> {
-        let keep = format!("{RESULT} = ({})", self.in_lane(context, expression));
-        self.call_program(context, Command::new("-data-evaluate-expression").arg(keep).at_pace(Pace::Interruptible))
-            .await
-            .map(|_| RESULT.to_owned())
+    async fn evaluate_once(&self, context: FrameContext, expression: &Expr) -> Result<Expr> {
+        let result = Expr::c("$gpusan_result");
+        let keep = self.evaluation(context, &result.assigned(expression.clone()), Radix::Natural);
+        let reply = self.change(context, keep.at_pace(Pace::Interruptible)).await;
+        self.after_call(reply).map(|_| result)
     }
 
     /// While the guard lives the debugger calls nothing in the program, not even an overloaded operator.
@@ -127,11 +135,10 @@ impl Debugger {
         Ok(is_allowed.then(|| Guard(self.clone())))
     }
 
-    pub async fn assign(&self, context: FrameContext, variable: &Variable, value: &str) -> Result<()> {
+    pub async fn assign(&self, context: FrameContext, variable: &Variable, value: Expr) -> Result<()> {
         let command = match (&variable.expression, &variable.object) {
-            (Some(expression), _) => Command::new("-data-evaluate-expression")
-                .arg(self.in_lane(Some(context), &format!("({expression}) = ({value})"))),
-            (None, Some(object)) => Command::new("-var-assign").arg(object).arg(value),
+            (Some(expression), _) => self.evaluation(context, &expression.assigned(value), Radix::Natural),
+            (None, Some(object)) => Command::new("-var-assign").arg(object).arg(self.spell(context, &value)),
             (None, None) => fail!("`{}` cannot be set from here", variable.name),
         };
         let reply = self.change(context, command).await?;
@@ -142,37 +149,40 @@ impl Debugger {
         }
     }
 
-    pub(super) fn in_lane(&self, context: Option<FrameContext>, expression: &str) -> String {
-        match (self.dialect.gpu(), context.filter(|context| context.thread.wave().is_some())) {
-            (Some(gpu), Some(context)) => gpu.lane_expression(expression, context.lane),
-            _ => expression.to_owned(),
-        }
-    }
-
     pub fn forget_objects(&self) {
         for object in self.objects.borrow_mut().alive.drain(..) {
             self.mi.post(Command::new("-var-delete").arg(object));
         }
     }
-}
 
-pub(super) fn variable(row: &Fields, name: String, expression: Option<String>) -> Variable {
-    let printed = row.str("value").unwrap_or("");
-    let length = printed.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.parse().ok());
-    let is_container = row.str("dynamic") == Some("1") && row.str("displayhint") != Some("string");
-    let is_whole = length.is_none() && printed != "{...}" && !is_container;
-    let mut variable =
-        Variable::new(name, row.str("type").unwrap_or("").into(), is_whole.then(|| Ok(printed.into())), expression);
-    variable.shape = length.map_or(variable.shape, Shape::Array);
-    variable.is_container = is_container;
-    variable.object = row.str("name").map(str::to_owned);
-    match (&variable.expression, printed) {
-        // An empty value hides an error, which reading the expression will show.
-        (Some(_), "") => variable.value = None,
-        (None, "") if variable.type_name == "void" => variable.value = Some(Ok("void".into())),
-        (None, "") => variable.value = Some(Err("cannot be read".into())),
-        (None, _) => variable.value = Some(Ok(printed.into())),
-        (Some(_), _) => {}
+    /// `row` is a variable object.
+    pub(super) fn variable(
+        &self,
+        context: FrameContext,
+        row: &Fields,
+        name: String,
+        expression: Option<Expr>,
+    ) -> Variable {
+        let (printed, declared) =
+            (row.str("value").unwrap_or(""), self.type_named(row.str("type").unwrap_or(""), context.language));
+        let length = printed.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.parse().ok());
+        let is_container = row.str("dynamic") == Some("1") && row.str("displayhint") != Some("string");
+        let is_whole = length.is_none() && printed != "{...}" && !is_container && !parse::is_bare_reference(printed);
+        let reading = || Some(parse::reading(printed, context.language));
+        let mut variable = Variable::new(name, declared, reading().filter(|_| is_whole), expression);
+        if !matches!(variable.declared.kind, TypeKind::FortranArray(..)) {
+            variable.shape = length.map_or(variable.shape, Shape::Array);
+        }
+        variable.is_container = is_container;
+        variable.object = row.str("name").map(str::to_owned);
+        match (&variable.expression, printed) {
+            // An empty value hides an error, which reading the expression will show.
+            (Some(_), "") => variable.value = None,
+            (None, "") if variable.declared.kind == TypeKind::Void => variable.value = Some(Ok(Value::other("void"))),
+            (None, "") => variable.value = Some(Err(Unavailable::other("cannot be read"))),
+            (None, _) => variable.value = reading(),
+            (Some(_), _) => {}
+        }
+        variable
     }
-    variable
 }

@@ -41,18 +41,24 @@ impl ValueStyle {
 
 impl Engine {
     pub async fn evaluate(&self, at: &AtFrame, expression: &str, purpose: Purpose, style: ValueStyle) -> Result<Row> {
-        let (is_hover, has_effects) = (purpose == Purpose::Hover, may_have_effects(expression));
-        if is_hover && has_effects {
-            fail!("A hover calls and changes nothing");
+        let has_effects = has_effects(at, expression).await;
+        match purpose {
+            Purpose::Hover if has_effects => fail!("A hover calls and changes nothing"),
+            Purpose::Clipboard if has_effects => fail!("Copying a value calls and changes nothing"),
+            Purpose::Clipboard => {
+                let whole = Box::pin(view::watch::whole(style.viewer(&at.stop), at.frame, expression));
+                return Ok(Row::new(expression, at.stop.while_current(whole).await?));
+            }
+            Purpose::Hover | Purpose::Watch => {}
         }
-        let _no_calls = if is_hover { at.stop.debugger.forbid_calls().await? } else { None };
+        let _no_calls = if purpose == Purpose::Hover { at.stop.debugger.forbid_calls().await? } else { None };
         let read = Box::pin(at.stop.while_current(read(at, expression, style)));
         if has_effects { self.targets.get(at.target)?.without_breakpoints(read).await } else { read.await }
     }
 
     /// Assigns to an expression, and returns its new value.
     pub async fn assign(&self, at: &AtFrame, expression: &str, value: &str, style: ValueStyle) -> Result<Row> {
-        if may_have_effects(expression) {
+        if has_effects(at, expression).await {
             fail!("`{expression}` assigns or calls, so it cannot be set");
         }
         read(at, expression, style).await?.assign(&at.stop, value).await?;
@@ -62,4 +68,8 @@ impl Engine {
 
 async fn read(at: &AtFrame, expression: &str, style: ValueStyle) -> Result<Row> {
     view::watch::evaluate(style.viewer(&at.stop), at.frame, expression).await
+}
+
+async fn has_effects(at: &AtFrame, expression: &str) -> bool {
+    Box::pin(view::watch::has_effects(&at.stop, at.frame, expression)).await
 }

@@ -1,9 +1,10 @@
 //! The reads that span targets, or that count as the user looking at a rank.
 
 use super::{Engine, TargetId};
+use crate::diagnose::fault;
 use crate::model::{Frame, StopReason, ThreadKey, ThreadName};
 use crate::stop::{FrameRef, Stop};
-use crate::{Error, Result, view};
+use crate::{Error, Result};
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
@@ -60,7 +61,7 @@ impl Engine {
             job.ranks.mark_seen(target, &stop);
         }
         let StopReason::Fault(fault) = &stop.info.reason else { fail!("The program did not stop at a fault") };
-        Ok((fault.name.clone(), view::fault::explain(&stop, fault).await))
+        Ok((fault.name.clone(), fault::explain(&stop, fault).await))
     }
 
     /// The lines of a file on this machine for which any target has code.

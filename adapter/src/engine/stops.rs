@@ -3,9 +3,9 @@
 use super::front::Outlet;
 use super::{BreakpointKind, BreakpointTable, Event, TargetId, Targets};
 use crate::console::Focus;
+use crate::diagnose::fault;
 use crate::model::{BreakpointId, StopReason, ThreadKey};
 use crate::stop::Stop;
-use crate::view;
 use std::rc::Rc;
 
 /// All that is needed to tell the user of a stop.
@@ -64,7 +64,7 @@ impl Reporter {
             StopReason::Pause => Cause::Pause,
             StopReason::Entry => Cause::Entry,
             StopReason::Fault(fault) => {
-                Cause::Fault { name: fault.name.clone(), explanation: view::fault::explain(stop, fault).await }
+                Cause::Fault { name: fault.name.clone(), explanation: fault::explain(stop, fault).await }
             }
         };
         StopReport { target, rank: self.targets.rank(target), stop: stop.clone(), thread: stop.focus(), cause }

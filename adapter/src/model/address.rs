@@ -34,10 +34,8 @@ impl Address {
         Some(Self { space, offset: parse_unsigned(offset)? })
     }
 
-    /// The address in a printed pointer, such as `0x40 <name>` or `(int *) local#0x40`.
-    pub fn in_pointer(printed: &str) -> Option<Self> {
-        let uncast = if printed.starts_with('(') { printed.split_once(") ")?.1 } else { printed };
-        Self::parse(uncast.split(' ').next().filter(|word| word.contains("0x"))?)
+    pub fn global(offset: u64) -> Self {
+        Self { space: Space::Global, offset }
     }
 
     pub fn plus(self, bytes: i64) -> Option<Self> {

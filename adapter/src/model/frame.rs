@@ -108,10 +108,6 @@ fn last_outside_brackets(text: &str, wanted: char) -> Option<usize> {
     None
 }
 
-pub fn is_fortran(file: &str) -> bool {
-    gpusan_reports::Frame { file: Some(file.into()), ..Default::default() }.is_fortran()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,69 @@
 //! Reading bits as numbers, the GPU's small floats included.
 
+use super::{Address, Part, Value};
 use std::fmt;
 
 /// Up to eight bytes, least significant first.
 pub fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Bool(bool),
+    Integer(i128),
+    /// A pointer, or an integer in hex.
+    Address(Address),
+    Float(f64, Precision),
+}
+
+/// The coarser comes first. A small float counts as single, so that a formula must fit it all but exactly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn epsilon(self) -> f64 {
+        if self == Self::Single { f32::EPSILON.into() } else { f64::EPSILON }
+    }
+}
+
+impl Number {
+    /// Exact, and distinct for the same offset in two address spaces.
+    pub fn integer(self) -> Option<i128> {
+        match self {
+            Self::Bool(truth) => Some(truth.into()),
+            Self::Integer(value) => Some(value),
+            Self::Address(address) => Some(((address.space as i128) << 64) + i128::from(address.offset)),
+            Self::Float(..) => None,
+        }
+    }
+
+    pub fn float(self) -> f64 {
+        match self {
+            Self::Float(value, _) => value,
+            _ => self.integer().unwrap_or(0) as f64,
+        }
+    }
+
+    /// The distance from `origin`, which keeps its low bits where both are large integers.
+    pub fn minus(self, origin: Self) -> f64 {
+        match (self.integer(), origin.integer()) {
+            (Some(value), Some(origin)) => value.saturating_sub(origin) as f64,
+            _ => self.float() - origin.float(),
+        }
+    }
+
+    /// One name for each kind of value that is not a finite number, whatever a NaN's payload.
+    pub fn non_finite(self) -> Option<&'static str> {
+        match self.float() {
+            f64::INFINITY => Some("inf"),
+            f64::NEG_INFINITY => Some("-inf"),
+            other => other.is_nan().then_some("NaN"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,17 +126,91 @@ impl Scalar {
         }
     }
 
-    fn show(self, bytes: &[u8]) -> String {
+    pub fn is_float(self) -> bool {
+        !matches!(self, Self::Signed(_) | Self::Unsigned(_) | Self::Hex(_))
+    }
+
+    /// One of C's own types of number, or a typedef that the standard fixes.
+    pub fn of_c_name(name: &str) -> Option<Self> {
+        let words: Vec<_> = name.split_whitespace().filter(|word| !matches!(*word, "const" | "volatile")).collect();
+        let has = |word| words.contains(&word);
+        match words[..] {
+            ["float"] => return Some(Self::F32),
+            ["double"] => return Some(Self::F64),
+            ["_Float16" | "__fp16"] => return Some(Self::F16),
+            ["__bf16"] => return Some(Self::Bf16),
+            ["size_t"] => return Some(Self::Unsigned(8)),
+            ["char"] if std::ffi::c_char::MIN == 0 => return Some(Self::Unsigned(1)),
+            [only] if only.ends_with("_t") => {
+                let (kind, bits) = only.trim_end_matches("_t").split_once("int")?;
+                return NumberFormat::parse(&format!("{}{bits}", if kind.is_empty() { "i" } else { kind }))
+                    .map(|it| it.scalar)
+                    .filter(|it| !it.is_float());
+            }
+            _ => {}
+        }
+        let is_integer =
+            words.iter().all(|word| matches!(*word, "unsigned" | "signed" | "char" | "short" | "int" | "long"));
+        let size =
+            [("char", 1), ("short", 2), ("long", 8)].into_iter().find(|(word, _)| has(word)).map_or(4, |it| it.1);
+        (is_integer && !words.is_empty()).then_some(if has("unsigned") {
+            Self::Unsigned(size)
+        } else {
+            Self::Signed(size)
+        })
+    }
+
+    /// A small float has no name that every debugger knows, and is named as the `float` that holds it.
+    pub fn c_name(self) -> &'static str {
+        match self {
+            Self::Signed(size) => ["signed char", "short", "int", "long long"][size.ilog2() as usize % 4],
+            Self::Unsigned(size) | Self::Hex(size) => {
+                ["unsigned char", "unsigned short", "unsigned int", "unsigned long long"][size.ilog2() as usize % 4]
+            }
+            Self::F64 => "double",
+            _ => "float",
+        }
+    }
+
+    /// The float that these bits are.
+    pub fn float(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            Self::F16 => half::f16::from_bits(bits as u16).into(),
+            Self::Bf16 => half::bf16::from_bits(bits as u16).into(),
+            Self::Fp8 { exponent_bits, fnuz } => fp8(bits as u8, exponent_bits, fnuz).into(),
+            _ => f32::from_bits(bits as u32).into(),
+        }
+    }
+
+    /// The bits of the small float that is nearest to `number`.
+    pub fn nearest(self, number: f64) -> u64 {
+        let distance = |bits: &u64| match self.float(*bits) {
+            own if own == number || own.is_nan() && number.is_nan() => 0.0,
+            own => Some((own - number).abs()).filter(|distance| !distance.is_nan()).unwrap_or(f64::INFINITY),
+        };
+        match self {
+            Self::F16 => half::f16::from_f64(number).to_bits().into(),
+            Self::Bf16 => half::bf16::from_f64(number).to_bits().into(),
+            _ => (0..256).min_by(|a, b| distance(a).total_cmp(&distance(b)).then((a % 2).cmp(&(b % 2)))).unwrap_or(0),
+        }
+    }
+
+    fn value(self, bytes: &[u8]) -> Value {
         let bits = little_endian(bytes);
         match self {
-            Self::Signed(size) => ((bits << (64 - 8 * size)).cast_signed() >> (64 - 8 * size)).to_string(),
-            Self::Unsigned(_) => bits.to_string(),
-            Self::Hex(_) => format!("{bits:#x}"),
-            Self::F64 => show_float(f64::from_bits(bits)),
-            Self::F32 => show_float(f32::from_bits(bits as u32)),
-            Self::F16 => show_float(half::f16::from_bits(bits as u16).to_f32()),
-            Self::Bf16 => show_float(half::bf16::from_bits(bits as u16).to_f32()),
-            Self::Fp8 { exponent_bits, fnuz } => show_float(fp8(bits as u8, exponent_bits, fnuz)),
+            Self::Signed(size) => {
+                Value::of_integer(((bits << (64 - 8 * size)).cast_signed() >> (64 - 8 * size)).into())
+            }
+            Self::Unsigned(_) => Value::of_integer(bits.into()),
+            Self::Hex(_) => Value::of_number(Number::Address(Address::global(bits)), format!("{bits:#x}")),
+            Self::F64 => {
+                Value::of_number(Number::Float(self.float(bits), Precision::Double), show_float(self.float(bits)))
+            }
+            _ => Value::of_number(
+                Number::Float(self.float(bits), Precision::Single),
+                show_float(self.float(bits) as f32),
+            ),
         }
     }
 }
@@ -132,10 +265,13 @@ impl NumberFormat {
         self.scalar.size() * self.count
     }
 
-    /// Shows little-endian bytes: one number, or `{a, b}` if they hold more.
-    pub fn show(self, bytes: &[u8]) -> String {
-        let numbers: Vec<_> = bytes.chunks_exact(self.scalar.size()).map(|bytes| self.scalar.show(bytes)).collect();
-        if numbers.len() == 1 { numbers.concat() } else { format!("{{{}}}", numbers.join(", ")) }
+    /// Reads little-endian bytes: one number, or an array if they hold more.
+    pub fn value(self, bytes: &[u8]) -> Value {
+        let numbers = bytes.chunks_exact(self.scalar.size()).map(|bytes| self.scalar.value(bytes));
+        match <[Value; 1]>::try_from(numbers.collect::<Vec<_>>()) {
+            Ok([only]) => only,
+            Err(numbers) => Value::of_parts(numbers.into_iter().map(Part::element).collect(), false),
+        }
     }
 }
 
@@ -152,7 +288,7 @@ mod tests {
 
     fn show(name: &str, bits: u64) -> String {
         let format = NumberFormat::parse(name).unwrap();
-        format.show(&bits.to_le_bytes()[..format.size()])
+        format.value(&bits.to_le_bytes()[..format.size()]).text
     }
 
     #[test]

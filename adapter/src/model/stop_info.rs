@@ -1,6 +1,6 @@
 //! Why and where a program stopped.
 
-use super::{Frame, FrameContext, ThreadKey, Wave};
+use super::{Expr, Frame, FrameContext, ThreadKey, Wave};
 
 #[derive(Clone, Debug)]
 pub struct StopInfo {
@@ -13,7 +13,7 @@ pub struct StopInfo {
     pub hit_lanes: Vec<u32>,
     pub reason: StopReason,
     /// An expression for what the function that was stepped out of returned.
-    pub returned: Option<String>,
+    pub returned: Option<Expr>,
     /// How a watched value changed.
     pub change: Option<String>,
     /// It was reported in a hardware slot that has no wave, and `thread` is only somewhere to be.

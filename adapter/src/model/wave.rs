@@ -1,6 +1,6 @@
 //! Who is running: threads, waves, lanes and the dispatches that they belong to.
 
-use super::Location;
+use super::{Language, Location};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -101,11 +101,12 @@ pub struct FrameContext {
     pub lane: u32,
     /// As the debugger counts frames.
     pub level: u32,
+    pub language: Language,
 }
 
 impl FrameContext {
     pub fn innermost(thread: ThreadKey, lane: u32) -> Self {
-        Self { thread, lane, level: 0 }
+        Self { thread, lane, level: 0, language: Language::C }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a search has found so far. Its size does not depend on the number of lanes.
 
-use super::Verdict;
-use crate::model::{Lane, LaneState, Wave};
+use crate::lanes::grid::Tested;
+use crate::model::{FrameContext, Lane, LaneState, Wave};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -26,10 +26,10 @@ pub struct Tally {
     pub reasons: Vec<Reason>,
 }
 
-/// The matches in one wave, each with the debugger's level of its frame.
+/// The matches in one wave, each with the frame that it matched in.
 pub struct Found {
     pub wave: Wave,
-    pub lanes: Vec<(Lane, u32)>,
+    pub lanes: Vec<(Lane, FrameContext)>,
 }
 
 /// Why some lanes have no verdict, in the words for the first of them.
@@ -45,18 +45,19 @@ impl Tally {
         self.found.len() < WAVES_KEPT
     }
 
-    pub fn add(&mut self, wave: &Wave, verdicts: Vec<(Lane, u32, Verdict)>) {
+    pub fn add(&mut self, wave: &Wave, verdicts: Vec<Tested>) {
         self.waves += 1;
         self.lanes += verdicts.len();
         let mut lanes = Vec::new();
-        for (lane, level, verdict) in verdicts {
+        for tested in verdicts {
+            let Tested { lane, verdict, .. } = &tested;
             self.inactive += usize::from(lane.state == LaneState::Inactive && verdict.is_ok());
             match verdict {
-                Ok(true) => lanes.push((lane, level)),
+                Ok(true) => lanes.push((lane.clone(), tested.context(wave))),
                 Ok(false) => {}
                 Err(why) => {
                     self.unknown += 1;
-                    self.explain(why, wave, Some(lane.index));
+                    self.explain(why.to_string(), wave, Some(lane.index));
                 }
             }
         }

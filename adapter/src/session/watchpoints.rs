@@ -32,7 +32,7 @@ impl Session {
             let expression = variable.expression.ok_or_else(|| error!("`{}` has no address", variable.name))?;
             let accesses =
                 if context.thread.wave().is_some() { json!(["write"]) } else { json!(["write", "read", "readWrite"]) };
-            Ok((stop.debugger.watchable(context, &expression).await?, expression, accesses))
+            Ok((stop.debugger.watchable(context, &expression).await?, expression.print(context.language), accesses))
         };
         Ok(match watched.await {
             Ok((id, name, accesses)) => {

@@ -1,8 +1,8 @@
 //! A workgroup's variables. The debugger lists each only in the frame that declares it, if at all.
 
-use super::Stop;
+use super::{FrameRef, Stop};
 use crate::Result;
-use crate::model::{Address, FrameContext, Radix, Space, ThreadKey, Variable, WaveKey};
+use crate::model::{Address, Expr, FrameContext, Reading, Space, ThreadKey, TypeKind, Value, Variable, WaveKey};
 use futures_util::future::join_all;
 use std::rc::Rc;
 
@@ -29,10 +29,47 @@ impl Stop {
     /// The variables of every frame of a lane, by address. Looking at file scope as well can be slow.
     pub async fn local_variables(&self, key: WaveKey, lane: u32, with_file_scope: bool) -> Result<Rc<[LocalVariable]>> {
         // Two variables at one address can be noticed only if all are known.
-        let with_file_scope = with_file_scope || self.debugger.gpu()?.misplaces_local_variables();
+        let with_file_scope = with_file_scope || self.debugger.gpu()?.capabilities().misplaces_local_variables;
         self.local_variables
             .get((key, lane, with_file_scope), self.find_local_variables(ThreadKey::Wave(key), lane, with_file_scope))
             .await
+    }
+
+    /// The workgroup's variable that a name means in a frame, and an expression for it there.
+    pub async fn workgroup_variable(&self, context: FrameContext, name: &str) -> Result<Option<(LocalVariable, Expr)>> {
+        let Some(key) = context.thread.wave() else { return Ok(None) };
+        let all = self.local_variables(key, context.lane, false).await?;
+        let mut namesakes = all.iter().filter(|shared| shared.variable.name == name);
+        let own = namesakes.clone().find(|shared| shared.context.level == context.level);
+        let Some(shared) = own.or_else(|| namesakes.next()) else { return Ok(None) };
+        let find = async {
+            let expression =
+                if own.is_some() { shared.variable.expression.clone() } else { self.name_in(context, shared).await? };
+            Ok(expression.map(|expression| (shared.clone(), expression)))
+        };
+        self.workgroup_names.get((context, name.to_owned()), find).await
+    }
+
+    /// An expression for another frame's variable. `None` if its name means something else here.
+    async fn name_in(&self, context: FrameContext, shared: &LocalVariable) -> Result<Option<Expr>> {
+        let (debugger, Some(name)) = (&self.debugger, &shared.variable.expression) else { return Ok(None) };
+        if let Some(declared) =
+            debugger.declared_type(context, name).await.ok().filter(|own| own.kind != TypeKind::Function)
+        {
+            let address = debugger.read(context, name.address()).await?.ok().and_then(|pointer| pointer.address());
+            let gpu = debugger.gpu()?;
+            return Ok(
+                (address.map(|address| gpu.pointee(address, &declared)) == Some(shared.address)).then(|| name.clone())
+            );
+        }
+        // A variable of the debugger's carries the type along, which may have no name that it can read back.
+        let dispatch = match context.thread.wave() {
+            Some(key) => self.wave(key).await?.dispatch.unwrap_or(0),
+            None => 0,
+        };
+        let pointer = Expr::c(&format!("$gpusan_local_{dispatch}_{}", hex::encode(&shared.variable.name)));
+        debugger.store(shared.context, &pointer, name.address()).await?;
+        Ok(Some(pointer.pointee()))
     }
 
     async fn find_local_variables(
@@ -48,8 +85,10 @@ impl Stop {
             (Some(_), Some(key)) => self.active_lanes(key).await?.first().copied().unwrap_or(lane),
             _ => lane,
         };
-        let contexts: Vec<_> =
-            stack.iter().filter_map(|frame| Some(FrameContext { thread, lane, level: frame.level? })).collect();
+        let mut contexts = Vec::new();
+        for (index, frame) in stack.iter().enumerate() {
+            contexts.extend(self.context_of(FrameRef { thread, lane, index }, frame).await);
+        }
         let mut found: Vec<LocalVariable> = Vec::new();
         for &context in &contexts {
             for new in self.in_local_memory(context, &self.locals(context).await?).await? {
@@ -63,11 +102,11 @@ impl Stop {
             let mut names = gpu.file_scope_names(&self.debugger, &stack).await;
             names.sort();
             names.dedup();
-            names.retain(|name| name.split("::").all(crate::model::expression::is_identifier));
             names.retain(|name| !found.iter().any(|known| known.variable.name == *name));
-            let described = join_all(names.iter().map(|name| self.debugger.describe(Some(kernel), name))).await;
+            let names: Vec<_> = names.iter().filter_map(|name| Expr::variable(name)).collect();
+            let described = join_all(names.iter().map(|name| self.debugger.describe(kernel, name))).await;
             let mut outer = self.in_local_memory(kernel, &described.into_iter().flatten().collect::<Vec<_>>()).await?;
-            if !gpu.misplaces_local_variables() {
+            if !gpu.capabilities().misplaces_local_variables {
                 // It belongs to another kernel, whose layout differs.
                 outer.retain(|outer| !found.iter().any(|own| own.overlaps(outer)));
             }
@@ -81,17 +120,16 @@ impl Stop {
         let gpu = self.debugger.gpu()?;
         let candidates: Vec<_> = variables
             .iter()
-            .filter(|variable| variable.expression.is_some() && gpu.may_be_in_local_memory(variable))
+            .filter(|variable| variable.expression.is_some() && gpu.may_be_in_local_memory(&variable.declared))
             .collect();
-        let questions: Vec<_> = candidates
-            .iter()
-            .flat_map(|variable| [format!("&{}", variable.name), format!("sizeof({})", variable.name)])
-            .collect();
-        let answers = self.debugger.read_all(Some(context), &questions, Radix::Natural).await?;
-        let local = |(variable, answers): (&Variable, &[_])| {
-            let [Ok(pointer), size]: &[Result<String, String>] = answers else { return None };
-            let address = gpu.pointee(pointer, &variable.type_name).filter(|address| address.space == Space::Local)?;
-            let size = size.as_ref().ok().and_then(|size| size.parse().ok()).unwrap_or(0);
+        let names = candidates.iter().filter_map(|variable| variable.expression.as_ref());
+        let questions: Vec<_> = names.flat_map(|name| [name.address(), name.size()]).collect();
+        let answers = self.debugger.evaluate(context, &questions, Default::default()).await?;
+        let local = |(variable, answers): (&Variable, &[Reading])| {
+            let [Ok(pointer), size] = answers else { return None };
+            let address = Some(gpu.pointee(pointer.address()?, &variable.declared))
+                .filter(|address| address.space == Space::Local)?;
+            let size = size.as_ref().ok().and_then(Value::unsigned).unwrap_or(0);
             Some(LocalVariable { variable: variable.clone(), context, address, size, doubt: None })
         };
         Ok(candidates.into_iter().zip(answers.chunks(2)).filter_map(local).collect())

@@ -14,8 +14,8 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::BreakpointId;
 use crate::model::{
-    Dispatch, FrameContext, Lane, LaneState, Register, Shape, StopInfo, StopReason, ThreadKey, Variable, Wave, WaveKey,
-    expression, lane_set,
+    Dispatch, Expr, FrameContext, Lane, LaneState, Register, StopInfo, StopReason, ThreadKey, Type, Variable, Wave,
+    WaveKey, lane_set,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -53,6 +53,8 @@ pub struct Stop {
     dispatches: Memo<Option<u64>, Option<Dispatch>>,
     stacks: Memo<(ThreadKey, u32), stacks::Stack>,
     locals: Memo<FrameContext, Rc<[Variable]>>,
+    definitions: Memo<(FrameContext, Expr), Option<Rc<Type>>>,
+    workgroup_names: Memo<(FrameContext, String), Option<(LocalVariable, Expr)>>,
     registers: Memo<WaveKey, Rc<[Register]>>,
     local_variables: Memo<(WaveKey, u32, bool), Rc<[LocalVariable]>>,
 }
@@ -80,6 +82,8 @@ impl Stop {
             dispatches: Memo::default(),
             stacks: Memo::default(),
             locals: Memo::default(),
+            definitions: Memo::default(),
+            workgroup_names: Memo::default(),
             registers: Memo::default(),
             local_variables: Memo::default(),
         }
@@ -197,19 +201,15 @@ impl Stop {
         self.dispatches.get(wave.dispatch, async { self.debugger.gpu()?.dispatch(&self.debugger, wave).await }).await
     }
 
+    /// An expression's type with no typedef.
+    pub async fn definition(&self, context: FrameContext, expression: &Expr) -> Option<Rc<Type>> {
+        let ask = async { Ok(self.debugger.definition(context, expression).await.ok()) };
+        self.definitions.get((context, expression.clone()), ask).await.ok()?
+    }
+
+    /// As the debugger lists them. `lanes::locals` checks them.
     pub async fn locals(&self, context: FrameContext) -> Result<Rc<[Variable]>> {
-        let read = async {
-            let mut locals = self.debugger.locals(context).await?;
-            if let Some(callee) = self.innermost_callee(context).await? {
-                let gpu = self.debugger.gpu()?;
-                for local in locals.iter_mut().filter(|local| gpu.is_overwritten(local, &callee)) {
-                    local.value = Some(Err(format!("{callee} has overwritten it; break on this line to see it")));
-                    (local.shape, local.expression) = (Shape::Scalar, None);
-                }
-            }
-            Ok(locals.into())
-        };
-        self.locals.get(context, read).await
+        self.locals.get(context, async { self.debugger.locals(context).await.map(Rc::from) }).await
     }
 
     /// Has the debugger list the stack and the locals while the editor is still taking in the stop.
@@ -218,18 +218,6 @@ impl Stop {
         tokio::task::spawn_local(async move {
             tokio::join!(stop.stack(context.thread, context.lane), stop.locals(context))
         });
-    }
-
-    /// Why an expression cannot be believed in a lane, though the debugger would give it a value.
-    pub async fn objection(&self, context: FrameContext, expression: &str) -> Result<Option<String>> {
-        if self.innermost_callee(context).await?.is_none() {
-            return Ok(None);
-        }
-        let locals = self.locals(context).await?;
-        let lost = |name: String| {
-            Some(format!("`{name}`: {}", locals.iter().find(|local| local.name == name)?.value.clone()?.err()?))
-        };
-        Ok(expression::variables(expression).into_iter().find_map(lost))
     }
 
     pub async fn registers(&self, key: WaveKey) -> Result<Rc<[Register]>> {
@@ -244,6 +232,8 @@ impl Stop {
         self.lanes.clear();
         self.stacks.clear();
         self.locals.clear();
+        self.definitions.clear();
+        self.workgroup_names.clear();
         self.registers.clear();
         self.local_variables.clear();
     }

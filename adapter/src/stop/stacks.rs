@@ -41,7 +41,7 @@ impl Stop {
     }
 
     /// The function that a lane is running, if `context` is one of its callers.
-    pub(super) async fn innermost_callee(&self, context: FrameContext) -> Result<Option<String>> {
+    pub async fn innermost_callee(&self, context: FrameContext) -> Result<Option<String>> {
         match context.thread.wave().filter(|_| context.level > 0) {
             Some(_) => Ok(self.whole_stack(context.thread, context.lane).await?.innermost),
             None => Ok(None),
@@ -158,12 +158,23 @@ impl Stop {
                 frame.location.function_name()
             )
         };
-        Ok(FrameContext { thread: call.thread, lane: call.lane, level: frame.level.ok_or_else(gone)? })
+        self.context_of(call, &frame).await.ok_or_else(gone)
+    }
+
+    pub(super) async fn context_of(&self, call: FrameRef, frame: &Frame) -> Option<FrameContext> {
+        let context = FrameContext { level: frame.level?, ..FrameContext::innermost(call.thread, call.lane) };
+        Some(FrameContext {
+            language: self.debugger.language(context, frame.location.file.as_deref()).await,
+            ..context
+        })
     }
 
     /// For what needs a lane but no variables, such as memory and the user's commands.
     pub async fn context_or_caller(&self, call: FrameRef) -> Result<FrameContext> {
-        Ok(FrameContext { thread: call.thread, lane: call.lane, level: self.frame(call).await?.level.unwrap_or(0) })
+        Ok(self
+            .context_of(call, &self.frame(call).await?)
+            .await
+            .unwrap_or(FrameContext::innermost(call.thread, call.lane)))
     }
 
     pub async fn step_context(&self, thread: ThreadKey) -> Result<FrameContext> {

@@ -1,13 +1,14 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
+use super::conditions::{Condition, Experience};
 use super::hooks::is_internal;
 use super::moved_breakpoint::{self, Placement};
 use super::{Notification, Run, Target};
 use crate::Result;
-use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec};
-use crate::model::frame::{base_name, is_fortran};
+use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec, truth_of};
+use crate::model::frame::base_name;
 use crate::model::hit_count::HitCount;
-use crate::model::{BreakpointId, Filter, FrameContext};
+use crate::model::{BreakpointId, Expr, FrameContext, Language};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -23,16 +24,10 @@ pub struct Breakpoint {
     pub log_message: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Condition {
-    Expression(String),
-    Filter(Filter),
-}
-
-impl Condition {
-    pub fn parse(text: &str) -> Option<Self> {
-        let expression = || Self::Expression(text.trim().replace(['\n', '\r'], " "));
-        (!text.trim().is_empty()).then(|| Filter::parse(text).map_or_else(expression, Self::Filter))
+impl Breakpoint {
+    /// It prints or counts, so one hit cannot stand for all.
+    pub(super) fn needs_every_hit(&self) -> bool {
+        self.log_message.is_some() || self.hit_count.is_some()
     }
 }
 
@@ -50,8 +45,11 @@ pub enum Status {
 pub(super) struct Bound {
     wanted: Breakpoint,
     binding: Binding,
+    /// The debugger has the breakpoint's own condition now, and not only a guard.
+    pub is_tested_by_debugger: bool,
     /// The condition that the debugger has now.
     condition: Option<String>,
+    pub experience: Experience,
     complaint: String,
     /// The addresses in other code that the debugger moved the breakpoint to, because its own is not loaded.
     pub misplaced: Vec<u64>,
@@ -145,12 +143,14 @@ impl Target {
         if let Some(Condition::Filter(_)) = wanted.condition {
             self.debugger.gpu()?;
         }
-        let condition = self.condition_for(wanted);
+        let condition = self.condition_for(wanted, Experience::None);
         let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spec, condition.as_deref()).await?;
         let mut bound = Bound {
             wanted: wanted.clone(),
             binding,
             condition,
+            is_tested_by_debugger: self.condition_for_debugger(wanted, Experience::None).is_some(),
+            experience: Experience::None,
             complaint,
             misplaced: Vec::new(),
             hits: 0,
@@ -180,7 +180,8 @@ impl Target {
             .find(|bound| !bound.is_host_event() && bound.is_at(address))
             .map(|bound| (bound.binding.number, bound.condition.clone()))?;
         let Some(condition) = condition else { return Some(number) };
-        (self.debugger.read_number(context, &format!("({condition}) ? 1 : 0")).await != Ok(0)).then_some(number)
+        (self.debugger.read_number(context, truth_of(&Expr::c(&condition), Language::C)).await != Ok(0))
+            .then_some(number)
     }
 
     /// The host events that a stop stands for: the one that the debugger has named, and any at the same address.
@@ -236,17 +237,19 @@ impl Target {
         misplaced
     }
 
-    fn condition_for(&self, wanted: &Breakpoint) -> Option<String> {
-        let own = match &wanted.condition {
-            Some(Condition::Expression(expression)) => Some(expression.clone()),
-            Some(Condition::Filter(filter)) => {
-                // The condition is C. Without it each hit is checked here, if the debugger reports each.
-                let in_fortran = matches!(&wanted.spec, BreakpointSpec::Line { file, .. } if is_fortran(file));
-                let gpu = self.debugger.gpu().ok().filter(|gpu| !in_fortran || gpu.reports_hits_together());
-                gpu.and_then(|gpu| gpu.filter_condition(*filter))
-            }
-            None => None,
-        };
+    fn condition_for_debugger(&self, wanted: &Breakpoint, experience: Experience) -> Option<String> {
+        wanted.condition.as_ref()?.for_debugger(&wanted.spec, self.debugger.gpu().ok(), experience)
+    }
+
+    pub(super) fn learn_from_hit(&self, id: BreakpointId, experience: Experience) {
+        if let Some(bound) = self.breakpoints.borrow_mut().get_mut(&id) {
+            bound.experience = experience;
+        }
+        self.update_conditions();
+    }
+
+    fn condition_for(&self, wanted: &Breakpoint, experience: Experience) -> Option<String> {
+        let own = self.condition_for_debugger(wanted, experience);
         match (self.guard.borrow().clone().filter(|_| wanted.spec.is_code()), own) {
             (Some(guard), Some(own)) => Some(format!("({guard}) && ({own})")),
             (guard, own) => own.or(guard),
@@ -270,7 +273,7 @@ impl Target {
 
     pub fn change_condition(&self, id: BreakpointId, condition: Option<String>) {
         if let Some(bound) = self.breakpoints.borrow_mut().get_mut(&id) {
-            bound.wanted.condition = condition.map(Condition::Expression);
+            bound.wanted.condition = condition.map(Condition::Internal);
         }
         self.update_conditions();
     }
@@ -282,7 +285,8 @@ impl Target {
 
     pub(super) fn update_conditions(&self) {
         for bound in self.breakpoints.borrow_mut().values_mut() {
-            let condition = self.condition_for(&bound.wanted);
+            let condition = self.condition_for(&bound.wanted, bound.experience);
+            bound.is_tested_by_debugger = self.condition_for_debugger(&bound.wanted, bound.experience).is_some();
             if bound.condition != condition {
                 drop(self.debugger.set_condition(bound.binding.number, condition.as_deref()));
                 bound.condition = condition;

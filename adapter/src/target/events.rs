@@ -36,6 +36,10 @@ impl Target {
                 Event::BreakpointChanged(binding) => self.rebound(self.debugger.merged(binding)).await,
                 Event::ConsoleOutput(_) if self.last_typed.borrow().is_none() => {}
                 Event::ConsoleOutput(text) | Event::Warning(text) => self.notify(Notification::Message(text)),
+                Event::ConditionFailed(text) => {
+                    self.has_condition_failed.set(true);
+                    self.notify(Notification::Message(text));
+                }
                 Event::FailedCall(call) => self.notify(Notification::FailedCall(call)),
                 Event::ProgramOutput(text) => self.notify(Notification::ProgramOutput(text)),
                 Event::Closed(exit_message) => {

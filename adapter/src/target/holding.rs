@@ -2,7 +2,7 @@
 
 use super::{Run, Target};
 use crate::model::Location;
-use crate::vendor::source::names_a_barrier;
+use crate::vendor::barriers;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ impl Target {
     /// Holds the other waves for a step that starts at `line`.
     pub(super) fn hold_others(self: &Rc<Self>, run: &Rc<Run>, line: &Location) {
         // This only spares the wait: a barrier in a callee is found by the clock.
-        if self.debugger.sources.line(line).is_some_and(|text| names_a_barrier(&text)) {
+        if self.debugger.sources.line(line).is_some_and(|text| barriers::may_wait(&text)) {
             return;
         }
         self.debugger.hold_waves();

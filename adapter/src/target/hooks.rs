@@ -83,7 +83,7 @@ impl Target {
     ) -> Result<BreakpointId> {
         let id = self.hooks.last_id.get() - 1;
         self.hooks.last_id.set(id);
-        let condition = condition.map(Condition::Expression);
+        let condition = condition.map(Condition::Internal);
         let wanted = Breakpoint { id, spec, source, condition, hit_count: None, log_message: None };
         // Its status may be a failure for now: a device function can have a host stub, where a GPU's condition is bad.
         self.insert_breakpoint(&wanted).await.map(|_| id)

@@ -20,7 +20,7 @@ impl Target {
     pub async fn configure(&self, options: &Options) -> Result<()> {
         self.debugger.configure(options).await?;
         if let Some(function) =
-            self.debugger.gpu().ok().and_then(|gpu| gpu.kernel_hook()).filter(|_| options.break_on_launch)
+            self.debugger.gpu().ok().and_then(|gpu| gpu.capabilities().kernel_hook).filter(|_| options.break_on_launch)
         {
             let breakpoint = self.break_at_host_event(HostEvent::CallInAnyScope(function)).await?;
             self.add_stop_hook(KernelEntries { breakpoint, kernels: RefCell::default() });

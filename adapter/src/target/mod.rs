@@ -2,6 +2,7 @@
 
 mod advance;
 mod breakpoints;
+mod conditions;
 mod control;
 mod entry;
 mod events;
@@ -19,7 +20,7 @@ mod stepping;
 
 pub use crate::model::BreakpointId;
 pub use advance::Reach;
-pub use breakpoints::{Breakpoint, Condition, Status};
+pub use breakpoints::{Breakpoint, Status};
 pub use hooks::{Hit, StopHook};
 
 use crate::Result;
@@ -70,6 +71,8 @@ pub struct Target {
     guard: RefCell<Option<String>>,
     /// The debugger's breakpoints that waves have stopped at.
     wave_breakpoints: RefCell<BTreeSet<u32>>,
+    /// The debugger could not evaluate the condition of the hit that it reports next.
+    has_condition_failed: Cell<bool>,
     hooks: hooks::StopHooks,
     processes: processes::Processes,
     interrupts: interrupt::Interrupts,
@@ -88,6 +91,7 @@ impl Target {
             breakpoints: RefCell::default(),
             guard: RefCell::default(),
             wave_breakpoints: RefCell::default(),
+            has_condition_failed: Cell::default(),
             hooks: Default::default(),
             processes: Default::default(),
             interrupts: Default::default(),
@@ -154,3 +158,4 @@ impl Target {
         self.notify(Notification::Message(message.into() + "\n"));
     }
 }
+pub use conditions::Condition;

@@ -104,7 +104,7 @@ impl Target {
         if let (StopReason::Breakpoint { number: Some(number) }, Some(_)) = (&stop.info.reason, &stop.info.wave) {
             self.wave_breakpoints.borrow_mut().insert(*number);
         }
-        if let Some(caveat) = stop.info.wave.as_ref().and_then(|_| self.debugger.gpu().ok()?.caveat()) {
+        if let Some(caveat) = stop.info.wave.as_ref().and_then(|_| self.debugger.gpu().ok()?.capabilities().caveat) {
             stop.advise_once(caveat);
         }
         self.enter(State::Stopped(stop.clone()));

@@ -4,7 +4,7 @@ use super::{Motion, Run, Target};
 use crate::Result;
 use crate::debugger::{BreakpointSpec, Step};
 use crate::model::frame::bare_name;
-use crate::model::{FrameContext, Location, Radix, StopInfo, StopReason, ThreadKey, Wave};
+use crate::model::{Expr, FrameContext, Location, StopInfo, StopReason, ThreadKey, Wave};
 use crate::stop::Stop;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -29,7 +29,7 @@ impl Target {
         }
         // At a sanitizer's report, its own frames are above the one that the user steps in.
         let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
-        let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.stepper().runs_alone;
+        let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.capabilities().steps_alone;
         let start = match runs_alone || self.has_silent_breakpoints() || self.interrupts.is_awaiting_stop() {
             true => Some((stack[0].location.clone(), stop.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
@@ -84,7 +84,7 @@ impl Target {
         let from = stepping.from;
         let has_stepped = stop.info.thread == from.thread && matches!(stop.info.reason, StopReason::Step);
         let Some(key) = from.thread.wave().filter(|_| has_stepped) else { return Ok(false) };
-        if self.debugger.gpu()?.stepper().follows_lane {
+        if self.debugger.gpu()?.capabilities().step_follows_lane {
             return Ok(false);
         }
         let active = stop.active_lanes(key).await?;
@@ -172,9 +172,7 @@ impl Target {
             .iter()
             .find(|site| bare_name(site.location.function_name()) == bare_name(here.function_name()));
         let site = site.ok_or_else(|| error!("Line {line} is not in {}", here.function_name()))?;
-        self.debugger
-            .read(FrameContext::innermost(thread, 0), &format!("$pc = {:#x}", site.address), Radix::Natural)
-            .await?;
+        self.debugger.store(FrameContext::innermost(thread, 0), &"$pc".into(), Expr::hex(site.address)).await?;
         self.report_stop(self.new_stop(StopInfo::on_host(number, StopReason::Goto)), None).await;
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs.
 
-mod barrier;
 mod front;
 mod options;
 mod report;
@@ -13,6 +12,7 @@ pub use options::Options;
 pub use signals::outlive_launcher;
 
 use crate::binary::Dump;
+use crate::diagnose::fault;
 use crate::engine::{Engine, supervisor};
 use crate::launch::{Config, Program};
 use crate::model::StopReason;
@@ -20,7 +20,7 @@ use crate::os::OutputFile;
 use crate::sources::Sources;
 use crate::stop::Stop;
 use crate::vendor::Vendor;
-use crate::{Error, Result, view};
+use crate::{Error, Result};
 use gpusan_reports::render::printable;
 use report::{Outcome, Report};
 use signals::Endings;
@@ -124,7 +124,7 @@ async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources
     scene::describe(stop, matches!(stop.info.reason, StopReason::Fault(_)), sources, report).await;
     match &stop.info.reason {
         StopReason::Fault(fault) => {
-            let mut summary = view::fault::explain(stop, fault).await;
+            let mut summary = fault::explain(stop, fault).await;
             let described = scene::fault(stop, fault, sources).await;
             if stop.info.wave.is_none() {
                 let joint = if fault.is_finding { "At" } else { "at" };

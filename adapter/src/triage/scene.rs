@@ -1,8 +1,8 @@
 //! Reads a stop: who is where, and the stacks that matter.
 
-use super::barrier;
 use super::report::{self, Example, Group, Local, Place, Report, Stack};
 use crate::Result;
+use crate::diagnose::barrier;
 use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, counted, lane_set, wave_list};
 use crate::sources::Sources;
 use crate::stop::{FrameRef, Stop};
@@ -190,7 +190,7 @@ async fn locals(stop: &Stop, call: FrameRef) -> Vec<Local> {
     let viewer = Viewer { stop, radix: Radix::Natural, is_flat: true };
     let rows = view::children(&view::scope(stop, call, ScopeKind::Locals).node, viewer, None).await;
     let local = |row: view::Row| Local {
-        summary: Some(row.summary).filter(|summary| !summary.is_empty()),
+        summary: row.remark.map(|remark| remark.to_string()),
         name: row.name,
         type_name: row.type_name,
         value: row.value,

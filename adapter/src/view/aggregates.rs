@@ -1,11 +1,12 @@
 //! The parts of arrays, structs and containers.
 
-use super::probe::{Probe, Source};
+use super::fortran_arrays::FortranElements;
 use super::values::{Origin, rows, variable_rows};
 use super::{Node, Row, Viewer, children};
 use crate::Result;
-use crate::model::expression::operand;
-use crate::model::{Shape, Variable, type_name};
+use crate::lanes::{self, Source, ValueRequest};
+use crate::model::expression::BinaryOp;
+use crate::model::{Expr, Shape, TypeKind, Variable};
 use crate::stop::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
@@ -14,11 +15,29 @@ use std::rc::Rc;
 /// A container's size is unknown until it has been walked, so it is shown this many items at a time.
 const CONTAINER_PAGE: usize = 200;
 
+/// The elements of an array whose bounds are known.
+pub fn elements(origin: Origin, variable: &Variable) -> Option<Rc<dyn Node>> {
+    let array = variable.expression.clone()?;
+    match (variable.shape, &variable.declared.kind) {
+        (Shape::Array(length), _) => Some(Rc::new(Elements { origin, array: array.into(), length })),
+        (_, TypeKind::FortranArray(_, bounds)) => Some(Rc::new(FortranElements::new(origin, array, bounds)?)),
+        _ => None,
+    }
+}
+
+/// A row like `first`'s for another element of the same array.
+pub fn element_like(first: &Variable, name: String, expression: Expr) -> Variable {
+    // An element that cannot be read still has a type.
+    let is_pointer = first.shape == Shape::Scalar && first.declared.pointee().is_some();
+    let shape = if is_pointer { Shape::Pointer } else { first.shape };
+    Variable { name, expression: Some(expression), shape, value: None, object: None, ..first.clone() }
+}
+
 /// An array, or what a pointer points to. gdb is never asked for the children: it would make them all.
 pub struct Elements {
-    pub origin: Origin,
-    pub array: String,
-    pub length: usize,
+    origin: Origin,
+    array: Rc<Expr>,
+    length: usize,
 }
 
 #[async_trait(?Send)]
@@ -28,45 +47,30 @@ impl Node for Elements {
     }
 
     async fn rows(&self, viewer: Viewer<'_>, page: Range<usize>) -> Result<Vec<Row>> {
-        let (origin, array) = (self.origin.seen_in(viewer), operand(&self.array));
-        // An element that cannot be read still has a type.
-        let first = viewer.stop.debugger.describe(Some(origin.context), &format!("{array}[{}]", page.start)).await?;
-        let shape = if first.shape == Shape::Scalar && type_name::plain(&first.type_name).ends_with('*') {
-            Shape::Pointer
-        } else {
-            first.shape
-        };
-        let element = |index| Variable {
-            name: format!("[{index}]"),
-            expression: Some(format!("{array}[{index}]")),
-            shape,
-            value: None,
-            object: None,
-            ..first.clone()
-        };
-        let elements: Vec<_> = page.clone().map(element).collect();
-        let probe = |(index, element)| match shape {
-            Shape::Scalar => {
-                Probe { source: Source::Element { array: array.clone(), index }, ..Probe::of(element, origin.radix) }
+        let (stop, origin) = (viewer.stop, self.origin.seen_in(viewer));
+        let first = lanes::describe(stop, origin.context, &self.array.index(page.start)).await?;
+        let element = |index| {
+            let element = element_like(&first, format!("[{index}]"), self.array.index(index));
+            let mut request = ValueRequest::of(stop, &element, origin.radix);
+            if element.shape == Shape::Scalar {
+                request.source = Source::Element { array: self.array.clone(), index };
             }
-            _ => Probe::of(element, origin.radix),
+            (element, request)
         };
-        let probes = page.zip(&elements).map(probe).collect();
-        rows(viewer.stop, origin, elements, probes).await
+        let (elements, requests) = page.map(element).unzip();
+        rows(stop, origin, elements, requests).await
     }
 }
 
 /// A `std::vector` as the array that it is. Its pretty-printer can reach an item only through all that come before.
 pub async fn vector_elements(stop: &Stop, origin: Origin, variable: &Variable) -> Option<Elements> {
-    let name = type_name::innermost(&variable.type_name);
-    let is_vector = !matches!(variable.shape, Shape::Array(_))
-        && name.starts_with("std::vector<")
-        && name.ends_with('>')
-        && !name.starts_with("std::vector<bool");
-    let inside = format!("{}._M_impl", operand(variable.expression.as_deref().filter(|_| is_vector)?));
-    let length =
-        stop.debugger.read_number(origin.context, &format!("{inside}._M_finish - {inside}._M_start")).await.ok()?;
-    Some(Elements { origin, array: format!("{inside}._M_start"), length: usize::try_from(length).ok()? })
+    let name = variable.declared.referent().bare_name();
+    let is_vector = name.starts_with("std::vector<") && name.ends_with('>') && !name.starts_with("std::vector<bool");
+    let inside = variable.expression.as_ref().filter(|_| is_vector)?.member("_M_impl")?;
+    let start = inside.member("_M_start")?;
+    let length = inside.member("_M_finish")?.binary(BinaryOp::Subtract, start.clone());
+    let length = lanes::value(stop, origin.context, &length).await.ok()?.ok()?.unsigned()?;
+    Some(Elements { origin, array: start.into(), length: usize::try_from(length).ok()? })
 }
 
 /// A struct's members, a container's items from `first` on, or what a pointer points to.
@@ -79,27 +83,27 @@ pub struct Members {
 #[async_trait(?Send)]
 impl Node for Members {
     async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
-        let (origin, debugger) = (self.origin.seen_in(viewer), &viewer.stop.debugger);
+        let (stop, origin) = (viewer.stop, self.origin.seen_in(viewer));
         // A new object has present values, and belongs to this lane.
         let parent = match &self.parent.expression {
-            Some(expression) => debugger.describe(Some(origin.context), expression).await?,
+            Some(expression) => lanes::describe(stop, origin.context, expression).await?,
             None => self.parent.clone(),
         };
-        if let (Shape::Array(length), Some(array)) = (parent.shape, parent.expression.clone()) {
-            return children(&(Rc::new(Elements { origin, array, length }) as Rc<dyn Node>), viewer, None).await;
+        if let Some(elements) = elements(origin, &parent) {
+            return children(&elements, viewer, None).await;
         }
-        if let Some(elements) = vector_elements(viewer.stop, origin, &parent).await {
+        if let TypeKind::FortranArray(..) = parent.declared.kind {
+            return Ok(Vec::new());
+        }
+        if let Some(elements) = vector_elements(stop, origin, &parent).await {
             return children(&(Rc::new(elements) as Rc<dyn Node>), viewer, None).await;
         }
         let next = self.first + CONTAINER_PAGE;
-        let (members, has_more) = debugger.members(origin.context, &parent, self.first..next).await?;
-        let mut rows = variable_rows(viewer.stop, origin, members).await?;
+        let (members, has_more) = lanes::members(stop, origin.context, &parent, self.first..next, origin.radix).await?;
+        let mut rows = variable_rows(stop, origin, members).await?;
         if has_more {
-            rows.push(Row::new("[more]", "").expanding_to(Self {
-                origin,
-                parent: Variable { expression: None, ..parent },
-                first: next,
-            }));
+            let rest = Self { origin, parent: Variable { expression: None, ..parent }, first: next };
+            rows.push(Row::new("[more]", "").expanding_to(rest));
         }
         Ok(rows)
     }

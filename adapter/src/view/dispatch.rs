@@ -4,8 +4,7 @@ use super::Row;
 use crate::Result;
 use crate::model::{ThreadKey, WaveKey};
 use crate::stop::Stop;
-
-const UNKNOWN: &str = "<unknown: the program was not started with HSA_ENABLE_DEBUG=1>";
+use crate::vendor::Vendor;
 
 pub async fn rows(stop: &Stop, key: WaveKey) -> Result<Vec<Row>> {
     let (thread, words) = (ThreadKey::Wave(key), stop.debugger.words());
@@ -34,5 +33,9 @@ pub async fn rows(stop: &Stop, key: WaveKey) -> Result<Vec<Row>> {
         ("global id".into(), global_id().map(|id| id.to_string())),
         ("focus".into(), Some(format!("{} lane {lane}", stop.name(&wave)))),
     ];
-    Ok(rows.into_iter().map(|(name, value)| Row::new(name, value.unwrap_or_else(|| UNKNOWN.into()))).collect())
+    let unknown = match stop.debugger.vendor().and_then(Vendor::coordinates_variable) {
+        Some(variable) => format!("<unknown: the program was not started with {variable}>"),
+        None => "<unknown>".into(),
+    };
+    Ok(rows.into_iter().map(|(name, value)| Row::new(name, value.unwrap_or_else(|| unknown.clone()))).collect())
 }

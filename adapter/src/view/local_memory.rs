@@ -1,11 +1,11 @@
 //! The Local Memory scope: the workgroup's variables, then the raw segment.
 
-use super::probe::Probe;
 use super::raw_memory::RawMemory;
 use super::values::{self, Origin};
 use super::{Row, Viewer};
 use crate::Result;
-use crate::model::{Address, FrameContext, Radix, Shape, Space, ThreadKey, Variable, WaveKey, type_name};
+use crate::lanes::{self, Remark, ValueRequest};
+use crate::model::{Address, FrameContext, Radix, Shape, Space, ThreadKey, Variable, WaveKey};
 use crate::stop::{LocalVariable, Stop};
 use futures_util::future::try_join_all;
 
@@ -30,27 +30,23 @@ pub async fn row(stop: &Stop, local: &LocalVariable, radix: Radix) -> Result<Row
     let mut variable = Variable { value: None, ..local.variable.clone() };
     if let Some(doubt) = &local.doubt {
         return Ok(Row {
-            type_name: Some(type_name::plain(&variable.type_name)),
+            type_name: Some(variable.declared.name.clone()),
             ..Row::new(variable.name, format!("<{doubt}>"))
         });
     }
     let room = if variable.shape == Shape::Array(0) { room_for(stop, local).await } else { None };
     variable.shape = room.map_or(variable.shape, Shape::Array);
-    let probe = room.map_or_else(|| Probe::of(&variable, radix), |length| Probe::of_slice(&variable, length, radix));
-    let mut row = values::rows(stop, Origin::shared(local.context, radix), vec![variable], vec![probe])
-        .await?
-        .pop()
-        .unwrap_or_default();
-    if let Some(length) = room {
-        row.summary = format!("length unknown: {length} reach the segment's end");
-    }
-    Ok(Row { memory: row.memory.or(Some((local.address, local.context))), ..row })
+    let request = match room {
+        Some(length) => ValueRequest::of_slice(stop, &variable, length, radix),
+        None => ValueRequest::of(stop, &variable, radix),
+    };
+    let row = values::row(stop, Origin::shared(local.context, radix), variable, request).await?;
+    Ok(Row { remark: room.map(Remark::ReachesEnd), memory: row.memory.or(Some((local.address, local.context))), ..row })
 }
 
 /// How many elements of an `extern` array fit before the segment ends.
 async fn room_for(stop: &Stop, array: &LocalVariable) -> Option<usize> {
     let end = segment_size(stop, array.context.thread.wave()?).await.ok()??;
-    let element_size =
-        stop.debugger.read_number(array.context, &format!("sizeof({}[0])", array.variable.name)).await.ok()?;
+    let element_size = lanes::size_of(stop, array.context, &array.variable.expression.as_ref()?.index(0)).await.ok()?;
     Some(end.checked_sub(array.address.offset)?.checked_div(element_size)? as usize).filter(|length| *length > 0)
 }

@@ -2,17 +2,15 @@
 
 mod aggregates;
 mod dispatch;
-pub mod fault;
-mod lanes;
+mod fortran_arrays;
+mod lane_list;
 mod local_memory;
 pub mod logpoint;
 mod paging;
 pub mod panels;
-mod probe;
 mod raw_memory;
 mod registers;
 mod scopes;
-mod spread;
 mod values;
 pub mod watch;
 
@@ -21,7 +19,8 @@ pub use raw_memory::read_numbers;
 pub use scopes::{Scope, ScopeKind, scope, scopes};
 
 use crate::Result;
-use crate::model::{Address, FrameContext, Radix, Variable};
+use crate::lanes::{self, LaneValues, Remark};
+use crate::model::{Address, FrameContext, Lack, Radix, Variable};
 use crate::stop::Stop;
 use async_trait::async_trait;
 use std::ops::Range;
@@ -54,10 +53,12 @@ pub struct Row {
     pub name: String,
     /// In the focused lane.
     pub value: String,
-    /// How the other lanes compare. Empty if they agree.
-    pub summary: String,
+    /// Why it has no value there.
+    pub lack: Option<Lack>,
+    /// How the other lanes compare. On a wave it is absent only if all were read, and agree.
+    pub remark: Option<Remark>,
     /// The value in each lane, if it was read there.
-    pub lanes: Option<Rc<spread::Spread>>,
+    pub lanes: Option<Rc<LaneValues>>,
     pub type_name: Option<String>,
     /// A watch that shows the same.
     pub expression: Option<String>,
@@ -80,17 +81,16 @@ impl Row {
     /// Editors offer the whole text for editing, so a summary that was left in place is ignored.
     pub async fn assign(&self, stop: &Stop, typed: &str) -> Result<()> {
         let (context, variable) = self.storage.as_ref().ok_or_else(|| error!("`{}` cannot be set", self.name))?;
-        let result = stop
-            .debugger
-            .assign(*context, variable, typed.strip_suffix(&format!(" ({})", self.summary)).unwrap_or(typed))
-            .await;
-        stop.forget_values();
-        result
+        lanes::assign(stop, *context, variable, typed.strip_suffix(&self.suffix()).unwrap_or(typed)).await
     }
 
-    /// The value, and the summary if there is one.
+    /// The value, and the remark if there is one.
     pub fn text(&self) -> String {
-        if self.summary.is_empty() { self.value.clone() } else { format!("{} ({})", self.value, self.summary) }
+        self.value.clone() + &self.suffix()
+    }
+
+    fn suffix(&self) -> String {
+        self.remark.as_ref().map(|remark| format!(" ({remark})")).unwrap_or_default()
     }
 }
 
@@ -100,6 +100,16 @@ pub trait Node {
     /// The number of rows, if they are elements that can be read a page at a time.
     fn length(&self) -> Option<usize> {
         None
+    }
+
+    /// The index of an element, as its language writes it.
+    fn label(&self, position: usize) -> String {
+        position.to_string()
+    }
+
+    /// The position of the element whose row has this name.
+    fn position(&self, name: &str) -> Option<usize> {
+        name.trim_matches(['[', ']']).parse().ok()
     }
 
     /// `page` is within [`length`](Self::length). Other nodes ignore it.

@@ -26,14 +26,15 @@ pub async fn children(node: &Rc<dyn Node>, viewer: Viewer<'_>, page: Option<Rang
     let step = step.unwrap_or(page.len());
     let range = |start: usize| {
         let page = start..page.end.min(start.saturating_add(step));
-        Row::new(format!("[{}..{}]", page.start, page.end - 1), "").expanding_to(Slice { whole: node.clone(), page })
+        Row::new(format!("[{}..{}]", node.label(page.start), node.label(page.end - 1)), "")
+            .expanding_to(Slice { whole: node.clone(), page })
     };
     Ok(page.clone().step_by(step).map(range).collect())
 }
 
 /// The row with this name, without reading a whole array for it.
 pub async fn find(node: &Rc<dyn Node>, viewer: Viewer<'_>, name: &str) -> Result<Row> {
-    let index = name.trim_matches(['[', ']']).parse::<usize>().ok().filter(|_| node.length().is_some());
+    let index = node.position(name).filter(|_| node.length().is_some());
     let rows = children(node, viewer, index.map(|index| index..index.saturating_add(1))).await?;
     rows.into_iter().find(|row| row.name == name).ok_or_else(|| error!("There is no `{name}` here"))
 }

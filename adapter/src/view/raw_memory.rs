@@ -2,7 +2,7 @@
 
 use super::{Node, Row, Viewer};
 use crate::model::number::Scalar;
-use crate::model::{Address, FrameContext, NumberFormat};
+use crate::model::{Address, FrameContext, NumberFormat, Value};
 use crate::stop::Stop;
 use crate::{Error, Result};
 use async_trait::async_trait;
@@ -29,11 +29,11 @@ pub async fn read_numbers(
     address: Address,
     format: NumberFormat,
     count: usize,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Value>> {
     Ok(read_chunks(stop, context, address, format.size(), count)
         .await?
         .iter()
-        .map(|bytes| format.show(bytes))
+        .map(|bytes| format.value(bytes))
         .collect())
 }
 
@@ -64,7 +64,7 @@ impl Node for RawMemory {
         let row = |index: usize| {
             let name = if self.format.is_some() { format!("[{index}]") } else { address_of(index).to_string() };
             let value = chunks.get(index - page.start).map_or(UNREADABLE.into(), |bytes| {
-                self.format.map_or_else(|| word(bytes), |format| format.show(bytes))
+                self.format.map_or_else(|| word(bytes), |format| format.value(bytes).text)
             });
             Row { memory: Some((address_of(index), self.context)), ..Row::new(name, value) }
         };
@@ -76,8 +76,8 @@ fn word(bytes: &[u8]) -> String {
     let float = NumberFormat { scalar: Scalar::F32, count: 1 };
     format!(
         "{} (i32 {}, f32 {})",
-        NumberFormat::HEX_WORD.show(bytes),
-        NumberFormat::SIGNED_WORD.show(bytes),
-        float.show(bytes)
+        NumberFormat::HEX_WORD.value(bytes),
+        NumberFormat::SIGNED_WORD.value(bytes),
+        float.value(bytes)
     )
 }

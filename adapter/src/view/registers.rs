@@ -1,11 +1,13 @@
 //! The Registers scope. These are the hardware's registers now, whichever frame is selected.
 
-use super::spread::{Cell, Entry, STALE, Spread};
+use super::values::lane_row;
 use super::{Node, Row, RowKind, Viewer};
 use crate::Result;
+use crate::lanes::{Cell, Entry, LaneValues};
 use crate::model::register::split_name;
 use crate::model::{
-    FrameContext, NumberFormat, Radix, Register, RegisterClass, RegisterValue, ThreadKey, Variable, WaveKey, lane_set,
+    Expr, FrameContext, NumberFormat, Radix, Register, RegisterClass, RegisterValue, ThreadKey, Unavailable, Variable,
+    WaveKey, lane_set,
 };
 use crate::stop::Stop;
 use async_trait::async_trait;
@@ -65,7 +67,7 @@ impl Viewed {
             expression: Some(format!("${}", self.register.name)),
             ..Row::new(&self.register.name, "")
         };
-        let spread = match &self.register.value {
+        let values = match &self.register.value {
             RegisterValue::Text(text) => return Ok(Row { value: text.clone(), ..row }),
             RegisterValue::Mask(mask) => {
                 return Ok(Row {
@@ -74,14 +76,14 @@ impl Viewed {
                     ..row
                 });
             }
-            RegisterValue::Word(_) | RegisterValue::PerLane(_) => self.spread(stop).await?,
+            RegisterValue::Word(_) | RegisterValue::PerLane(_) => self.in_lanes(stop).await?,
         };
-        let value = spread.entry(focus).map(|entry| entry.cell.text()).unwrap_or_default();
+        let value = values.entry(focus).map(|entry| entry.cell.to_string()).unwrap_or_default();
         let row = Row { value, type_name: Some(self.format.to_string()), storage: self.storage(focus), ..row };
         Ok(if self.register.class == RegisterClass::Vector {
-            let summary = spread.describe(focus);
-            let kind = if summary.is_empty() { RowKind::UniformRegister } else { RowKind::Other };
-            Row { kind, summary, lanes: Some(spread.into()), ..row }.expanding_to(self)
+            let remark = values.remark(focus);
+            let kind = if remark.is_none() { RowKind::UniformRegister } else { RowKind::Other };
+            Row { kind, remark, lanes: Some(values.into()), ..row }.expanding_to(self)
         } else {
             row
         })
@@ -90,13 +92,13 @@ impl Viewed {
     /// The debugger would convert a float, not store its bits, so only integer views can be set.
     fn storage(&self, lane: u32) -> Option<(FrameContext, Variable)> {
         let name = &self.register.name;
-        let variable = Variable::new(name.clone(), String::new(), None, Some(format!("${name}")));
+        let variable = Variable::new(name.clone(), Default::default(), None, Expr::convenience(name));
         [NumberFormat::HEX_WORD, NumberFormat::SIGNED_WORD]
             .contains(&self.format)
             .then(|| (FrameContext::innermost(ThreadKey::Wave(self.wave), lane), variable))
     }
 
-    async fn spread(&self, stop: &Stop) -> Result<Spread> {
+    async fn in_lanes(&self, stop: &Stop) -> Result<LaneValues> {
         let all = stop.registers(self.wave).await?;
         let (bank, first) = split_name(&self.register.name).unwrap_or((&self.register.name, 0));
         let part = |number: u32| {
@@ -115,15 +117,11 @@ impl Viewed {
             .map(|part| part.word(lane).map(u32::to_le_bytes))
             .collect::<Option<Vec<_>>>()
         {
-            Some(words) => Cell::Value(self.format.show(words.as_flattened())),
-            None => Cell::Unreadable("<unavailable>".into()),
+            Some(words) => Cell::Value(self.format.value(words.as_flattened())),
+            None => Cell::Unreadable(Unavailable { is_placeholder: true, ..Unavailable::other("unavailable") }),
         };
-        Ok(Spread(
-            stop.lanes(self.wave)
-                .await?
-                .iter()
-                .map(|lane| Entry { lane: lane.clone(), found_at: None, cell: cell(lane.index) })
-                .collect(),
+        Ok(LaneValues(
+            stop.lanes(self.wave).await?.iter().map(|lane| Entry::new(lane, None, cell(lane.index))).collect(),
         ))
     }
 }
@@ -131,12 +129,7 @@ impl Viewed {
 #[async_trait(?Send)]
 impl Node for Viewed {
     async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
-        let row = |entry: &Entry| Row {
-            kind: entry.row_kind(),
-            summary: if entry.may_be_stale() { STALE.into() } else { String::new() },
-            storage: self.storage(entry.lane.index),
-            ..Row::new(format!("lane {}", entry.lane.index), entry.cell.text())
-        };
-        Ok(self.spread(viewer.stop).await?.0.iter().map(row).collect())
+        let row = |entry: &Entry| Row { storage: self.storage(entry.lane.index), ..lane_row(entry) };
+        Ok(self.in_lanes(viewer.stop).await?.0.iter().map(row).collect())
     }
 }

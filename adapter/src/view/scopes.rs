@@ -1,11 +1,12 @@
 //! A frame's scopes, and its locals.
 
-use super::probe::{Probe, Source};
 use super::values::{Origin, rows, variable_rows};
-use super::{Node, Row, Viewer, dispatch, lanes, local_memory, registers};
+use super::{Node, Row, Viewer, dispatch, lane_list, local_memory, registers};
 use crate::Result;
-use crate::model::{FrameContext, Radix, Variable};
+use crate::lanes::{self, ValueRequest};
+use crate::model::{Expr, FrameContext, Lack, Variable};
 use crate::stop::{FrameRef, Stop};
+use crate::vendor;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 use std::collections::HashSet;
@@ -59,7 +60,7 @@ impl Node for Contents {
     async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let (stop, call) = (viewer.stop, self.call);
         match (self.kind, call.thread.wave()) {
-            (ScopeKind::Lanes, Some(wave)) => lanes::rows(stop, wave, call).await,
+            (ScopeKind::Lanes, Some(wave)) => lane_list::rows(stop, wave, call).await,
             (ScopeKind::Registers, Some(wave)) => registers::rows(viewer, wave).await,
             (ScopeKind::LocalMemory, Some(wave)) => local_memory::rows(viewer, wave).await,
             (ScopeKind::Dispatch, Some(wave)) => dispatch::rows(stop, wave).await,
@@ -84,38 +85,35 @@ async fn unlisted(stop: &Stop, call: FrameRef, origin: Origin) -> Result<Vec<Row
     let listed = stop.locals(origin.context).await?;
     let mut seen: HashSet<_> = listed.iter().map(|local| local.name.clone()).collect();
     names.retain(|name| seen.insert(name.clone()));
-    let described = join_all(names.iter().map(|name| stop.debugger.describe(Some(origin.context), name))).await;
-    variable_rows(stop, origin.one_lane(), described.into_iter().flatten().collect()).await
+    let names: Vec<_> = names.iter().filter_map(|name| Expr::variable(name)).collect();
+    let described = join_all(names.iter().map(|name| lanes::describe(stop, origin.context, name))).await;
+    // The debug information gives each of these one value for all lanes, or none.
+    variable_rows(stop, origin.own_lane(), described.into_iter().flatten().collect()).await
 }
 
 /// After a step out. The debugger keeps the value of one lane only.
 async fn returned(stop: &Stop, call: FrameRef, origin: Origin) -> Vec<Row> {
-    let is_there = call.index == 0 && FrameContext { level: 0, ..origin.context } == stop.info.context();
+    let is_there =
+        call.index == 0 && (origin.context.thread, origin.context.lane) == (stop.info.thread, stop.info.lane);
     let Some(expression) = stop.info.returned.as_ref().filter(|_| is_there) else { return Vec::new() };
-    let Ok(variable) = stop.debugger.describe(Some(origin.context), expression).await else { return Vec::new() };
-    let rows = variable_rows(stop, origin.one_lane(), vec![Variable { name: "(returned)".into(), ..variable }])
-        .await
-        .unwrap_or_default();
-    let summary = origin.across.map(|call| format!("read in lane {} only", call.lane)).unwrap_or_default();
-    rows.into_iter().map(|row| Row { storage: None, summary: summary.clone(), ..row }).collect()
+    let Ok(variable) = lanes::describe(stop, origin.context, expression).await else { return Vec::new() };
+    let rows = variable_rows(stop, origin.focus_only(), vec![Variable { name: "(returned)".into(), ..variable }]).await;
+    rows.into_iter().flatten().map(|row| Row { storage: None, ..row }).collect()
 }
 
-/// Even `nvcc -G` loses a variable outside its live range, so on a GPU a few prove nothing.
+/// Even a debug build loses a variable outside its live range, so on a GPU a few prove nothing.
 fn advise_on_optimisation(stop: &Stop, context: FrameContext, locals: &[Row]) {
-    let lost =
-        locals.iter().filter(|local| matches!(local.value.as_str(), "<optimized out>" | "<synthetic pointer>")).count();
+    let lost = locals.iter().filter(|local| local.lack == Some(Lack::OptimizedOut)).count();
     if context.thread.wave().is_none() && lost > 0 {
         stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
     } else if context.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
-        stop.advise_once(
-            "If locals are missing or optimised out here, build with -g -G (nvcc) or -g -O0 (hipcc) to see them.",
-        );
+        let flags = vendor::debug_flags(stop.debugger.vendor());
+        stop.advise_once(&format!("If locals are missing or optimised out here, build with {flags} to see them."));
     }
 }
 
 pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
-    let all = stop.locals(origin.context).await?;
-
+    let all = lanes::locals(stop, origin.context).await?;
     let of_workgroup = match origin.context.thread.wave() {
         Some(wave) => stop.local_variables(wave, origin.context.lane, false).await?,
         None => Rc::default(),
@@ -126,9 +124,9 @@ pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
             .find(|shared| shared.context == origin.context && shared.variable.expression == local.expression)
     };
     let own = all.iter().enumerate().filter(|(_, local)| in_local_memory(local).is_none());
-    let (variables, probes) =
-        own.map(|(at, _)| (distinctly_named(&all, at), local_probe(&all, at, origin.radix))).unzip();
-    let mut own_rows = rows(stop, origin, variables, probes).await?.into_iter();
+    let (variables, requests) =
+        own.map(|(at, _)| (distinctly_named(&all, at), ValueRequest::of_local(stop, &all, at, origin.radix))).unzip();
+    let mut own_rows = rows(stop, origin, variables, requests).await?.into_iter();
     let mut ordered = Vec::new();
     for local in all.iter() {
         ordered.extend(match in_local_memory(local) {
@@ -137,16 +135,6 @@ pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
         });
     }
     Ok(ordered)
-}
-
-/// Scalars come with each lane's listing, and need no command of their own.
-pub fn local_probe(all: &[Variable], at: usize, radix: Radix) -> Probe {
-    let (local, probe) = (&all[at], Probe::of(&all[at], radix));
-    if local.value.is_none() || (radix == Radix::Hex && local.expression.is_some()) {
-        return probe;
-    }
-    let hidden = all[at + 1..].iter().filter(|outer| outer.name == local.name).count();
-    Probe { source: Source::Local { name: local.name.clone(), hidden }, ..probe }
 }
 
 fn distinctly_named(all: &[Variable], at: usize) -> Variable {

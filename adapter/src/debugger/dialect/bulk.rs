@@ -2,14 +2,14 @@
 
 use crate::debugger::Debugger;
 use crate::model::number::little_endian;
-use crate::model::{FrameContext, Lane, Wave};
+use crate::model::{Address, FrameContext, Lane, Type, Unavailable, Wave};
 use async_trait::async_trait;
 use regex::Regex;
 use std::sync::LazyLock;
 
 static IN_REGISTERS: LazyLock<Regex> = regex!(r"which is in register (\S+)$");
 
-/// Lanes of one wave that are at the same pc in the same calls, so that their variables have the same homes.
+/// Lanes of one wave that are at the same pc in the same calls, so that their variables have the same locations.
 #[derive(Clone, Debug)]
 pub struct LaneGroup {
     /// Equal for such lanes in other waves of the dispatch too.
@@ -36,7 +36,7 @@ pub enum VarLocation {
     Dispatch,
     /// All lanes of a wave do.
     Wave,
-    /// Each lane has its own. The least significant part is first.
+    /// Each lane has its own. The least significant piece is first.
     Lane(Vec<Piece>),
 }
 
@@ -48,25 +48,25 @@ pub enum Piece {
 }
 
 impl VarLocation {
-    /// `None` if a part would lie in two words.
+    /// `None` if a piece would lie in two words.
     pub(super) fn private(offset: u64, size: usize) -> Option<Self> {
-        let part = |start: usize| Piece::Private { offset: offset + start as u64, size: size.min(4) };
-        offset.is_multiple_of(size.min(4) as u64).then(|| Self::Lane((0..size).step_by(4).map(part).collect()))
+        let piece = |start: usize| Piece::Private { offset: offset + start as u64, size: size.min(4) };
+        offset.is_multiple_of(size.min(4) as u64).then(|| Self::Lane((0..size).step_by(4).map(piece).collect()))
     }
 }
 
 /// A scalar variable or member that is reached through no pointer or reference.
 pub struct Located<'a> {
-    /// What the debugger says of its address: that, or why it has none.
-    pub address: Result<&'a str, &'a str>,
-    pub type_name: &'a str,
+    /// Its address, or why it has none.
+    pub address: Result<Address, Unavailable>,
+    pub definition: &'a Type,
     pub size: usize,
 }
 
 impl Located<'_> {
     /// Their names, if it is in registers.
     pub(super) fn registers(&self) -> Option<Vec<&str>> {
-        Some(IN_REGISTERS.captures(self.address.err()?)?.get(1)?.as_str().split('/').collect())
+        Some(IN_REGISTERS.captures(&self.address.as_ref().err()?.message)?.get(1)?.as_str().split('/').collect())
     }
 }
 
@@ -83,14 +83,14 @@ pub trait Bulk {
         &[]
     }
 
-    async fn home(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation>;
+    async fn locate(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation>;
 
-    /// The part in each of `lanes`, which are of the wave and in the frame of `context`.
-    async fn read_part(
+    /// The piece in each of `lanes`, which are of the wave and in the frame of `context`.
+    async fn read_piece(
         &self,
         debugger: &Debugger,
         context: FrameContext,
-        part: Piece,
+        piece: Piece,
         lanes: &[Lane],
     ) -> Option<Vec<u32>>;
 }

@@ -9,6 +9,7 @@ mod stalls;
 
 use super::{Event, Parts, StopReport, TargetId};
 use crate::Result;
+use crate::diagnose::fault;
 use crate::model::{Location, StopReason, ThreadKey};
 use crate::stop::Stop;
 use futures_util::future::join_all;
@@ -93,7 +94,7 @@ impl Ranks {
             let rank = targets.rank(id).unwrap_or_default();
             let what = match &stop.info.reason {
                 StopReason::Fault(fault) => {
-                    format!(": {}", crate::view::fault::explain(stop, fault).await.trim_end_matches('.'))
+                    format!(": {}", fault::explain(stop, fault).await.trim_end_matches('.'))
                 }
                 _ => location(stop, stop.info.thread).await.map(|at| format!(" at {at}")).unwrap_or_default(),
             };

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::binary::{Check, Instrumentation};
 use crate::debugger::BreakpointSpec;
 use crate::launch::Terminal;
-use crate::model::{Radix, StopInfo, users_frame};
+use crate::model::{StopInfo, users_frame};
 use crate::stop::Stop;
 use crate::target::{BreakpointId, Hit, StopHook, Target};
 use async_trait::async_trait;
@@ -119,7 +119,14 @@ impl Watch {
 /// The kind and the text, for when the report went to a file or to a terminal of the user's.
 async fn summary(stop: &Stop) -> (String, String) {
     for argument in ["error_summary", "(char *)$rdi", "(char *)$x0"] {
-        let value = stop.debugger.read(stop.info.context(), argument, Radix::Natural).await.unwrap_or_default();
+        let value = stop
+            .debugger
+            .read(stop.info.context(), argument)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .map(|value| value.text)
+            .unwrap_or_default();
         if let Some((_, text)) = value.split_once("\"SUMMARY: ") {
             let text = printable(text.trim_end_matches(['"', '.']).trim_end().trim_end_matches(" in"));
             return (text.split(':').next().unwrap_or_default().to_owned(), text);

@@ -2,7 +2,9 @@
 //! thread prints the report and ends the process. Both are stopped before anything is printed.
 
 use crate::Result;
-use crate::model::{Dim3, Frame, FrameContext, LaneState, StopInfo, ThreadKey, Wave, WaveKey, lane_set, users_frame};
+use crate::model::{
+    Dim3, Expr, Frame, FrameContext, LaneState, StopInfo, ThreadKey, Wave, WaveKey, lane_set, users_frame,
+};
 use crate::sanitizer::stop_at_finding;
 use crate::stop::Stop;
 use regex::Regex;
@@ -56,7 +58,7 @@ impl Reports {
 /// The wave that made the hostcall, its guilty lanes, and the first one's address.
 async fn find_caller(stop: &Stop) -> Result<Option<(Wave, Vec<u32>, Option<u64>)>> {
     // The runtime may have no debug information, so arguments 3 to 5 are read from their registers.
-    let read = async |expression: String| stop.debugger.read_number(stop.info.context(), &expression).await;
+    let read = async |expression: String| stop.debugger.read_number(stop.info.context(), Expr::c(&expression)).await;
     let address = read("*(unsigned long *)$rdx".into()).await.ok();
     let mut ids = Vec::new();
     for at in 1..4 + read("(unsigned)$rcx".into()).await?.clamp(1, MAX_LANES) {
@@ -122,7 +124,7 @@ async fn explain(stop: &Stop, wave: &Wave, lanes: Vec<u32>, address: Option<u64>
 async fn poison_at(stop: &Stop, address: u64) -> Option<&'static str> {
     let shadow = async |step: u64| {
         let expression = format!("(int)*(unsigned char *){:#x}", (address >> 3) + SHADOW_OFFSET + step);
-        stop.debugger.read_number(stop.info.context(), &expression).await.ok()
+        stop.debugger.read_number(stop.info.context(), Expr::c(&expression)).await.ok()
     };
     // The last bytes of an allocation share a shadow byte with the first of its red zone.
     let poison = match shadow(0).await? {

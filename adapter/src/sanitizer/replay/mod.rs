@@ -1,7 +1,6 @@
 //! Runs a program to each finding of an earlier run, and stops before the access.
 
 mod pass;
-mod source;
 mod trap;
 mod work_item;
 

@@ -1,8 +1,10 @@
 //! Tells the guilty pass over a line from the others. An address differs from run to run, but its offset in its
 //! allocation does not. The allocation is taken to start at one of the pointers that are in sight.
 
-use crate::model::address::parse_unsigned;
-use crate::model::{Access, Address, FrameContext, Radix, Shape};
+use crate::model::expression::TypeName;
+use crate::model::expression::access::Access;
+use crate::model::number::Scalar;
+use crate::model::{Expr, FrameContext, Shape};
 use crate::stop::{FrameRef, Stop};
 use gpusan_reports::{Access as Direction, Finding, Region};
 
@@ -79,19 +81,19 @@ pub async fn examine(
             return Pass::Unknown;
         }
         // A later launch may be given another allocation.
-        starts.extend(shared.is_none().then(|| start_of(&one.access.base)));
+        starts.extend(shared.is_none().then(|| start_of(&one.access.base).to_string()));
         let address = address_of(&one.access.expression);
         tests.extend(starts.iter().map(|start| format!("{start} + {offset:#x} - {address} < {}", one.size)));
     }
     Pass::Innocent(tests.join(" || "))
 }
 
-fn address_of(expression: &str) -> String {
-    format!("(unsigned long)&({expression})")
+fn address_of(expression: &Expr) -> Expr {
+    expression.address().cast(TypeName::of_scalar(Scalar::Unsigned(8)))
 }
 
-fn start_of(pointer_or_array: &str) -> String {
-    address_of(&format!("({pointer_or_array})[0]"))
+fn start_of(pointer_or_array: &Expr) -> Expr {
+    address_of(&pointer_or_array.index(0))
 }
 
 /// The accesses in the logged direction. `None` if there is none, or any cannot be evaluated.
@@ -104,15 +106,14 @@ async fn measure<'a>(
     let mut measured = Vec::new();
     for access in accesses {
         // A class's `operator[]` would be run in the program. Inner accesses are checked before outer ones use them.
-        let base = stop.debugger.describe(Some(context), &access.base).await.ok()?;
+        let base = stop.debugger.describe(context, &access.base).await.ok()?;
         if !matches!(base.shape, Shape::Pointer | Shape::Array(_)) {
             return None;
         }
         if direction.is_none_or(|direction| if direction == Direction::Read { access.reads } else { access.writes }) {
-            let questions =
-                [address_of(&access.expression), format!("sizeof({})", access.expression), start_of(&access.base)];
-            let answers = stop.debugger.read_all(Some(context), &questions, Radix::Natural).await.ok()?;
-            let number = |at: usize| parse_unsigned(answers.get(at)?.as_ref().ok()?);
+            let questions = [address_of(&access.expression), access.expression.size(), start_of(&access.base)];
+            let answers = stop.debugger.evaluate(context, &questions, Default::default()).await.ok()?;
+            let number = |at: usize| answers.get(at)?.as_ref().ok()?.unsigned();
             measured.push(Measured { access, address: number(0)?, size: number(1)?, base: number(2)? });
         }
     }
@@ -122,19 +123,17 @@ async fn measure<'a>(
 async fn find_origins(stop: &Stop, call: FrameRef, region: &Region, measured: &[Measured<'_>]) -> Vec<Origin> {
     let depth = stop.stack(call.thread, call.lane).await.map_or(0, |stack| stack.len());
     let mut origins: Vec<_> =
-        measured.iter().map(|one| Origin { name: one.access.base.clone(), address: one.base }).collect();
+        measured.iter().map(|one| Origin { name: one.access.base.to_string(), address: one.base }).collect();
     for index in (call.index..depth).take(1 + MAX_CALLERS) {
         let Ok(context) = stop.context(FrameRef { index, ..call }).await else { break };
-        if let Some(name) =
-            region.variable.as_ref().filter(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
-        {
-            match stop.debugger.read_number(context, &address_of(name)).await {
-                Ok(address) => return vec![Origin { name: name.clone(), address }],
+        if let Some(variable) = region.variable.as_deref().and_then(Expr::variable) {
+            match stop.debugger.read_number(context, address_of(&variable)).await {
+                Ok(address) => return vec![Origin { name: variable.to_string(), address }],
                 Err(_) => continue,
             }
         }
         for local in stop.locals(context).await.iter().flat_map(|locals| locals.iter()) {
-            let pointer = local.value.as_ref().and_then(|value| Address::in_pointer(value.as_ref().ok()?));
+            let pointer = local.value.as_ref().and_then(|value| value.as_ref().ok()?.address());
             origins.extend(pointer.map(|pointer| Origin { name: local.name.clone(), address: pointer.offset }));
         }
     }

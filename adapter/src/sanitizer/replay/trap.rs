@@ -1,10 +1,10 @@
 //! One finding's breakpoint, and which of its hits is the finding.
 
 use super::pass::{self, Origin, Pass};
-use super::source::Code;
 use super::work_item::{self, Presence};
 use crate::Result;
 use crate::debugger::BreakpointSpec;
+use crate::model::expression::source::Code;
 use crate::model::frame::{bare_name, base_name};
 use crate::model::{Filter, Frame, Location, StopInfo};
 use crate::sanitizer::facts;
@@ -169,13 +169,18 @@ impl Trap {
         }
         // A call such as `memcpy` touches more than its arguments show. An atomic has no direction.
         let is_own_access = self.finding.frames().first() == self.finding.user_frame() || self.finding.access.is_none();
-        let accesses = self.code(here).and_then(|code| code.accesses(line)).filter(|_| is_own_access && is_guilty_item);
+        let accesses = self
+            .text(here)
+            .and_then(|text| Code::new(&text).accesses_ahead(line))
+            .filter(|_| is_own_access && is_guilty_item);
         let mut origins = self.origins.take();
         let pass = pass::examine(stop, call, &self.finding, &accesses.unwrap_or_default(), &mut origins).await;
         self.origins.replace(origins);
         let is_in_loop = || {
             let mut places = stack.iter().map(|frame| &frame.location);
-            places.any(|place| self.code(place).zip(place.line).is_some_and(|(code, line)| code.is_in_loop(line)))
+            places.any(|place| {
+                self.text(place).zip(place.line).is_some_and(|(text, line)| Code::new(&text).is_in_loop(line))
+            })
         };
         let is_first = self.pass_condition.borrow().is_none();
         let remark = match pass {
@@ -221,8 +226,8 @@ impl Trap {
         self.sources.local_file(location.file.as_deref()?)
     }
 
-    fn code(&self, location: &Location) -> Option<Code> {
-        Some(Code::new(&self.sources.text(location.file.as_deref()?)?))
+    fn text(&self, location: &Location) -> Option<String> {
+        self.sources.text(location.file.as_deref()?)
     }
 
     fn reach(&self, progress: Progress) {

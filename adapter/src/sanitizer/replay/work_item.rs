@@ -1,7 +1,8 @@
 //! Finds a logged work-item among running waves.
 
 use crate::Result;
-use crate::debugger::dialect::{Coordinate, Gpu};
+use crate::debugger::dialect::Gpu;
+use crate::model::expression::coordinates::{Coordinate, Vector};
 use crate::model::{Dim3, LaneState, Wave};
 use crate::stop::Stop;
 use gpusan_reports::WorkItem;
@@ -18,16 +19,17 @@ pub enum Presence {
 /// Lets the debugger pass over most other work-items itself. [`find`] has the last word.
 pub fn condition(gpu: &dyn Gpu, item: &WorkItem) -> Option<String> {
     let mut terms = Vec::new();
+    let coordinate = |vector, axis| gpu.coordinate(Coordinate { vector, axis });
     for axis in 0..3 {
-        let is = |coordinate, id| format!("{} == {id}", gpu.coordinate(coordinate, axis));
-        terms.extend(item.workgroup_to_match(None)[axis].map(|id| is(Coordinate::Group, id)));
+        let is = |vector, id| format!("{} == {id}", coordinate(vector, axis));
+        terms.extend(item.workgroup_to_match(None)[axis].map(|id| is(Vector::Group, id)));
         terms.extend(match item.global_id {
-            Some(id) => Some(is(Coordinate::GlobalId, id[axis])),
-            None => item.local_id_to_match(None).map(|id| is(Coordinate::LocalId, id[axis])),
+            Some(id) => Some(format!("{} == {}", gpu.global_id(axis), id[axis])),
+            None => item.local_id_to_match(None).map(|id| is(Vector::LocalId, id[axis])),
         });
     }
-    let [x, y, z] = [0, 1, 2].map(|axis| gpu.coordinate(Coordinate::LocalId, axis));
-    let [width, height] = [0, 1].map(|axis| gpu.coordinate(Coordinate::GroupSize, axis));
+    let [x, y, z] = [0, 1, 2].map(|axis| coordinate(Vector::LocalId, axis));
+    let [width, height] = [0, 1].map(|axis| coordinate(Vector::GroupSize, axis));
     terms.extend(item.flat_id.map(|id| format!("({z} * {height} + {y}) * {width} + {x} == {id}")));
     (!terms.is_empty()).then(|| terms.join(" && "))
 }
@@ -36,7 +38,7 @@ pub fn condition(gpu: &dyn Gpu, item: &WorkItem) -> Option<String> {
 pub async fn find(stop: &Stop, item: &WorkItem) -> Result<Presence> {
     let Some(reported) = &stop.info.wave else { return Ok(Presence::Unknown) };
     let presence = find_in(stop, reported, item).await?;
-    if !matches!(presence, Presence::Elsewhere) || !stop.debugger.gpu()?.reports_hits_together() {
+    if !matches!(presence, Presence::Elsewhere) || !stop.debugger.gpu()?.capabilities().reports_hits_together {
         return Ok(presence);
     }
     for wave in stop.all_waves().await?.iter().filter(|wave| wave.pc == reported.pc) {

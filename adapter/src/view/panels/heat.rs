@@ -1,23 +1,7 @@
 //! Places values on a colour scale, from 0 to 1.
 
-use crate::model::Address;
-
-/// How many times the width of the middle three quarters counts as far.
-const FAR: f64 = 10.0;
-
-/// A printed value as a number, which may be a NaN or infinite.
-pub fn number(text: &str) -> Option<f64> {
-    if let Some(address) = Address::in_pointer(text) {
-        return Some(address.offset as f64);
-    }
-    // A char is followed by its glyph, and gdb's NaN by its payload.
-    match text.split([' ', '(']).next()? {
-        "true" => Some(1.0),
-        "false" => Some(0.0),
-        digits if digits.starts_with(|first: char| first.is_ascii_digit()) => digits.parse().ok(),
-        digits => digits.parse().ok().filter(|_| digits.starts_with('-') || ["nan", "NaN", "inf"].contains(&digits)),
-    }
-}
+use crate::model::number::Number;
+use crate::model::summary::range;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
@@ -35,14 +19,9 @@ impl Scale {
     }
 
     /// Leaves out a few numbers that lie far from the rest, and would give all others one colour.
-    pub fn over_most(numbers: &[f64]) -> Option<Self> {
-        let mut sorted: Vec<_> = numbers.iter().copied().filter(|number| number.is_finite()).collect();
-        sorted.sort_by(f64::total_cmp);
-        let (low, high) = (*sorted.get(sorted.len() / 8)?, sorted[sorted.len() - 1 - sorted.len() / 8]);
-        let reach = FAR * (high - low);
-        let near: Vec<_> = sorted.iter().copied().filter(|own| (low - reach..=high + reach).contains(own)).collect();
-        let are_few = reach > 0.0 && sorted.len() - near.len() <= sorted.len().div_ceil(32);
-        Self::over(if are_few { near } else { sorted })
+    pub fn over_most(numbers: &[Number]) -> Option<Self> {
+        let range = range::of(numbers, numbers.len().div_ceil(32))?;
+        Some(Self { least: numbers[range.least].float(), greatest: numbers[range.greatest].float() })
     }
 
     pub fn holds(self, number: f64) -> bool {
@@ -60,20 +39,15 @@ impl Scale {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::number::Precision;
 
-    #[test]
-    fn printed_values_read_as_numbers() {
-        let cases = [("-3.5", -3.5), ("97 'a'", 97.0), ("0x40 <tile>", 64.0), ("local#0x10", 16.0), ("true", 1.0)];
-        for (text, expected) in cases {
-            assert_eq!(number(text), Some(expected), "{text}");
-        }
-        assert!(["nan(0x7fffff)", "-nan(0x1)", "NaN"].iter().all(|text| number(text).unwrap().is_nan()));
-        assert_eq!(["Reduce", "Infinity", "{1, 2}", "<optimized out>"].map(number), [None; 4]);
+    fn floats(numbers: impl IntoIterator<Item = f64>) -> Vec<Number> {
+        numbers.into_iter().map(|number| Number::Float(number, Precision::Double)).collect()
     }
 
     #[test]
     fn one_wild_value_does_not_flatten_the_scale() {
-        let numbers: Vec<_> = (0..64).map(f64::from).chain([1e30, f64::NAN]).collect();
+        let numbers = floats((0..64).map(f64::from).chain([1e30, f64::NAN]));
         let scale = Scale::over_most(&numbers).unwrap();
         assert_eq!((scale.least, scale.greatest, scale.holds(1e30)), (0.0, 63.0, false));
         assert_eq!([0.0, 31.5, 1e30, f64::NAN].map(|own| scale.heat(own)), [Some(0.0), Some(0.5), Some(1.0), None]);
@@ -83,6 +57,6 @@ mod tests {
     fn the_widest_and_the_narrowest_scales_work() {
         assert_eq!(Scale::over([f64::MIN, f64::MAX]).unwrap().heat(0.0), Some(0.5));
         assert_eq!(Scale::over([7.0, 7.0]).unwrap().heat(7.0), None);
-        assert!(Scale::over_most(&[f64::NAN]).is_none());
+        assert!(Scale::over_most(&floats([f64::NAN])).is_none());
     }
 }

@@ -2,19 +2,20 @@
 
 use super::brief;
 use super::focus::{Focus, focus};
-use super::heat::{self, Scale};
+use super::heat::Scale;
 use super::history::{History, Key};
-use crate::model::expression::may_have_effects;
-use crate::model::{Radix, WaveKey, printed};
+use crate::lanes::{Cell, Entry, LaneValues};
+use crate::model::number::Number;
+use crate::model::{Language, Radix, Value, WaveKey};
 use crate::stop::{FrameRef, Stop};
 use crate::view::registers::Viewed;
-use crate::view::spread::{Cell, Entry, Spread};
 use crate::view::values::Origin;
 use crate::view::{Row, Viewer, scopes, watch};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 /// A struct or an array with more scalars than this stays one row.
 const MAX_PARTS: usize = 16;
@@ -84,7 +85,7 @@ pub async fn panel(
     let function = stop.frame(call).await?.location.function_name().to_owned();
     let callers = stack.iter().skip(call.index + 1).map(|frame| format!(" < {}", frame.location));
     let path = function.clone() + &callers.collect::<String>();
-    let mut bands = Vec::new();
+    let (language, mut bands) = (stop.context_or_caller(call).await?.language, Vec::new());
     for (section, whole, row) in read(stop, wave, call, wanted).await? {
         let plain = |summary, is_error| LaneRow {
             section,
@@ -98,13 +99,18 @@ pub async fn panel(
         match row {
             Err(gone @ (Error::Gone(_) | Error::Cancelled)) => return Err(gone),
             Err(cause) => bands.push(plain(cause.to_string(), true)),
-            Ok(Row { lanes: Some(spread), type_name, .. }) => {
-                for (name, spread) in parts(&whole, &spread) {
+            Ok(Row { lanes: Some(values), type_name, .. }) => {
+                for (name, values) in parts(&whole, &values, language) {
                     let within = if section == Section::Registers { String::new() } else { path.clone() };
                     let key = Key { wave, call: within, name: format!("{name}: {type_name:?}") };
-                    let cells = tiles(&spread, key, history);
+                    let cells = tiles(&values, key, history);
                     let is_uniform = cells.iter().all(|own| (&own.text, &own.was) == (&cells[0].text, &cells[0].was));
-                    bands.push(LaneRow { name, cells, is_uniform, ..plain(spread.describe(call.lane), false) });
+                    bands.push(LaneRow {
+                        name,
+                        cells,
+                        is_uniform,
+                        ..plain(values.remark(call.lane).map(|remark| remark.to_string()).unwrap_or_default(), false)
+                    });
                 }
             }
             Ok(row) => bands.push(plain(row.text(), false)),
@@ -120,7 +126,7 @@ async fn read(
     wanted: &Wanted,
 ) -> Result<Vec<(Section, String, Result<Row>)>> {
     let viewer = Viewer { stop, radix: Radix::Natural, is_flat: false };
-    let evaluate = async |text: &String| match may_have_effects(text) {
+    let evaluate = async |text: &String| match watch::has_effects(stop, call, text).await {
         true => fail!("It would change the program or call a function, once in every lane"),
         false => watch::evaluate(viewer, call, text).await,
     };
@@ -134,7 +140,7 @@ async fn read(
         }
     }
     if let Some(name) = &wanted.registers {
-        let format = super::element::named(name)?;
+        let format = super::number_format(name)?;
         match stop.registers(wave).await {
             Ok(registers) => {
                 for register in registers.iter() {
@@ -148,68 +154,75 @@ async fn read(
     Ok(rows)
 }
 
-fn value(entry: &Entry) -> Option<&str> {
-    if let Cell::Value(text) = &entry.cell { Some(text) } else { None }
-}
-
 /// A small struct or array as a row for each scalar in it.
-fn parts(name: &str, spread: &Spread) -> Vec<(String, Spread)> {
-    let leaves: Vec<_> = spread.0.iter().map(|entry| value(entry).map(printed::leaves)).collect();
-    let paths = |leaves: &Vec<(String, &str)>| leaves.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>();
+fn parts(name: &str, values: &LaneValues, language: Language) -> Vec<(String, LaneValues)> {
+    let whole = vec![(name.to_owned(), values.clone())];
+    let leaves = values.0.iter().map(|entry| match entry.cell.value() {
+        Some(value) => value.leaves(MAX_PARTS).filter(|_| !value.is_cut || value.parts().is_empty()).map(Some),
+        None => Some(None),
+    });
+    let Some(leaves) = leaves.collect::<Option<Vec<_>>>() else { return whole };
+    let paths = |leaves: &Vec<(String, &Value)>| leaves.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>();
     let first = leaves.iter().flatten().next().map(paths).unwrap_or_default();
-    if !(1..=MAX_PARTS).contains(&first.len()) || leaves.iter().flatten().any(|own| paths(own) != first) {
-        return vec![(name.to_owned(), spread.clone())];
+    if first.iter().all(String::is_empty) || leaves.iter().flatten().any(|own| paths(own) != first) {
+        return whole;
     }
     let part = |(at, path): (usize, &String)| {
-        let entry = |(entry, leaves): (&Entry, &Option<Vec<(String, &str)>>)| match leaves {
-            Some(leaves) => Entry { cell: Cell::of(Some(Ok(leaves[at].1.to_owned()))), ..entry.clone() },
+        let entry = |(entry, leaves): (&Entry, &Option<Vec<(String, &Value)>>)| match leaves {
+            Some(leaves) => Entry::new(&entry.lane, entry.context, Cell::of(Some(leaves[at].1.clone().into_reading()))),
             None => entry.clone(),
         };
-        let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
-        let whole = if path.is_empty() || !name.starts_with(['*', '(']) { name.into() } else { format!("({name})") };
-        (format!("{whole}{dot}{path}"), Spread(spread.0.iter().zip(&leaves).map(entry).collect()))
+        let selector = match language {
+            _ if path.starts_with(['[', '(']) => "",
+            Language::C => ".",
+            Language::Fortran => "%",
+        };
+        let whole = if name.starts_with(['*', '(']) { format!("({name})") } else { name.into() };
+        (format!("{whole}{selector}{path}"), LaneValues(values.0.iter().zip(&leaves).map(entry).collect()))
     };
     first.iter().enumerate().map(part).collect()
 }
 
-fn tiles(spread: &Spread, key: Key, history: &RefCell<History>) -> Vec<LaneCell> {
-    let values = spread.0.iter().filter_map(|entry| Some((entry.lane.index, value(entry)?.to_owned())));
-    let before = history.borrow_mut().exchange(key, values.collect());
-    let outliers = spread.summary().outliers;
+fn tiles(values: &LaneValues, key: Key, history: &RefCell<History>) -> Vec<LaneCell> {
+    let now = values.0.iter().filter_map(|entry| Some((entry.lane.index, entry.cell.value()?.text.clone())));
+    let before = history.borrow_mut().exchange(key, now.collect());
+    let outliers = values.summary().outliers();
     let is_ordinary = |entry: &Entry| !entry.may_be_stale() && !outliers.contains(&entry.lane.index);
-    let ordinary: Vec<_> = spread.0.iter().filter(|entry| is_ordinary(entry)).filter_map(value).collect();
+    let ordinary: Vec<_> =
+        values.0.iter().filter(|entry| is_ordinary(entry)).filter_map(|entry| entry.cell.value()).collect();
+    let texts: Vec<_> = ordinary.iter().map(|value| value.text.as_str()).collect();
     // What is not a number, such as an enumerator, is coloured by its rank.
-    let mut distinct = ordinary.clone();
-    distinct.sort_unstable();
-    distinct.dedup();
-    let are_numbers = ordinary.iter().all(|text| heat::number(text).is_some());
-    let number = |text: &str| match are_numbers {
-        true => heat::number(text),
-        false => distinct.binary_search(&text).ok().map(|rank| rank as f64),
+    let distinct: Vec<_> = BTreeSet::from_iter(texts.iter().copied()).into_iter().collect();
+    let are_numbers = ordinary.iter().all(|value| value.number().is_some());
+    let number = |value: &Value| match are_numbers {
+        true => value.number().map(Number::float),
+        false => distinct.binary_search(&value.text.as_str()).ok().map(|rank| rank as f64),
     };
-    let scale = Scale::over(ordinary.iter().filter_map(|text| number(text)));
-    let beginning = ordinary.first().map_or("", |first| &first[..brief::shared_beginning(&ordinary)]);
+    let scale = Scale::over(ordinary.iter().filter_map(|value| number(value)));
+    let beginning = texts.first().map_or("", |first| &first[..brief::shared_beginning(&texts)]);
     let shorten = |text: &str| match text.strip_prefix(beginning) {
-        Some(rest) if !beginning.is_empty() && text.len() == ordinary[0].len() => format!("…{rest}"),
+        Some(rest) if !beginning.is_empty() && text.len() == texts[0].len() => format!("…{rest}"),
         _ => brief::shorten(text),
     };
     let tile = |entry: &Entry| {
-        let text = entry.cell.text();
+        let (text, value) = (entry.cell.to_string(), entry.cell.value());
         let (kind, brief) = match &entry.cell {
-            Cell::Value(text) if heat::number(text).is_some_and(|own| !own.is_finite()) => ("nonFinite", shorten(text)),
-            Cell::Value(text) => ("value", shorten(text)),
+            Cell::Value(value) if value.number().and_then(Number::non_finite).is_some() => {
+                ("nonFinite", shorten(&text))
+            }
+            Cell::Value(_) => ("value", shorten(&text)),
             Cell::Unreadable(_) => ("unreadable", "?".into()),
-            _ => ("absent", "·".into()),
+            Cell::NotInCall | Cell::NotInScope => ("absent", "·".into()),
         };
         LaneCell {
             kind,
             brief,
-            heat: value(entry).filter(|_| is_ordinary(entry)).and_then(|text| scale?.heat(number(text)?)),
+            heat: value.filter(|_| is_ordinary(entry)).and_then(|value| scale?.heat(number(value)?)),
             is_outlier: outliers.contains(&entry.lane.index),
             may_be_stale: entry.may_be_stale(),
-            was: before.get(&entry.lane.index).filter(|was| value(entry).is_some() && **was != text).cloned(),
+            was: before.get(&entry.lane.index).filter(|was| value.is_some() && **was != text).cloned(),
             text,
         }
     };
-    spread.0.iter().map(tile).collect()
+    values.0.iter().map(tile).collect()
 }

@@ -1,13 +1,14 @@
 //! A variable or an address range as a field of numbers.
 
-use super::heat::{self, Scale};
-use super::{brief, element};
-use crate::model::expression::{may_have_effects, operand};
-use crate::model::number::Scalar;
-use crate::model::{Address, FrameContext, NumberFormat, Radix, Shape, Space, WaveKey, type_name};
+use super::heat::Scale;
+use super::{brief, number_format};
+use crate::lanes;
+use crate::model::number::{Number, Scalar};
+use crate::model::{Address, NumberFormat, Radix, Shape, Space, TypeKind, WaveKey};
 use crate::stop::{FrameRef, Stop};
 use crate::view::local_memory::segment_size;
-use crate::view::{read_numbers, watch};
+use crate::view::read_numbers;
+use crate::view::watch::{self, Watch};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +117,7 @@ async fn choices(stop: &Stop, key: WaveKey, lane: u32) -> Result<Vec<Choice>> {
     trusted.sort_by_key(|local| !matches!(local.variable.shape, Shape::Array(_)));
     let named = trusted.iter().map(|local| Choice {
         source: local.variable.name.clone(),
-        detail: format!("{} at {}", type_name::plain(&local.variable.type_name), local.address),
+        detail: format!("{} at {}", local.variable.declared.name, local.address),
     });
     let size = segment_size(stop, key).await?.filter(|size| *size > 0);
     let raw = size.map(|size| Choice { source: SEGMENT.to_string(), detail: format!("the raw segment, {size} bytes") });
@@ -130,54 +131,36 @@ async fn region(stop: &Stop, call: FrameRef, source: &str) -> Result<Region> {
     if source.split_once('#').is_some_and(|(space, _)| space.chars().all(char::is_alphabetic)) {
         fail!("`{source}` is not `SPACE#OFFSET`. Spaces: local, private, global.");
     }
-    if may_have_effects(source) {
+    let watch = Watch::new(stop, call, source, Radix::Natural).await?;
+    if watch.has_effects {
         fail!("`{source}` would change the program or call a function");
     }
-    let (origin, expression) = watch::resolve(stop, call, source, Radix::Natural).await?;
-    let variable = stop.debugger.describe(Some(origin.context), &expression).await?;
-    let address = watch::address_of(stop, origin, &variable).await?;
-    let declared = match variable.shape {
-        Shape::Pointer => type_name::element(&variable.type_name).unwrap_or_default(),
-        _ => variable.type_name.clone(),
-    };
+    let (variable, context) = (watch.describe(stop).await?, watch.origin.context);
+    let address = watch::address_of(stop, watch.origin, &variable).await?;
     let is_pointer = variable.shape == Shape::Pointer;
-    let mut shape = type_name::array_lengths(&declared);
-    let mut first = operand(&expression) + &"[0]".repeat(shape.len() + usize::from(is_pointer));
-    let mut scalar = element::scalar(stop, origin.context, &first, &declared).await;
-    if scalar.is_none()
-        && let Some(lengths) = lengths_behind_typedef(stop, origin.context, &first).await
-    {
-        first.push_str(&"[0]".repeat(lengths.len()));
-        shape.extend(lengths);
-        scalar = element::scalar(stop, origin.context, &first, &declared).await;
+    let whole = if is_pointer { watch.expression.pointee() } else { watch.expression.clone() };
+    let size = lanes::size_of(stop, context, &whole).await.ok().filter(|bytes| *bytes > 0);
+    let definition = lanes::definition(stop, context, &whole).await.unwrap_or_default();
+    let mut shape = if is_pointer { vec![0] } else { Vec::new() };
+    shape.extend(match &definition.referent().kind {
+        // The last index of the field varies fastest.
+        TypeKind::FortranArray(_, bounds) => bounds.iter().rev().map(|own| own.length().unwrap_or(0)).collect(),
+        _ => definition.lengths(),
+    });
+    let declared = variable.declared.pointee().unwrap_or(&variable.declared);
+    let scalar = definition.innermost().scalar().or(declared.innermost().scalar());
+    let first = definition.lengths().iter().fold(whole, |array, _| array.index(0));
+    if let (Some(scalar), TypeKind::Packed(_) | TypeKind::Vector(_)) = (scalar, &definition.innermost().kind) {
+        // The components of a vector are its last index.
+        let components = lanes::size_of(stop, context, &first).await.map_or(1, |size| size as usize / scalar.size());
+        shape.extend((components > 1).then_some(components));
     }
-    let size = async |of: &str| stop.debugger.read_number(origin.context, &format!("sizeof({of})")).await.ok();
-    let bytes = if is_pointer { None } else { size(&expression).await.filter(|bytes| *bytes > 0) };
-    // The components of a vector are its last index.
-    let components = size(&first).await.zip(scalar).map_or(1, |(size, scalar)| size as usize / scalar.size());
-    if is_pointer {
-        shape.insert(0, 0);
-    }
-    shape.extend((components > 1).then_some(components));
-    Ok(Region { address, bytes, scalar, shape, is_typed: true })
-}
-
-/// Such an array is printed as braces with no names in them. A class must not be indexed, as that is a call.
-async fn lengths_behind_typedef(stop: &Stop, context: FrameContext, expression: &str) -> Option<Vec<usize>> {
-    let text =
-        stop.debugger.read(context, expression, Radix::Natural).await.ok().filter(|text| !text.contains(" = "))?;
-    let (mut lengths, mut part) = (Vec::new(), operand(expression));
-    for _ in text.chars().take_while(|letter| *letter == '{') {
-        let length = stop.debugger.read_number(context, &format!("sizeof({part}) / sizeof({part}[0])")).await.ok()?;
-        lengths.push(length as usize);
-        part.push_str("[0]");
-    }
-    Some(lengths)
+    Ok(Region { address, bytes: size.filter(|_| !is_pointer), scalar, shape, is_typed: true })
 }
 
 async fn field(stop: &Stop, call: FrameRef, source: &str, wanted: &Wanted) -> Result<Field> {
     let region = region(stop, call, source).await?;
-    let chosen = wanted.r#type.as_deref().map(element::named).transpose()?.map(|format| format.scalar);
+    let chosen = wanted.r#type.as_deref().map(number_format).transpose()?.map(|format| format.scalar);
     let format = NumberFormat { scalar: chosen.or(region.scalar).unwrap_or(Scalar::Hex(4)), count: 1 };
     let room = match (region.bytes, call.thread.wave()) {
         (None, Some(key)) if region.address.space == Space::Local => {
@@ -200,8 +183,10 @@ async fn field(stop: &Stop, call: FrameRef, source: &str, wanted: &Wanted) -> Re
         values => values?,
     };
 
-    let numbers: Vec<_> = values.iter().map(|text| heat::number(text).unwrap_or(f64::NAN)).collect();
+    let numbers: Vec<_> = values.iter().filter_map(|value| value.number()).collect();
     let scale = Scale::over_most(&numbers);
+    let numbers: Vec<_> = numbers.into_iter().map(Number::float).collect();
+    let values: Vec<_> = values.into_iter().map(|value| value.text).collect();
     let positions = |test: &dyn Fn(f64) -> bool| (0..numbers.len()).filter(|&at| test(numbers[at])).collect();
     let text_of = |end: f64| Some(values[numbers.iter().position(|own| *own == end)?].clone());
     let remark = match region.bytes.and(fitting) {

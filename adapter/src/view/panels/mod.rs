@@ -2,9 +2,15 @@
 
 mod brief;
 pub mod dispatch;
-mod element;
 pub mod focus;
 mod heat;
 pub mod history;
 pub mod lanes;
 pub mod memory;
+
+use crate::Result;
+use crate::model::NumberFormat;
+
+fn number_format(name: &str) -> Result<NumberFormat> {
+    NumberFormat::parse(name).ok_or_else(|| error!("`{name}` is not a type. Types: {}.", NumberFormat::names()))
+}

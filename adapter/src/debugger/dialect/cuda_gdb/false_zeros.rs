@@ -4,118 +4,64 @@
 
 use super::memory;
 use crate::debugger::Debugger;
+use crate::debugger::dialect::Misread;
 use crate::mi::Command;
-use crate::model::{Access, Address, FrameContext, Radix, Reading, printed, type_name};
-use regex::Regex;
+use crate::model::expression::{Node, TypeName};
+use crate::model::{Address, Expr, FrameContext, Lack, Type, TypeKind, Unavailable};
 use std::ops::Range;
-use std::sync::LazyLock;
-
-static ON_DEVICE: LazyLock<Regex> = regex!(r"^\*\([^()]*@global");
-static SCALAR_ZERO: LazyLock<Regex> = regex!(r"^(?:0|0x0+|false)(?: |$)");
-static ADDRESS_OF: LazyLock<Regex> = regex!(r"(?:^|[^&])&\(*$|(?:^|[^\w\s\])&])\s*&[\s(]*$");
-static SELECTION: LazyLock<Regex> = regex!(r"^(?:\.\w+)*(?:@\d+)?");
 
 /// Below are offsets in shared and parameter memory, and above are cuda-gdb's tagged addresses.
 const VIRTUAL_ADDRESSES: Range<u64> = 1 << 32..1 << 56;
 const MAX_CHECKED: usize = 4096;
-const NO_ACCESS: &str = "Cannot access memory at address";
 
-/// Memory that cuda-gdb has given false zeros for.
-struct Misread {
-    /// An access of the same type that gives the true value, or fails as the memory should.
-    truly: String,
-    /// What to say if that fails.
-    why_not: String,
-}
-
-/// What to show in place of `told`, an expression's value, if false zeros went into that.
-///
-/// An access that gives them is replaced, and the expression is read again. So one that is skipped, as in
-/// `i < n && in[i]`, does no harm.
-pub async fn correct(
-    debugger: &Debugger,
-    context: FrameContext,
-    expression: &str,
-    told: &Reading,
-    radix: Radix,
-) -> Option<Reading> {
-    // A pointer that was read as null ends in an error.
-    let parts = inner_reads(expression, told.as_ref().is_err_and(|why| why.starts_with(NO_ACCESS)));
-    let texts: Vec<_> = parts.iter().map(|part| expression[part.clone()].to_owned()).collect();
-    let values = debugger.read_as_told(Some(context), &texts, Radix::Natural).await.ok()?;
-    for (part, value) in parts.into_iter().zip(values) {
-        // An array is not read: it stands for its address.
-        if value.is_ok_and(|value| SCALAR_ZERO.is_match(&value))
-            && let Some(Misread { truly, why_not }) = examine(debugger, context, &expression[part.clone()]).await
-        {
-            let mut mended = expression.to_owned();
-            mended.replace_range(part, &format!("({truly})"));
-            let reading = debugger.read_all(Some(context), &[mended], radix).await.ok()?.pop()?;
-            return Some(if truly.contains("@global") { reading } else { reading.map_err(|_| why_not) });
-        }
-    }
-    // A choice has no address of its own.
-    if !told.as_deref().is_ok_and(printed::is_all_zero) || expression.contains('?') {
-        return None;
-    }
-    let Misread { truly, why_not } = examine(debugger, context, expression).await?;
-    Some(debugger.read_as_told(Some(context), &[truly], radix).await.ok()?.pop()?.map_err(|_| why_not))
-}
-
-/// The values that an expression reads through pointers on its way, inner ones first. `with_links` adds the rows and
-/// pointers that only lead to another.
-pub fn inner_reads(expression: &str, with_links: bool) -> Vec<Range<usize>> {
-    let value_of = |access: Access| {
-        let (mut start, mut end) = (access.start, access.start + access.expression.len());
-        if expression[..start].ends_with('(') && [").", ")["].iter().any(|next| expression[end..].starts_with(next)) {
-            (start, end) = (start - 1, end + 1);
-        }
-        end += SELECTION.find(&expression[end..]).map_or(0, |found| found.len());
-        let goes_on = ["[", "->"].iter().any(|next| expression[end..].starts_with(next));
-        let is_exempt = ON_DEVICE.is_match(&access.expression) || ADDRESS_OF.is_match(&expression[..start]);
-        Some(start..end).filter(|part| (with_links || !goes_on) && !is_exempt && part.len() < expression.len())
-    };
-    Access::all_in(expression).into_iter().flatten().filter_map(value_of).collect()
+/// Whether the access says itself that it is to device memory.
+pub fn is_on_device(access: &Expr) -> bool {
+    let pointer = access.operands.first().map(Expr::ungrouped);
+    pointer.is_some_and(|pointer| matches!(&pointer.node, Node::Cast(to) if to.to_string().contains("@global")))
 }
 
 /// `None` if the zeros that `access` gives are really there.
-async fn examine(debugger: &Debugger, context: FrameContext, access: &str) -> Option<Misread> {
-    let questions = [format!("&({access})"), format!("sizeof({access})")];
-    let [Ok(pointer), Ok(size)] = &debugger.read_as_told(Some(context), &questions, Radix::Natural).await.ok()?[..]
-    else {
+pub async fn examine(debugger: &Debugger, context: FrameContext, access: &Expr) -> Option<Misread> {
+    let questions = [access.address(), access.size()];
+    let [Ok(pointer), Ok(size)] = &debugger.evaluate(context, &questions, Default::default()).await.ok()?[..] else {
         return None;
     };
-    let address = Address::in_pointer(pointer).filter(|address| VIRTUAL_ADDRESSES.contains(&address.offset))?;
-    let size = size.parse::<usize>().ok()?.min(MAX_CHECKED);
+    let address = pointer.address().filter(|address| VIRTUAL_ADDRESSES.contains(&address.offset))?;
+    let size = (size.unsigned()? as usize).min(MAX_CHECKED);
     let bytes = memory::read_global(debugger, context, address.offset, size).await.ok()?;
-    if bytes.len() < size {
-        if memory::read_elsewhere(debugger, context, address, size).await.is_ok_and(|bytes| bytes.len() == size) {
-            return None;
-        }
-        let why_not = format!("{NO_ACCESS} {:#x}", address.offset + bytes.len() as u64);
-        // Unlike `@global`, a null pointer also fails before CUDA has started.
-        return Some(Misread {
-            truly: format!("*({})0x0", type_name::pointer_to(&debugger.declared_type(context, access).await?)),
-            why_not,
-        });
+    let is_readable = bytes.len() == size;
+    let is_true = match is_readable {
+        true => bytes.iter().all(|byte| *byte == 0),
+        false => memory::read_elsewhere(debugger, context, address, size).await.is_ok_and(|bytes| bytes.len() == size),
+    };
+    if is_true {
+        return None;
     }
-    bytes.iter().find(|byte| **byte != 0)?;
-    Some(Misread {
-        truly: on_device(&debugger.declared_type(context, access).await?, address),
-        why_not: format!("{address} is device memory, which `memory` can show"),
-    })
+    let declared = debugger.declared_type(context, access).await.ok()?;
+    // Unlike `@global`, a null pointer also fails before CUDA has started.
+    let failing = || at(&declared.pointer_name(), 0).unwrap_or(Expr::c("*(char *)0x0"));
+    let truly = on_device(&declared, address).filter(|_| is_readable);
+    let why_not = match is_readable {
+        true => Unavailable::other(format!("{address} is device memory, which `memory` can show")),
+        false => Unavailable::new(
+            Lack::NoAccess,
+            format!("Cannot access memory at address {:#x}", address.offset + bytes.len() as u64),
+        ),
+    };
+    Some(Misread { is_readable: truly.is_some(), truly: truly.unwrap_or_else(failing), why_not })
+}
+
+fn at(pointer_type: &str, address: u64) -> Option<Expr> {
+    Some(Expr::hex(address).cast(TypeName::new(pointer_type)?).pointee())
 }
 
 /// An expression for a value in device memory. In `@global float **` only the float would be there.
-fn on_device(value_type: &str, address: Address) -> String {
-    let (plain, pointer) = (type_name::plain(value_type), type_name::pointer_to(value_type));
-    match plain.rfind('*').filter(|at| !plain[*at..].contains('>')) {
-        None => format!("*(@global {pointer}){address}"),
-        Some(at) if plain.ends_with(']') && !plain.contains('(') => {
-            format!("*({} @global {}){address}", &plain[..=at], pointer[at + 1..].trim())
-        }
+fn on_device(declared: &Type, Address { offset, .. }: Address) -> Option<Expr> {
+    match (&declared.kind, &declared.innermost().kind) {
         // cuda-gdb misreads `*(float * @global *)`.
-        Some(_) => format!("({plain})*(@global unsigned long *){address}"),
+        (TypeKind::Pointer(_), _) => Some(at("@global unsigned long *", offset)?.cast(TypeName::new(&declared.name)?)),
+        (_, TypeKind::Pointer(_)) => at(&declared.pointer_name().replacen("(*)", "@global (*)", 1), offset),
+        _ => at(&format!("@global {}", declared.pointer_name()), offset),
     }
 }
 
@@ -154,20 +100,16 @@ mod tests {
             ("float *", "(float *)*(@global unsigned long *)0x10"),
             ("float (*)[4]", "(float (*)[4])*(@global unsigned long *)0x10"),
         ] {
-            assert_eq!(super::on_device(value_type, super::Address::in_pointer("0x10").unwrap()), expected);
+            assert_eq!(
+                super::on_device(
+                    &crate::debugger::parse::declared_type(value_type, Default::default()),
+                    super::Address::global(0x10)
+                )
+                .unwrap()
+                .to_string(),
+                expected
+            );
         }
-    }
-
-    #[test]
-    fn only_the_values_that_are_used_are_read_again() {
-        let parts =
-            |text: &'static str| Vec::from_iter(super::inner_reads(text, false).into_iter().map(|part| &text[part]));
-        for whole in ["in[3]", "a[0]@8", "m[1][2]", "p[i].v.x", "(*p).x", "(*p)[2]", "q->next->n", "a * b"] {
-            assert_eq!(parts(whole), [""; 0], "{whole}");
-        }
-        assert_eq!(parts("(long)&(a[1]) + (& b[c[2]].x - &*d) & e[3] &&f[4]"), ["c[2]", "e[3]", "f[4]"]);
-        assert_eq!(super::inner_reads("m[1][2] + 1", true), [0..4, 0..7]);
-        assert_eq!(parts("m[at[i]][2] + (*p).x * q[1].w"), ["(*p).x", "q[1].w", "at[i]", "m[at[i]][2]"]);
     }
 
     #[test]

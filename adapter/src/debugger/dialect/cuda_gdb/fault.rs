@@ -4,23 +4,22 @@ use super::table_rows;
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
-use crate::model::{Address, Fault, Frame, Radix, StopReason, Wave};
+use crate::model::{Fault, Frame, StopReason, Wave};
 use mi_parser::Fields;
 
 /// A dump names no signal for an exception, so even a pause may turn out to be a fault.
-pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, cause: StopReason) -> Result<StopReason> {
+pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, reason: StopReason) -> Result<StopReason> {
     let lanes = debugger.at(wave.context(), Command::new("-cuda-info-lanes")).await?.fields;
     let raised: Vec<_> =
         table_rows(&lanes).filter(|lane| lane.str("exception").is_some_and(|name| name != "None")).collect();
     let in_a_lane = raised.first().and_then(|lane| lane.str("exception"));
-    let mut fault = match (record.str("exception_name").or(in_a_lane), cause) {
+    let mut fault = match (record.str("exception_name").or(in_a_lane), reason) {
         (_, StopReason::Fault(fault)) => fault,
         (Some(meaning), _) => Fault { name: "CUDA_EXCEPTION".into(), meaning: meaning.into(), ..Fault::default() },
         (None, other) => return Ok(other),
     };
     fault.is_bad_access = ["Address", "MMU"].iter().any(|word| fault.meaning.contains(word));
-    let error_pc = debugger.read(wave.context(), "$errorpc", Radix::Natural).await.ok();
-    let error_pc = error_pc.as_deref().and_then(Address::in_pointer).map(|address| address.offset);
+    let error_pc = debugger.read_number(wave.context(), "$errorpc").await.ok();
     fault.reported_late = error_pc.map_or(fault.is_bad_access, |pc| Some(pc) != wave.pc);
     // A late exception is pinned on whichever lanes are active by then.
     if let ([only], false) = (&raised[..], fault.reported_late) {

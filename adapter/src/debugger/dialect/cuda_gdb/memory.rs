@@ -2,10 +2,9 @@
 
 use super::{false_zeros, table_rows};
 use crate::Result;
-use crate::debugger::Debugger;
+use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
-use crate::model::address::parse_unsigned;
-use crate::model::{Address, FrameContext, Space, printed};
+use crate::model::{Address, FrameContext, Language, Space, Type};
 
 /// A read fails whole, so the edge of what is readable is found with ever smaller ones.
 const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
@@ -111,7 +110,7 @@ pub async fn write(debugger: &Debugger, context: FrameContext, address: Address,
         Space::Private => "@local",
         _ if !read_global(debugger, context, address.offset, 1).await?.is_empty() => "@global",
         _ if context.thread.wave().is_some() => "@generic",
-        _ => return debugger.write_bytes(context, &address.to_string(), bytes).await,
+        _ => return debugger.write_bytes(context, address, |at| at.to_string(), bytes).await,
     };
     let assign = |(at, byte): (u64, &u8)| {
         Command::new("-data-evaluate-expression").arg(format!("*({qualifier} unsigned char*){at:#x} = {byte}"))
@@ -124,7 +123,7 @@ pub async fn write(debugger: &Debugger, context: FrameContext, address: Address,
 }
 
 fn hex_bytes(text: &str) -> Option<Vec<u8>> {
-    printed::items(text.trim())?.iter().map(|item| u8::try_from(parse_unsigned(item.text)?).ok()).collect()
+    parse::value(text, Language::C).each_part().map(|part| u8::try_from(part.value.unsigned()?).ok()).collect()
 }
 
 pub async fn shared_size(debugger: &Debugger, context: FrameContext) -> Option<u64> {
@@ -132,27 +131,27 @@ pub async fn shared_size(debugger: &Debugger, context: FrameContext) -> Option<u
 }
 
 /// Where a value of this type is. `@shared float * @register` only points into shared memory.
-pub fn space_of(type_name: &str) -> Space {
-    match type_name.rsplit(['*', '&']).next() {
-        Some(own) if own.contains("@shared") => Space::Local,
-        Some(own) if own.contains("@local") => Space::Private,
+pub fn space_of(declared: &Type) -> Space {
+    match declared.storage.as_deref() {
+        Some("shared") => Space::Local,
+        Some("local") => Space::Private,
         _ => Space::Global,
     }
 }
 
 /// Whether a value of this type is a kernel's argument, or a part of one.
-pub fn is_parameter(type_name: &str) -> bool {
-    type_name.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@parameter"))
+pub fn is_parameter(declared: &Type) -> bool {
+    declared.storage.as_deref() == Some("parameter")
 }
 
 /// A variable that moves between registers has no qualifier at all.
-pub fn is_in_register(type_name: &str) -> bool {
-    type_name.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@register") || !own.contains('@'))
+pub fn is_in_register(declared: &Type) -> bool {
+    declared.storage.as_deref().is_none_or(|storage| storage == "register")
 }
 
 /// A pointer prints as a bare number, and only its type has the space.
-pub fn in_space_of(address: Address, target_type: &str) -> Address {
-    match space_of(target_type) {
+pub fn in_space_of(address: Address, target: &Type) -> Address {
+    match space_of(target) {
         Space::Global => address,
         // cuda-gdb tags such an address in its top bits.
         space => Address { space, offset: address.offset & u64::from(u32::MAX) },

@@ -10,13 +10,14 @@ mod warps;
 
 pub use api_errors::failed_call;
 
-use super::{Dialect, FrameSelection, Gpu, Kind, Options, Probe, Shortcut, Solo, coordinate_condition};
+use super::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves, coordinate_condition};
+use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Misread, Options, Probe, Shortcut};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Dim3, Dispatch, Filter, Frame, FrameContext, Lane, Radix, Reading, Register, Space, StopInfo, StopReason,
-    ThreadKey, Variable, Vocabulary, Wave, WaveKey,
+    Address, Dim3, Dispatch, Expr, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey,
+    Type, Variable, Vocabulary, Wave, WaveKey,
 };
 use crate::vendor::Vendor;
 use async_trait::async_trait;
@@ -30,6 +31,16 @@ const WARP_SIZE: u32 = 32;
 static API_ERROR: LazyLock<Regex> = regex!(r"^Error: \w+\([^)]*\): (.*), error=CUDBG");
 
 pub(super) const KIND: Kind = Kind { probe: Probe::MiCommand("cuda-info-warps"), create: || Box::<CudaGdb>::default() };
+
+const CAPABILITIES: Capabilities = Capabilities {
+    words: Vocabulary { wave: "warp", group: "block", item: "thread", local_memory: "Shared Memory" },
+    reports_hits_together: true,
+    // It accepts such a watchpoint, which then never triggers.
+    watches_global_memory: false,
+    // It gives zeros for them, or in a dump an error.
+    knows_instruction_bytes: false,
+    ..Capabilities::USUAL
+};
 
 #[derive(Default)]
 struct CudaGdb {
@@ -101,23 +112,25 @@ impl Dialect for CudaGdb {
     }
 }
 
-#[async_trait(?Send)]
 impl Gpu for CudaGdb {
-    fn words(&self) -> Vocabulary {
-        Vocabulary { wave: "warp", group: "block", item: "thread", local_memory: "Shared Memory" }
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
+}
 
-    async fn stop_info(&self, debugger: &Debugger, record: &Fields, cause: StopReason) -> Result<Option<StopInfo>> {
+#[async_trait(?Send)]
+impl Waves for CudaGdb {
+    async fn stop_info(&self, debugger: &Debugger, record: &Fields, reason: StopReason) -> Result<Option<StopInfo>> {
         self.last_selection.take();
         let Some(focus) = record.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, record.fields("frame")).await? else {
             return Ok(None);
         };
-        let cause = match cause {
-            StopReason::Fault(_) | StopReason::Pause => fault::refine(debugger, &wave, record, cause).await?,
+        let reason = match reason {
+            StopReason::Fault(_) | StopReason::Pause => fault::refine(debugger, &wave, record, reason).await?,
             other => other,
         };
-        Ok(Some(StopInfo::in_wave(wave, lane, cause)))
+        Ok(Some(StopInfo::in_wave(wave, lane, reason)))
     }
 
     async fn focus_after(
@@ -159,11 +172,10 @@ impl Gpu for CudaGdb {
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
         registers::read(debugger, wave, lanes).await
     }
+}
 
-    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
-        Some(self)
-    }
-
+#[async_trait(?Send)]
+impl Memory for CudaGdb {
     async fn read_memory(
         &self,
         debugger: &Debugger,
@@ -184,45 +196,44 @@ impl Gpu for CudaGdb {
         memory::write(debugger, context, address, bytes).await
     }
 
-    async fn correct_zeros(
-        &self,
-        debugger: &Debugger,
-        context: FrameContext,
-        expression: &str,
-        told: &Reading,
-        radix: Radix,
-    ) -> Option<Reading> {
-        if self.is_dump.get() { None } else { false_zeros::correct(debugger, context, expression, told, radix).await }
-    }
-
-    fn may_hide_false_zeros(&self, expression: &str) -> bool {
-        !self.is_dump.get() && !false_zeros::inner_reads(expression, false).is_empty()
-    }
-
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
         Ok(memory::shared_size(debugger, wave.context()).await)
     }
 
-    fn may_be_in_local_memory(&self, variable: &Variable) -> bool {
-        memory::space_of(&variable.type_name) == Space::Local
+    fn may_be_in_local_memory(&self, declared: &Type) -> bool {
+        memory::space_of(declared) == Space::Local
     }
 
-    fn pointee(&self, pointer: &str, target_type: &str) -> Option<Address> {
-        Address::in_pointer(pointer).map(|address| memory::in_space_of(address, target_type))
-    }
-
-    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String {
-        format!("(@shared {pointer_type}){offset:#x}")
+    fn pointee(&self, pointer: Address, target: &Type) -> Address {
+        memory::in_space_of(pointer, target)
     }
 
     async fn file_scope_names(&self, debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
         memory::shared_at_file_scope(debugger).await
     }
+}
 
-    fn filter_condition(&self, filter: Filter) -> Option<String> {
-        Some(coordinate_condition(self, filter))
+#[async_trait(?Send)]
+impl Values for CudaGdb {
+    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
+        Some(self)
     }
 
+    /// These never return, so they save no register, yet cuda-gdb unwinds them as if they had.
+    fn is_overwritten(&self, variable: &Variable, innermost: &str) -> bool {
+        matches!(innermost, "__assert_fail" | "__assertfail") && memory::is_in_register(&variable.declared)
+    }
+
+    fn may_give_false_zeros(&self, access: &Expr) -> bool {
+        !self.is_dump.get() && !false_zeros::is_on_device(access)
+    }
+
+    async fn misread(&self, debugger: &Debugger, context: FrameContext, access: &Expr) -> Option<Misread> {
+        false_zeros::examine(debugger, context, access).await
+    }
+}
+
+impl Conditions for CudaGdb {
     fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
         let in_block = coordinate_condition(self, Filter::Group(waves.first()?.group?));
         let [only] = waves else { return Some(in_block) };
@@ -233,26 +244,10 @@ impl Gpu for CudaGdb {
     fn step_guard(&self, _wave: &Wave) -> Option<String> {
         None
     }
+}
 
-    /// These never return, so they save no register, yet cuda-gdb unwinds them as if they had.
-    fn is_overwritten(&self, variable: &Variable, innermost: &str) -> bool {
-        matches!(innermost, "__assert_fail" | "__assertfail") && memory::is_in_register(&variable.type_name)
-    }
-
-    fn reports_hits_together(&self) -> bool {
-        true
-    }
-
-    /// It accepts such a watchpoint, which then never triggers.
-    fn watches_global_memory(&self) -> bool {
-        false
-    }
-
-    /// It gives zeros for them, or in a dump an error.
-    fn knows_instruction_bytes(&self) -> bool {
-        false
-    }
-
+#[async_trait(?Send)]
+impl RunControl for CudaGdb {
     fn solo(&self) -> Solo {
         // A step moves only the focused warp, and its block as far as a barrier needs.
         Solo { hold: None, resume: Command::new("-exec-next"), release: None, can_block: false }

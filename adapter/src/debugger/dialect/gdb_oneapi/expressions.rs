@@ -1,23 +1,26 @@
 //! Expressions that gdb-oneapi would read wrongly, and those that we ask for our own ends.
 
 use crate::mi::{Command, Reply};
-use crate::model::Dim3;
 use crate::model::address::parse_unsigned;
-use crate::model::expression::may_have_effects;
+use crate::model::expression::{BinaryOp, Node};
+use crate::model::{Dim3, Expr};
 use crate::{Error, Result};
 use regex::Regex;
 use std::sync::LazyLock;
 
-static SLICE: LazyLock<Regex> = regex!(r"^\s*([^=,?]*[^=,?\s])\s*@\s*(\d{1,4})\s*$");
 static NUMBER: LazyLock<Regex> = regex!(r"0x[0-9a-f]+|\d+");
+
+const MAX_SLICE: usize = 10_000;
 
 /// `a[2]@3` as a list of its elements. gdb takes the address space from a value's own type, and the array that `@`
 /// makes has none, so a slice of shared local memory would be read from global memory.
-pub fn spell_out_slice(expression: &str) -> Option<String> {
-    let parts = SLICE.captures(expression).filter(|_| !may_have_effects(expression))?;
-    let length = parts[2].parse::<usize>().ok().filter(|length| *length > 0)?;
-    let elements: Vec<_> = (0..length).map(|index| format!("(&({}))[{index}]", &parts[1])).collect();
-    Some(format!("{{{}}}", elements.join(", ")))
+pub fn spell_out_slice(expression: &Expr) -> Option<Expr> {
+    let (Node::Binary(BinaryOp::Repeat), [first, Expr { node: Node::Literal(length), .. }]) = expression.parts() else {
+        return None;
+    };
+    let length = length.parse().ok().filter(|length| (1..MAX_SLICE).contains(length) && !first.has_effects())?;
+    let start = Expr::new(Node::Group, [first.clone()]).address();
+    Some(Expr::new(Node::List, (0..length).map(|index| start.index(index))))
 }
 
 /// The frame's own language may be Fortran.
@@ -46,9 +49,12 @@ mod tests {
 
     #[test]
     fn only_a_whole_slice_is_spelt_out() {
-        assert_eq!(spell_out_slice("(p + 1)[4]@2").unwrap(), "{(&((p + 1)[4]))[0], (&((p + 1)[4]))[1]}");
+        assert_eq!(
+            spell_out_slice(&Expr::c("(p + 1)[4]@2")).unwrap().to_string(),
+            "{(&((p + 1)[4]))[0], (&((p + 1)[4]))[1]}"
+        );
         for other in ["*(@slm int *)16", "a[0]@n", "x = a[0]@2", "(a[0]@2)[1]", "a[0]@0", "*p++@2"] {
-            assert_eq!(spell_out_slice(other), None, "{other}");
+            assert_eq!(spell_out_slice(&Expr::c(other)), None, "{other}");
         }
     }
 

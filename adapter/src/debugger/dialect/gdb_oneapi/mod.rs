@@ -9,13 +9,15 @@ mod registers;
 mod slm;
 mod threads;
 
-use super::{Coordinate, Dialect, FrameSelection, Gpu, Kind, Options, Probe, Solo, Stepper, coordinate_condition};
+use super::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves, coordinate_condition};
+use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
+use crate::model::expression::coordinates::{Coordinate, Vector};
 use crate::model::{
-    Address, Dispatch, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey, Variable,
+    Address, Dispatch, Expr, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey, Type,
     Vocabulary, Wave, lane_set,
 };
 use crate::vendor::Vendor;
@@ -35,6 +37,24 @@ static INACTIVE_LANE: LazyLock<Regex> = regex!(r"^SIMD lane \d+ is inactive");
 static SWITCHED_LANE: LazyLock<Regex> = regex!(r"\[Switching to [^\n]*lane (\d+)");
 
 pub(super) const KIND: Kind = Kind { probe: Probe::Feature("simd-lanes"), create: || Box::<GdbOneApi>::default() };
+
+const CAPABILITIES: Capabilities = Capabilities {
+    words: Vocabulary {
+        wave: "sub-group",
+        group: "work-group",
+        item: "work-item",
+        local_memory: "Shared Local Memory",
+    },
+    caveat: Some(
+        "gpusan-dap's support for gdb-oneapi has never run on Intel hardware. Coordinates have SYCL's last index first.",
+    ),
+    step_follows_lane: false,
+    steps_alone: true,
+    // It can only single-step for one, in every thread of the device.
+    watches_global_memory: false,
+    kernel_hook: Some("zeKernelCreate"),
+    ..Capabilities::USUAL
+};
 
 #[derive(Default)]
 struct GdbOneApi {
@@ -94,19 +114,20 @@ impl Dialect for GdbOneApi {
     }
 }
 
-#[async_trait(?Send)]
 impl Gpu for GdbOneApi {
-    fn words(&self) -> Vocabulary {
-        Vocabulary { wave: "sub-group", group: "work-group", item: "work-item", local_memory: "Shared Local Memory" }
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
+}
 
-    fn caveat(&self) -> Option<&'static str> {
-        Some(
-            "gpusan-dap's support for gdb-oneapi has never run on Intel hardware. Coordinates have SYCL's last index first.",
-        )
-    }
-
-    async fn stop_info(&self, debugger: &Debugger, record: &Fields, mut cause: StopReason) -> Result<Option<StopInfo>> {
+#[async_trait(?Send)]
+impl Waves for GdbOneApi {
+    async fn stop_info(
+        &self,
+        debugger: &Debugger,
+        record: &Fields,
+        mut reason: StopReason,
+    ) -> Result<Option<StopInfo>> {
         self.threads.forget_occupants();
         if self.is_host_thread(record) {
             return Ok(None);
@@ -116,9 +137,9 @@ impl Gpu for GdbOneApi {
             let listing = debugger.mi.send(threads::listing()).await?.fields;
             let hosts: Vec<u32> = debugger.hosts_among(&listing).map(|host| host.number).collect();
             let instead = hosts.first().filter(|_| !hosts.contains(&number));
-            return Ok(instead.map(|&host| StopInfo { is_vacant: true, ..StopInfo::on_host(host, cause) }));
+            return Ok(instead.map(|&host| StopInfo { is_vacant: true, ..StopInfo::on_host(host, reason) }));
         };
-        if let StopReason::Fault(fault) = &mut cause {
+        if let StopReason::Fault(fault) = &mut reason {
             fault.reported_late = fault.is_bad_access;
         }
         let hit_lanes = lane_set::from_mask(record.str("hit-lanes-mask").and_then(parse_unsigned).unwrap_or(0));
@@ -126,7 +147,7 @@ impl Gpu for GdbOneApi {
             Some(&first) => first,
             None => threads::current_lane(debugger, &wave).await,
         };
-        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, lane, cause) }))
+        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, lane, reason) }))
     }
 
     async fn focus_after(
@@ -166,10 +187,6 @@ impl Gpu for GdbOneApi {
         self.threads.lanes(debugger, wave).await
     }
 
-    fn refuses_lane(&self, context: FrameContext) -> Option<&'static str> {
-        self.threads.is_inactive(context).then_some(INACTIVE)
-    }
-
     async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>> {
         threads::dispatch(debugger, wave).await
     }
@@ -184,11 +201,10 @@ impl Gpu for GdbOneApi {
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
         registers::read(debugger, self.whole_wave(wave.context()), lanes).await
     }
+}
 
-    fn lane_expression(&self, expression: &str, _lane: u32) -> String {
-        expressions::spell_out_slice(expression).unwrap_or_else(|| expression.to_owned())
-    }
-
+#[async_trait(?Send)]
+impl Memory for GdbOneApi {
     async fn read_memory(
         &self,
         debugger: &Debugger,
@@ -215,7 +231,7 @@ impl Gpu for GdbOneApi {
             Address { space: Space::Local, offset } => {
                 slm::write(debugger, self.whole_wave(context), offset, bytes).await
             }
-            global => debugger.write_bytes(self.whole_wave(context), &global.to_string(), bytes).await,
+            global => debugger.write_bytes(self.whole_wave(context), global, |at| at.to_string(), bytes).await,
         }
     }
 
@@ -223,30 +239,42 @@ impl Gpu for GdbOneApi {
         Ok(None)
     }
 
-    fn may_be_in_local_memory(&self, variable: &Variable) -> bool {
-        slm::holds(&variable.type_name)
+    fn may_be_in_local_memory(&self, declared: &Type) -> bool {
+        slm::holds(declared)
     }
 
-    fn pointee(&self, pointer: &str, target_type: &str) -> Option<Address> {
-        Address::in_pointer(pointer).map(|address| slm::pointee(address, target_type))
-    }
-
-    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String {
-        slm::pointer(pointer_type, offset)
+    fn pointee(&self, pointer: Address, target: &Type) -> Address {
+        slm::pointee(pointer, target)
     }
 
     async fn file_scope_names(&self, _debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
         Vec::new()
     }
+}
 
-    fn coordinate(&self, coordinate: Coordinate, axis: usize) -> String {
-        let vector = match coordinate {
-            Coordinate::Group => "$_thread_workgroup",
-            Coordinate::LocalId => "$_workitem_local_id",
-            Coordinate::GlobalId => "$_workitem_global_id",
-            Coordinate::GroupSize => "$_workitem_local_size",
-        };
-        format!("{vector}[{axis}]")
+#[async_trait(?Send)]
+impl Values for GdbOneApi {
+    fn refuses_lane(&self, context: FrameContext) -> Option<&'static str> {
+        self.threads.is_inactive(context).then_some(INACTIVE)
+    }
+
+    fn lane_expression(&self, expression: &Expr, _lane: u32) -> Option<Expr> {
+        expressions::spell_out_slice(expression)
+    }
+}
+
+impl Conditions for GdbOneApi {
+    fn coordinate(&self, Coordinate { vector, axis }: Coordinate) -> String {
+        match vector {
+            Vector::Group => format!("$_thread_workgroup[{axis}]"),
+            Vector::LocalId => format!("$_workitem_local_id[{axis}]"),
+            Vector::GroupSize => format!("$_workitem_local_size[{axis}]"),
+            Vector::GridSize => format!("(($_workitem_global_size[{axis}] - 1) / $_workitem_local_size[{axis}] + 1)"),
+        }
+    }
+
+    fn global_id(&self, axis: usize) -> String {
+        format!("$_workitem_global_id[{axis}]")
     }
 
     fn filter_condition(&self, filter: Filter) -> Option<String> {
@@ -266,11 +294,10 @@ impl Gpu for GdbOneApi {
     fn step_guard(&self, wave: &Wave) -> Option<String> {
         Some(format!("{ON_HOST} || ({})", self.wave_condition(std::slice::from_ref(wave))?))
     }
+}
 
-    fn stepper(&self) -> Stepper {
-        Stepper { follows_lane: false, runs_alone: true }
-    }
-
+#[async_trait(?Send)]
+impl RunControl for GdbOneApi {
     /// `--lane` is undone as a command returns, before the step has ended and a function's result is read.
     fn before_step(&self, context: FrameContext) -> Option<Command> {
         let number = context.thread.number().filter(|_| !self.threads.is_inactive(context))?;
@@ -279,15 +306,6 @@ impl Gpu for GdbOneApi {
 
     fn solo(&self) -> Solo {
         Solo::by_locking()
-    }
-
-    /// It can only single-step for one, in every thread of the device.
-    fn watches_global_memory(&self) -> bool {
-        false
-    }
-
-    fn kernel_hook(&self) -> Option<&'static str> {
-        Some("zeKernelCreate")
     }
 
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {

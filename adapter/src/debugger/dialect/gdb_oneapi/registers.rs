@@ -1,11 +1,11 @@
 //! A hardware thread's registers. The compiler lays values out in them as it likes, so a word is never shown as a lane.
 
 use crate::Result;
-use crate::debugger::Debugger;
+use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::register::split_name;
-use crate::model::{FrameContext, Lane, Register, RegisterClass, RegisterValue, printed};
+use crate::model::{FrameContext, Lane, Language, Register, RegisterClass, RegisterValue};
 use mi_parser::Fields;
 
 pub async fn read(debugger: &Debugger, context: FrameContext, lanes: &[Lane]) -> Result<Vec<Register>> {
@@ -26,11 +26,11 @@ fn register(name: &str, text: &str, present_lanes: u64) -> Register {
         Some(("a" | "f", _)) => RegisterClass::Scalar,
         _ => RegisterClass::Status,
     };
-    let words = printed::items(text).map(|items| items.iter().map(|item| item.text).collect::<Vec<_>>());
-    let value = match (parse_unsigned(text), words) {
+    let words: Vec<_> = parse::value(text, Language::C).each_part().map(|part| part.value.text.clone()).collect();
+    let value = match parse_unsigned(text) {
         // Its other bits are undefined.
-        (Some(mask), _) if name == "ce" => RegisterValue::Mask(mask & present_lanes),
-        (_, Some(words)) if class == RegisterClass::Vector => {
+        Some(mask) if name == "ce" => RegisterValue::Mask(mask & present_lanes),
+        _ if class == RegisterClass::Vector && !words.is_empty() => {
             RegisterValue::Text(format!("{{{}}} (the thread's words, not lanes)", words.join(", ")))
         }
         _ => RegisterValue::Text(text.to_owned()),

@@ -4,7 +4,7 @@ use super::expressions::{in_c, value};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::address::parse_unsigned;
-use crate::model::{Address, FrameContext, Space};
+use crate::model::{Address, FrameContext, Space, Type};
 
 /// The compiler sets this bit in every address in the space, and the driver refuses one without it.
 const MARK: u64 = 1 << 28;
@@ -16,18 +16,12 @@ const WORD: usize = 8;
 const BATCH: usize = 128;
 
 /// Whether a value of this type is itself there: `@slm int` and `int * @slm`, but not `@slm int *`.
-pub fn holds(type_name: &str) -> bool {
-    let mut depth = 0;
-    let is_outside_templates = |letter: &char| {
-        depth += i32::from(*letter == '<') - i32::from(*letter == '>');
-        depth == 0
-    };
-    let outer: String = type_name.chars().filter(is_outside_templates).collect();
-    outer.rsplit(['*', '&']).next().is_some_and(|own| own.contains("@slm"))
+pub fn holds(declared: &Type) -> bool {
+    declared.storage.as_deref() == Some("slm")
 }
 
-pub fn pointee(address: Address, target_type: &str) -> Address {
-    let is_typed = holds(target_type) && address.offset & MARK != 0;
+pub fn pointee(address: Address, target: &Type) -> Address {
+    let is_typed = holds(target) && address.offset & MARK != 0;
     if is_typed || address.offset >> TAG_SHIFT == TAG {
         return Address { space: Space::Local, offset: address.offset % MARK };
     }
@@ -40,11 +34,11 @@ pub fn resolve(address: Address) -> Result<Address> {
         Space::Private => fail!("gdb-oneapi has no private addresses: use the one that `&variable` gives"),
         Space::Local if address.offset >= 2 * MARK => fail!("{address} is beyond shared local memory"),
         Space::Local => Ok(address),
-        Space::Global | Space::Generic => Ok(pointee(Address { space: Space::Global, ..address }, "")),
+        Space::Global | Space::Generic => Ok(pointee(Address { space: Space::Global, ..address }, &Type::default())),
     }
 }
 
-pub fn pointer(pointer_type: &str, offset: u64) -> String {
+fn pointer(pointer_type: &str, offset: u64) -> String {
     format!("(@slm {pointer_type}){:#x}", offset | MARK)
 }
 
@@ -79,15 +73,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pointer_into_the_space_is_not_itself_there() {
-        let there = ["@slm int", "int * @slm", "@slm float [8][8]", "@slm Pair<int *>"];
-        let elsewhere = ["int", "@slm int *", "@slm int &", "sycl::local_accessor<@slm int, 1>"];
-        assert_eq!((there.map(holds), elsewhere.map(holds)), ([true; 4], [false; 4]));
-    }
-
-    #[test]
     fn typed_and_generic_pointers_give_one_address() {
-        let at = |offset, target| pointee(Address { space: Space::Global, offset }, target).to_string();
+        let at = |offset, target| {
+            pointee(
+                Address { space: Space::Global, offset },
+                &crate::debugger::parse::declared_type(target, Default::default()),
+            )
+            .to_string()
+        };
         assert_eq!([at(0x1000_0040, "@slm float"), at(0x4000_0000_1000_0040, "float")], ["local#0x40"; 2]);
         assert_eq!([at(0x1000_0040, "float"), at(0, "@slm float")], ["0x10000040", "0x0"]);
     }

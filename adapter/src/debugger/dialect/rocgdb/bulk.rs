@@ -1,10 +1,9 @@
 //! One vector register, or one row of `private_wave` memory, holds a word of every lane.
 
 use super::RocGdb;
-use crate::debugger::Debugger;
 use crate::debugger::dialect::bulk::{Bulk, Located, Piece, VarLocation, word};
-use crate::model::address::parse_unsigned;
-use crate::model::{Address, FrameContext, Lane, Space, printed};
+use crate::debugger::{Debugger, parse};
+use crate::model::{Address, FrameContext, Lane, Language, Space};
 use async_trait::async_trait;
 
 #[async_trait(?Send)]
@@ -14,7 +13,7 @@ impl Bulk for RocGdb {
         &["$s32", "$s33"]
     }
 
-    async fn home(&self, _debugger: &Debugger, _place: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
+    async fn locate(&self, _debugger: &Debugger, _place: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
         if let Some(registers) = variable.registers() {
             let [only] = registers[..] else { return None };
             // A smaller or larger value may be in a part of the register, or go on in another.
@@ -23,26 +22,27 @@ impl Bulk for RocGdb {
                 .map(|_| VarLocation::Wave)
                 .or(number("$v").map(|v| VarLocation::Lane(vec![Piece::Register(v)])));
         }
-        match Address::in_pointer(variable.address.ok()?)? {
+        match variable.address.ok()? {
             Address { space: Space::Private, offset } => VarLocation::private(offset, variable.size),
             Address { space: Space::Local, .. } => Some(VarLocation::Wave),
             _ => None,
         }
     }
 
-    async fn read_part(
+    async fn read_piece(
         &self,
         debugger: &Debugger,
         context: FrameContext,
-        part: Piece,
+        piece: Piece,
         lanes: &[Lane],
     ) -> Option<Vec<u32>> {
-        match part {
+        match piece {
             Piece::Register(number) => {
                 let command = crate::mi::Command::console(&format!("with print elements 64 -- output/x $v{number}"));
                 let vector = debugger.at(context, command).await.ok()?.console;
-                let words = printed::items(vector.trim())?;
-                lanes.iter().map(|lane| parse_unsigned(words.get(lane.index as usize)?.text)?.try_into().ok()).collect()
+                let words: Vec<_> =
+                    parse::value(&vector, Language::C).each_part().map(|piece| piece.value.unsigned()).collect();
+                lanes.iter().map(|lane| (*words.get(lane.index as usize)?)?.try_into().ok()).collect()
             }
             // Private memory is interleaved: word 0 of every lane, then word 1 of every lane.
             Piece::Private { offset, size } => {

@@ -5,13 +5,14 @@ mod local_memory;
 mod registers;
 mod target_id;
 
-use super::{Dialect, FrameSelection, Gpu, Kind, Options, Probe, Solo, coordinate_condition};
+use super::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves};
+use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Dim3, Dispatch, Fault, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason,
-    ThreadKey, Variable, Vocabulary, Wave, type_name,
+    Address, Dim3, Dispatch, Expr, Fault, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey,
+    Type, Wave,
 };
 use crate::vendor::Vendor;
 use async_trait::async_trait;
@@ -21,6 +22,13 @@ use std::cell::Cell;
 const MAX_SYMBOL_LENGTH: usize = 8192;
 
 pub(super) const KIND: Kind = Kind { probe: Probe::MiCommand("lane-info"), create: || Box::<RocGdb>::default() };
+
+const CAPABILITIES: Capabilities = Capabilities {
+    misplaces_local_variables: true,
+    // `catch load` does not see code objects, but the runtime looks up every kernel's descriptor.
+    kernel_hook: Some("hsa_executable_get_symbol_by_name"),
+    ..Capabilities::USUAL
+};
 
 #[derive(Default)]
 struct RocGdb {
@@ -62,23 +70,30 @@ impl Dialect for RocGdb {
     }
 }
 
-#[async_trait(?Send)]
 impl Gpu for RocGdb {
-    fn words(&self) -> Vocabulary {
-        Vocabulary::NEUTRAL
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
+}
 
-    async fn stop_info(&self, debugger: &Debugger, record: &Fields, mut cause: StopReason) -> Result<Option<StopInfo>> {
+#[async_trait(?Send)]
+impl Waves for RocGdb {
+    async fn stop_info(
+        &self,
+        debugger: &Debugger,
+        record: &Fields,
+        mut reason: StopReason,
+    ) -> Result<Option<StopInfo>> {
         let Some(wave) = numbered_waves(debugger, record.parse("thread-id")).await?.pop() else { return Ok(None) };
         if self.has_builtins.get().is_none() && wave.group.is_some() {
             let answer = debugger.read_number(wave.context(), "threadIdx.x + blockIdx.x + blockDim.x").await;
             self.has_builtins.set(Some(answer.is_ok()));
         }
-        if let StopReason::Fault(fault) = &mut cause {
+        if let StopReason::Fault(fault) = &mut reason {
             place_fault(debugger, &wave, fault).await;
         }
         let hit_lanes = target_id::lane_list(record.str("hit-lanes").unwrap_or(""));
-        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, record.parse("lane-id").unwrap_or(0), cause) }))
+        Ok(Some(StopInfo { hit_lanes, ..StopInfo::in_wave(wave, record.parse("lane-id").unwrap_or(0), reason) }))
     }
 
     async fn focus_after(
@@ -124,15 +139,10 @@ impl Gpu for RocGdb {
     async fn registers(&self, debugger: &Debugger, wave: &Wave, _lanes: &[Lane]) -> Result<Vec<Register>> {
         registers::read(debugger, wave).await
     }
+}
 
-    fn lane_expression(&self, expression: &str, lane: u32) -> String {
-        registers::narrow(expression, lane)
-    }
-
-    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
-        Some(self)
-    }
-
+#[async_trait(?Send)]
+impl Memory for RocGdb {
     async fn read_memory(
         &self,
         debugger: &Debugger,
@@ -150,32 +160,37 @@ impl Gpu for RocGdb {
         address: Address,
         bytes: &[u8],
     ) -> Result<()> {
-        debugger.write_bytes(context, &spelling(address), bytes).await
+        debugger.write_bytes(context, address, spelling, bytes).await
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
         Ok(dispatch_row(debugger, wave.dispatch).await?.as_ref().and_then(local_memory::size))
     }
 
-    fn may_be_in_local_memory(&self, variable: &Variable) -> bool {
+    fn may_be_in_local_memory(&self, declared: &Type) -> bool {
         // The address of a reference is that of what it refers to.
-        !type_name::is_reference(&variable.type_name)
-    }
-
-    fn local_pointer(&self, pointer_type: &str, offset: u64) -> String {
-        format!("({pointer_type})(local#{offset:#x})")
+        !declared.is_reference()
     }
 
     async fn file_scope_names(&self, debugger: &Debugger, stack: &[Frame]) -> Vec<String> {
         local_memory::declared_in_sources(&debugger.sources, stack)
     }
+}
 
-    fn misplaces_local_variables(&self) -> bool {
-        true
+#[async_trait(?Send)]
+impl Values for RocGdb {
+    fn lane_expression(&self, expression: &Expr, lane: u32) -> Option<Expr> {
+        expression.has_convenience().then(|| registers::narrow(expression, lane))
     }
 
-    fn filter_condition(&self, filter: Filter) -> Option<String> {
-        (self.has_builtins.get() == Some(true)).then(|| coordinate_condition(self, filter))
+    fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
+        Some(self)
+    }
+}
+
+impl Conditions for RocGdb {
+    fn knows_coordinates(&self) -> bool {
+        self.has_builtins.get() == Some(true)
     }
 
     fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
@@ -188,10 +203,12 @@ impl Gpu for RocGdb {
         // Host threads keep their breakpoints. They have no wave id, but nor has a wave with unknown coordinates.
         Some(if wave.group.is_some() { format!("{own} || $_isvoid($_wave_id)") } else { own })
     }
+}
 
-    /// `catch load` does not see code objects, but the runtime looks up every kernel's descriptor.
-    fn kernel_hook(&self) -> Option<&'static str> {
-        Some("hsa_executable_get_symbol_by_name")
+#[async_trait(?Send)]
+impl RunControl for RocGdb {
+    fn solo(&self) -> Solo {
+        Solo::by_locking()
     }
 
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
@@ -199,10 +216,6 @@ impl Gpu for RocGdb {
         let name = debugger.read_bytes(context, "$rsi", MAX_SYMBOL_LENGTH).await.ok()?;
         let name = std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?;
         name.strip_suffix(".kd").filter(|name| !name.starts_with("__amd_rocclr_")).map(str::to_owned)
-    }
-
-    fn solo(&self) -> Solo {
-        Solo::by_locking()
     }
 }
 

@@ -1,15 +1,12 @@
 //! A wave's registers. One read gives every lane, and the names differ from wave to wave.
 
 use crate::Result;
-use crate::debugger::Debugger;
+use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
+use crate::model::expression::Node;
 use crate::model::register::split_name;
-use crate::model::{Radix, Register, RegisterClass, RegisterValue, Wave, printed};
-use regex::{Captures, Regex};
-use std::sync::LazyLock;
-
-static VECTOR: LazyLock<Regex> = regex!(r"\$(?:v|a|acc)\d+\b(\s*\[)?");
+use crate::model::{Expr, Language, Register, RegisterClass, RegisterValue, Wave};
 
 /// These print better as the flags that they hold.
 const FLAG_REGISTERS: [&str; 3] = ["mode", "status", "trapsts"];
@@ -24,7 +21,8 @@ pub async fn read(debugger: &Debugger, wave: &Wave) -> Result<Vec<Register>> {
     let parse = |row: &mi_parser::Fields| Some(register(names.get(row.parse::<usize>("number")?)?, row.str("value")?));
     let mut registers: Vec<_> = values.rows("register-values").filter_map(parse).collect();
     for register in registers.iter_mut().filter(|register| FLAG_REGISTERS.contains(&register.name.as_str())) {
-        let flags = debugger.read(wave.context(), &format!("${}", register.name), Radix::Natural).await;
+        let Some(name) = Expr::convenience(&register.name) else { continue };
+        let flags = debugger.read(wave.context(), name).await?;
         if let (RegisterValue::Text(text), Ok(flags)) = (&mut register.value, flags) {
             text.push_str(&format!(" {flags}"));
         }
@@ -37,8 +35,9 @@ fn register(name: &str, text: &str) -> Register {
     let (class, value) = match split_name(name) {
         Some(("v" | "a" | "acc", _)) => (
             RegisterClass::Vector,
-            printed::items(text)
-                .map(|items| RegisterValue::PerLane(items.iter().map(|item| word(item.text)).collect())),
+            Some(parse::value(text, Language::C))
+                .filter(|vector| !vector.parts().is_empty())
+                .map(|vector| RegisterValue::PerLane(vector.each_part().map(|part| word(&part.value.text)).collect())),
         ),
         Some(("s", _)) => (RegisterClass::Scalar, word(text).map(RegisterValue::Word)),
         _ if matches!(name, "exec" | "vcc" | "xnack_mask") => {
@@ -50,10 +49,14 @@ fn register(name: &str, text: &str) -> Register {
 }
 
 /// `--lane` does not narrow a register, so `$v3` becomes `$v3[5]`.
-pub fn narrow(expression: &str, lane: u32) -> String {
-    let narrowed =
-        |found: &Captures| if found.get(1).is_some() { found[0].to_owned() } else { format!("{}[{lane}]", &found[0]) };
-    VECTOR.replace_all(expression, narrowed).into_owned()
+pub fn narrow(expression: &Expr, lane: u32) -> Expr {
+    let is_vector = |part: &Expr| matches!(&part.node, Node::Convenience(name) if matches!(split_name(name), Some(("v" | "a" | "acc", _))));
+    expression.rewrite(&mut |part| match part.parts() {
+        (Node::Index, [vector, index]) if is_vector(vector) => {
+            Some(Expr::new(Node::Index, [vector.clone(), narrow(index, lane)]))
+        }
+        _ => is_vector(part).then(|| part.index(lane as usize)),
+    })
 }
 
 #[cfg(test)]
@@ -62,7 +65,10 @@ mod tests {
 
     #[test]
     fn only_whole_vector_registers_are_narrowed() {
-        assert_eq!(narrow("$v3 + $v4[1] + $a0 + $s3 + $vcc", 5), "$v3[5] + $v4[1] + $a0[5] + $s3 + $vcc");
+        assert_eq!(
+            narrow(&Expr::c("$v3 + $v4[1] + $a0 + $s3 + $vcc"), 5).to_string(),
+            "$v3[5] + $v4[1] + $a0[5] + $s3 + $vcc"
+        );
     }
 
     #[test]

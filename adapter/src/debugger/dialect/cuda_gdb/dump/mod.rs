@@ -62,38 +62,38 @@ impl Bulk for CudaGdb {
         self.lanes_in(dump, wave.key)?.iter().map(with_path).collect::<Option<Vec<_>>>().map(LaneGroup::gather)
     }
 
-    async fn home(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
+    async fn locate(&self, debugger: &Debugger, context: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
         if let Some(registers) = variable.registers() {
             self.dump(debugger).await?;
             let saved = saved_registers(debugger, context).await?;
-            let part = |name: &&str| {
+            let piece = |name: &&str| {
                 let number = name.strip_prefix("$R")?.parse().ok()?;
                 Some(saved.get(&number).map_or(Piece::Register(number), |&offset| Piece::Private { offset, size: 4 }))
             };
-            let parts: Vec<_> = registers.iter().map(part).collect::<Option<_>>()?;
-            return (parts.len() == variable.size.div_ceil(4)).then_some(VarLocation::Lane(parts));
+            let pieces: Vec<_> = registers.iter().map(piece).collect::<Option<_>>()?;
+            return (pieces.len() == variable.size.div_ceil(4)).then_some(VarLocation::Lane(pieces));
         }
-        match memory::in_space_of(Address::in_pointer(variable.address.ok()?)?, variable.type_name) {
+        match memory::in_space_of(variable.address.clone().ok()?, variable.definition) {
             Address { space: Space::Private, offset } => {
                 self.dump(debugger).await.and(VarLocation::private(offset, variable.size))
             }
             Address { space: Space::Local, .. } => Some(VarLocation::Wave),
-            _ => memory::is_parameter(variable.type_name).then_some(VarLocation::Dispatch),
+            _ => memory::is_parameter(variable.definition).then_some(VarLocation::Dispatch),
         }
     }
 
-    async fn read_part(
+    async fn read_piece(
         &self,
         debugger: &Debugger,
         context: FrameContext,
-        part: Piece,
+        piece: Piece,
         lanes: &[Lane],
     ) -> Option<Vec<u32>> {
         let dump = self.dump(debugger).await?;
         let stored = self.lanes_in(dump, context.thread.wave()?)?;
         let read = |lane: &Lane| {
             let lane = stored.iter().find(|stored| stored.index == lane.index)?;
-            match part {
+            match piece {
                 Piece::Register(number) => dump.file.register(lane, number),
                 Piece::Private { offset, size } => dump.file.private(lane, offset, size),
             }

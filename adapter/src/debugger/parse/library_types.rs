@@ -1,0 +1,100 @@
+//! The types in which GPU libraries wrap their numbers.
+
+use crate::model::number::Scalar;
+use crate::model::types::Packed;
+use crate::model::{NumberFormat, Role, TypeKind, Value};
+use regex::Regex;
+use std::sync::LazyLock;
+
+static FP8: LazyLock<Regex> = regex!(r"^__(?:nv|hip)_fp8(?:x([24]))?_(e4m3|e5m2)(_fnuz)?$");
+static VECTOR: LazyLock<Regex> =
+    regex!(r"^(?:HIP_vector_type<(.*), ?\w+>|(u)?(char|short|int|long|longlong|float|double)[1-4](?:_\d+a)?)$");
+
+pub fn kind_of(name: &str) -> Option<TypeKind> {
+    packed(name).map(TypeKind::Packed).or_else(|| {
+        let parts = VECTOR.captures(name)?;
+        let sign = if parts.get(2).is_some() { "unsigned " } else { "" };
+        let component = parts.get(1).or(parts.get(3))?.as_str().replace("longlong", "long");
+        Some(TypeKind::Vector(Scalar::of_c_name(&format!("{sign}{component}"))))
+    })
+}
+
+/// Whether a part of the value has the looks of one of these structs. Only its type can tell if it is one.
+pub fn may_wrap_bits(value: &Value) -> bool {
+    let is_alone = value.parts().len() == 1;
+    value.parts().iter().any(|part| match &part.role {
+        Role::Member(name) if part.value.number().is_some() => {
+            name == "__x" || is_alone && matches!(&**name, "x" | "data" | "storage")
+        }
+        _ => may_wrap_bits(&part.value),
+    })
+}
+
+fn packed(name: &str) -> Option<Packed> {
+    let (scalar, count, member) = match name {
+        "__half" | "half" | "__nv_half" | "nv_half" | "__half_raw" => (Scalar::F16, 1, "__x"),
+        "__half2" | "half2" | "__nv_half2" | "nv_half2" => (Scalar::F16, 2, "__x"),
+        "__nv_bfloat16" | "nv_bfloat16" | "__hip_bfloat16" => (Scalar::Bf16, 1, "__x"),
+        "__nv_bfloat162" | "nv_bfloat162" | "__hip_bfloat162" => (Scalar::Bf16, 2, "__x"),
+        "hip_bfloat16" => (Scalar::Bf16, 1, "data"),
+        "c10::Half" | "at::Half" => (Scalar::F16, 1, "x"),
+        "c10::BFloat16" | "at::BFloat16" => (Scalar::Bf16, 1, "x"),
+        "cutlass::half_t" => (Scalar::F16, 1, "storage"),
+        "cutlass::bfloat16_t" => (Scalar::Bf16, 1, "storage"),
+        _ => {
+            let parts = FP8.captures(name)?;
+            let scalar =
+                Scalar::Fp8 { exponent_bits: if &parts[2] == "e4m3" { 4 } else { 5 }, fnuz: parts.get(3).is_some() };
+            (scalar, parts.get(1).map_or(Some(1), |count| count.as_str().parse().ok())?, "__x")
+        }
+    };
+    Some(Packed { format: NumberFormat { scalar, count }, member })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::debugger::parse::{declared_type, value};
+    use crate::model::{Language, NumberFormat};
+
+    fn show(type_name: &str, text: &str) -> String {
+        value(text, Language::C).of_type(&declared_type(type_name, Language::C)).text
+    }
+
+    #[test]
+    fn wrapped_bits_read_as_numbers() {
+        assert_eq!(show("const __half", "{{data = 1.5, __x = 15872}}"), "1.5");
+        assert_eq!(show("__half2", "{x = {__x = 15872}, y = {__x = 49664}}"), "{1.5, -3}");
+        assert_eq!(show("@local __nv_fp8x2_e4m3", "{__x = 32304}"), "{0.5, 448}");
+        assert_eq!(show("__hip_fp8_e4m3_fnuz", "{__x = 64 '@', static __we = 4}"), "1");
+        assert_eq!(show("__half [30]", "{{__x = 15360} <repeats 30 times>}"), "{1 <repeats 30 times>}");
+    }
+
+    #[test]
+    fn what_the_debugger_decoded_is_not_decoded_again() {
+        assert_eq!(show("__half2", "{x = 1, y = -3}"), "{x = 1, y = -3}");
+        assert_eq!(show("__half [2]", "{1, 2}"), "{1, 2}");
+    }
+
+    #[test]
+    fn vectors_show_their_components() {
+        let hip = "{<HIP_vector_base<float, 2>> = {{data = {1, 2}, {x = 1, y = 2}}}, <No data fields>}";
+        assert_eq!(show("HIP_vector_type<float, 2>", hip), "{x = 1, y = 2}");
+        assert_eq!(show("uchar2", "{x = 3 '\\003', y = 65 'A'}"), "{x = 3, y = 65}");
+    }
+
+    #[test]
+    fn library_types_are_made_of_their_scalars() {
+        let scalar = |name| declared_type(name, Language::C).scalar();
+        for (name, expected) in [
+            ("__half2", "f16"),
+            ("c10::BFloat16", "bf16"),
+            ("__hip_fp8_e4m3_fnuz", "e4m3fnuz"),
+            ("uchar4", "u8"),
+            ("HIP_vector_type<unsigned int, 2u>", "u32"),
+            ("double2", "f64"),
+        ] {
+            assert_eq!(scalar(name), Some(NumberFormat::parse(expected).unwrap().scalar), "{name}");
+        }
+        assert_eq!(scalar("Pair"), None);
+    }
+}

@@ -1,0 +1,5 @@
+//! Verdicts on a stopped program: what faulted, which lanes are to blame, and what a wave waits for.
+
+pub mod barrier;
+pub mod fault;
+mod suspects;

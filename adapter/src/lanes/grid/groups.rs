@@ -1,0 +1,51 @@
+//! Groups a wave's lanes by the calls that they are in.
+
+use super::scope::MAX_FRAMES;
+use crate::Result;
+use crate::debugger::Debugger;
+use crate::debugger::dialect::bulk::LaneGroup;
+use crate::model::{FrameContext, Lane, LaneState, ThreadKey, Wave};
+use crate::stop::Memo;
+use futures_util::future::try_join_all;
+
+/// Remembers whether a pc is in the kernel's own code. There a lane has no callers to be asked for.
+#[derive(Default)]
+pub struct LaneGroups(Memo<(Option<u64>, u64), bool>);
+
+impl LaneGroups {
+    pub async fn of(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<LaneGroup>> {
+        let gpu = debugger.gpu()?;
+        if let Some(bulk) = gpu.bulk()
+            && let Some(groups) = bulk.groups(debugger, wave).await
+        {
+            return Ok(groups);
+        }
+        let lanes = gpu.lanes(debugger, wave).await?;
+        if lanes.iter().all(|lane| lane.pc.is_none()) {
+            let path = self.path(debugger, wave, wave.context(), wave.pc).await?;
+            let is_inactive = |lane: &Lane| u64::from(lane.state == LaneState::Inactive);
+            return Ok(LaneGroup::gather(
+                lanes.into_iter().map(|lane| ([&path[..], &[is_inactive(&lane)]].concat(), lane)),
+            ));
+        }
+        let context = |lane: &Lane| FrameContext::innermost(ThreadKey::Wave(wave.key), lane.index);
+        let paths = try_join_all(lanes.iter().map(|lane| self.path(debugger, wave, context(lane), lane.pc))).await?;
+        Ok(LaneGroup::gather(paths.into_iter().zip(lanes)))
+    }
+
+    async fn path(&self, debugger: &Debugger, wave: &Wave, context: FrameContext, pc: Option<u64>) -> Result<Vec<u64>> {
+        let pcs = async || -> Result<Vec<u64>> {
+            Ok(debugger.frames(context, 0..MAX_FRAMES).await?.iter().map(|frame| frame.pc).collect())
+        };
+        if let Some(pc) = pc
+            && self.0.get((wave.dispatch, pc), async { Ok(pcs().await?.iter().all(|own| *own == pc)) }).await?
+        {
+            return Ok(vec![pc]);
+        }
+        let mut path = pcs().await?;
+        for register in debugger.gpu()?.bulk().map_or(&[][..], |bulk| bulk.stack_registers()) {
+            path.extend(debugger.read_number(context, *register).await);
+        }
+        Ok(path)
+    }
+}

@@ -1,0 +1,107 @@
+//! Breakpoint conditions. The debugger tests them where it can, as that is much faster, and the lane reader where it cannot.
+
+use crate::Result;
+use crate::debugger::BreakpointSpec;
+use crate::debugger::dialect::Gpu;
+use crate::lanes::{self, Verdict};
+use crate::model::expression::coordinates::Coordinate;
+use crate::model::expression::lowering::{self, OperandType};
+use crate::model::{Expr, Filter, FrameContext, Language, ThreadKey};
+use crate::stop::{FrameRef, Stop};
+use futures_util::future::try_join_all;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    /// As the user wrote it.
+    Expression(String),
+    Filter(Filter),
+    /// The adapter's own, already in the debugger's terms.
+    Internal(String),
+}
+
+/// What hits have shown about a user's expression.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Experience {
+    #[default]
+    None,
+    /// A wave has reached it, so `threadIdx` and its kin are the coordinates, and not a host function's variables.
+    OnGpu,
+    /// The debugger fails where the lane reader does not.
+    BeyondDebugger,
+}
+
+impl Condition {
+    pub fn parse(text: &str) -> Option<Self> {
+        let expression = || Self::Expression(text.trim().replace(['\n', '\r'], " "));
+        (!text.trim().is_empty()).then(|| Filter::parse(text).map_or_else(expression, Self::Filter))
+    }
+
+    /// What the debugger is to test. With `None` it reports every hit.
+    pub(super) fn for_debugger(
+        &self,
+        spec: &BreakpointSpec,
+        gpu: Option<&dyn Gpu>,
+        experience: Experience,
+    ) -> Option<String> {
+        let language = match spec {
+            BreakpointSpec::Line { file, .. } => Language::of_file(file).unwrap_or_default(),
+            _ => Language::C,
+        };
+        match self {
+            Self::Internal(text) => Some(text.clone()),
+            // The filter's condition is C. Without it each hit is checked here, if the debugger reports each.
+            Self::Filter(filter) => gpu
+                .filter(|gpu| language == Language::C || gpu.capabilities().reports_hits_together)?
+                .filter_condition(*filter),
+            Self::Expression(_) if experience == Experience::BeyondDebugger => None,
+            Self::Expression(text) => {
+                let parsed = Expr::parse(text, language);
+                let mut lowered = lowering::lower(&parsed, language, &mut |_| OperandType::Unknown)?;
+                if let Some(gpu) = gpu.filter(|_| language == Language::C && !parsed.has_effects()) {
+                    lowered = with_debuggers_coordinates(&lowered, gpu, experience)?;
+                }
+                Some(if lowered == parsed { text.clone() } else { lowered.print(language) })
+            }
+        }
+    }
+}
+
+fn with_debuggers_coordinates(expression: &Expr, gpu: &dyn Gpu, experience: Experience) -> Option<Expr> {
+    if !expression.walk().any(|part| Coordinate::of(part).is_some()) {
+        return Some(expression.clone());
+    }
+    let translated = expression.rewrite(&mut |part| Some(Expr::c(&gpu.coordinate(Coordinate::of(part)?))));
+    (gpu.knows_coordinates() && (translated == *expression || experience == Experience::OnGpu)).then_some(translated)
+}
+
+/// What the lane reader makes of a condition at a hit.
+pub(super) struct Trial {
+    pub verdicts: Vec<(u32, Verdict)>,
+    /// The frame has variables of its own that are named like the coordinates.
+    pub hides_coordinates: bool,
+}
+
+impl Trial {
+    /// `lanes` are at one instruction. A host thread has the lane 0.
+    pub async fn new(stop: &Stop, thread: ThreadKey, lanes: &[u32], condition: &str) -> Result<Self> {
+        let Some(&lane) = lanes.first() else { return Ok(Self { verdicts: Vec::new(), hides_coordinates: false }) };
+        let context = FrameContext { level: 0, ..stop.context_or_caller(FrameRef { thread, lane, index: 0 }).await? };
+        let bound = lanes::bind(stop, context, &lanes::parse(stop, context, condition).await).await?;
+        let test = async |&lane: &u32| match &bound {
+            Ok(bound) => Ok((lane, lanes::holds(stop, FrameContext { lane, ..context }, bound).await?)),
+            Err(why) => Ok::<_, crate::Error>((lane, Err(why.clone()))),
+        };
+        let verdicts = try_join_all(lanes.iter().map(test)).await?;
+        Ok(Self { verdicts, hides_coordinates: bound.is_ok_and(|bound| bound.hides_coordinates()) })
+    }
+
+    /// The lanes in which it holds. Failing those, the ones in which it has no value: as in gdb, that stops.
+    pub fn hit_lanes(&self) -> Vec<u32> {
+        let lanes = |test: fn(&Verdict) -> bool| -> Vec<_> {
+            self.verdicts.iter().filter(|(_, verdict)| test(verdict)).map(|(lane, _)| *lane).collect()
+        };
+        Some(lanes(|verdict| *verdict == Ok(true)))
+            .filter(|lanes| !lanes.is_empty())
+            .unwrap_or_else(|| lanes(Verdict::is_err))
+    }
+}
