@@ -33,6 +33,7 @@ FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 fuzz:
 	$(FUZZ) cargo test --workspace --lib -- wire::framing console::grammar
 	$(FUZZ) cargo test --workspace --test properties
+	$(FUZZ) cargo test -p gpusan-dap-tests --test behaviour find_is_c
 
 lint:
 	cargo fmt --all --check

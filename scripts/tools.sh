@@ -127,6 +127,7 @@ case ${1:-tests} in
         provide nvrtc install_packages cuda-nvrtc=13.2
         provide terminal-editors install_packages nvim=0.12 helix=25.07 tmux
         provide openmpi install_packages openmpi=5
+        have gfortran || provide gfortran install_packages gfortran
         ;;
     node)
         provide_node

@@ -8,10 +8,14 @@
 mod rig;
 
 mod breakpoint_kinds;
+mod conditions;
 mod console;
+mod cpp_names;
 mod doctor;
 mod editors;
 mod find;
+mod find_is_c;
+mod fortran;
 mod honest_values;
 mod host;
 mod intel;
@@ -23,6 +27,9 @@ mod requests;
 mod running;
 mod runtime_sources;
 mod sanitizers;
+mod settings;
+mod summaries;
+mod suspects;
 mod text_stays_text;
 mod triage;
 mod waves;

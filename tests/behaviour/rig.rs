@@ -251,3 +251,34 @@ pub fn read_memory(editor: &mut Editor, reference: &str, offset: i64, count: usi
 pub fn assert_has(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "{:?} lacks {part:?}", text.as_ref());
 }
+
+/// Runs a program in `tests/programs` to a line.
+pub fn host_at(name: &str, line: i64, gdb: &Path, more: Value) -> Editor {
+    let mut editor = launch_on_host(name, gdb, more);
+    editor.break_at(host_source(name), &[line]);
+    editor.go();
+    assert_eq!(editor.stopped()["reason"], "breakpoint");
+    editor
+}
+
+/// An expression's value in the top frame, for a DAP context such as `hover`.
+pub fn evaluate_for(editor: &mut Editor, context: &str, expression: &str) -> Result<String, String> {
+    let arguments = json!({"expression": expression, "frameId": editor.top().id, "context": context});
+    editor.try_request("evaluate", arguments).map(|body| body["result"].as_str().unwrap().to_owned())
+}
+
+/// Adds each row to the watches as an editor would, down to a depth, and compares. Returns how many there were.
+pub fn assert_evaluate_names_hold(editor: &mut Editor, rows: &[Row], depth: usize) -> usize {
+    let (top, mut count) = (editor.top(), 0);
+    for row in rows {
+        if let Some(name) = row.raw["evaluateName"].as_str() {
+            assert_eq!(editor.watch(&top, name).value, row.value, "{name}");
+            count += 1;
+        }
+        if row.reference != 0 && depth > 0 && row.raw["indexedVariables"].as_u64().is_none_or(|length| length < 20) {
+            let children = editor.children(row);
+            count += assert_evaluate_names_hold(editor, &children, depth - 1);
+        }
+    }
+    count
+}

@@ -3,7 +3,7 @@
 //! Each lives in a folder named after a hash of its inputs, so a stale copy is never used, and is
 //! moved there only when whole, so an interrupted or parallel run does no harm.
 
-use crate::tools::{artifacts_dir, repo_root};
+use crate::tools::{artifacts_dir, gfortran, repo_root};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -27,10 +27,23 @@ pub fn unpack(archive: impl AsRef<Path>) -> PathBuf {
     })
 }
 
-/// Builds a program with `-g -O0` and then `flags`: by `$CC` or `cc` from a `.c` file, else by
-/// `$CXX` or `c++`. A relative `source` is under the repository's root.
+/// Builds a program with `-g -O0` and then `flags`: by `$CC` or `cc` from a `.c` file, by gfortran
+/// from a `.f90` file, else by `$CXX` or `c++`. A relative `source` is under the repository's root.
 pub fn compile(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     let source = repo_root().join(source);
+    if source.extension().is_some_and(|extension| extension == "f90") {
+        return cached(stem(&source), &(gfortran(), flags, &source, read(&source)), |output| {
+            // The compiler writes its module files where it runs.
+            let folder = output.parent().expect("an artifact is made in a folder");
+            run(Command::new(gfortran())
+                .current_dir(folder)
+                .args(["-g", "-O0"])
+                .arg(&source)
+                .args(flags)
+                .arg("-o")
+                .arg(output));
+        });
+    }
     let is_c = source.extension().is_some_and(|extension| extension == "c");
     let (variable, default, language) = if is_c { ("CC", "cc", "c") } else { ("CXX", "c++", "c++") };
     let compiler = std::env::var_os(variable).unwrap_or_else(|| default.into());

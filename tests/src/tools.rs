@@ -86,6 +86,11 @@ pub fn mpirun() -> PathBuf {
     locate("GPUSAN_MPIRUN", "mpirun", INSTALL, [installed("openmpi/bin/mpirun")])
 }
 
+/// The system's Fortran compiler, else that of `make tools`. `GPUSAN_GFORTRAN`.
+pub fn gfortran() -> PathBuf {
+    locate("GPUSAN_GFORTRAN", "gfortran", INSTALL, [which::which("gfortran").ok(), installed("gfortran/bin/gfortran")])
+}
+
 /// The JSON schema of the Debug Adapter Protocol. `GPUSAN_DAP_SCHEMA`.
 pub fn dap_schema() -> PathBuf {
     locate("GPUSAN_DAP_SCHEMA", "the DAP schema", INSTALL, [installed("schema/debugProtocol.json")])
