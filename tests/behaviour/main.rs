@@ -7,6 +7,7 @@
 #[macro_use]
 mod rig;
 
+mod amd;
 mod breakpoint_kinds;
 mod conditions;
 mod console;

@@ -1,0 +1,43 @@
+//! Conditions on waves and work-items.
+
+use crate::model::expression::coordinates::{AXES, Coordinate, Vector};
+use crate::model::{Filter, Wave};
+
+/// Conditions for breakpoints, in C.
+pub trait Conditions {
+    /// Whether the debugger is known to understand [`coordinate`](Self::coordinate) by now.
+    fn knows_coordinates(&self) -> bool {
+        true
+    }
+
+    /// By default, in the variables that CUDA and HIP share.
+    fn coordinate(&self, coordinate: Coordinate) -> String {
+        coordinate.expression().to_string()
+    }
+
+    fn global_id(&self, axis: usize) -> String {
+        let [group, size, own] = [Vector::Group, Vector::GroupSize, Vector::LocalId]
+            .map(|vector| self.coordinate(Coordinate { vector, axis }));
+        format!("{group} * {size} + {own}")
+    }
+
+    fn filter_condition(&self, filter: Filter) -> Option<String> {
+        self.knows_coordinates().then(|| coordinate_condition(self, filter))
+    }
+
+    /// Holds in these waves, which are of one workgroup.
+    fn wave_condition(&self, waves: &[Wave]) -> Option<String>;
+
+    /// Keeps other waves' breakpoint hits from ending this wave's step, where they could.
+    fn step_guard(&self, wave: &Wave) -> Option<String>;
+}
+
+pub fn coordinate_condition(conditions: &(impl Conditions + ?Sized), filter: Filter) -> String {
+    let term = |axis: usize| match filter {
+        Filter::Group(group) => {
+            format!("{} == {}", conditions.coordinate(Coordinate { vector: Vector::Group, axis }), group.0[axis])
+        }
+        Filter::Item(item) => format!("{} == {}", conditions.global_id(axis), item.0[axis]),
+    };
+    (0..AXES.len()).map(term).collect::<Vec<_>>().join(" && ")
+}

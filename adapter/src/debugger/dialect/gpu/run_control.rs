@@ -1,0 +1,37 @@
+//! Moving waves.
+
+use crate::debugger::Debugger;
+use crate::mi::Command;
+use crate::model::FrameContext;
+use async_trait::async_trait;
+
+/// How one wave is moved while the others stay.
+pub struct Solo {
+    pub hold: Option<Command>,
+    pub resume: Command,
+    pub release: Option<Command>,
+    /// `resume` goes on until a breakpoint, so it can wait for ever on a wave that is held.
+    pub can_block: bool,
+}
+
+impl Solo {
+    pub fn by_locking() -> Self {
+        let locking = |state| Some(Command::new("-gdb-set scheduler-locking").flag(state));
+        Self { hold: locking("on"), resume: Command::new("-exec-continue"), release: locking("off"), can_block: true }
+    }
+}
+
+#[async_trait(?Send)]
+pub trait RunControl {
+    /// What makes a lane the debugger's own for the length of a step, if selecting its frame does not.
+    fn before_step(&self, _context: FrameContext) -> Option<Command> {
+        None
+    }
+
+    fn solo(&self) -> Solo;
+
+    /// The kernel that a call of `Capabilities::kernel_hook` is about, unless it is one of the runtime's own.
+    async fn hooked_kernel(&self, _debugger: &Debugger, _context: FrameContext) -> Option<String> {
+        None
+    }
+}

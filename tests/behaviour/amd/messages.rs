@@ -1,0 +1,1 @@
+//! What ROCm says when a program goes wrong.

@@ -1,0 +1,1 @@
+//! Steps, advances, pauses and watchpoints under ROCgdb.

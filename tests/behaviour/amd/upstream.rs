@@ -1,0 +1,1 @@
+//! Upstream gdb with amd-dbgapi, from its recordings.

@@ -1,0 +1,1 @@
+//! Values and frames under each release of ROCgdb.
