@@ -117,6 +117,9 @@ case ${1:-tests} in
         ;;
     tests)
         provide_cuda_gdb
+        # The oldest that is supported, and the last of CUDA 12. They find the disassemblers on PATH.
+        provide cuda-gdb-12.4 install_packages cuda-gdb=12.4
+        provide cuda-gdb-12.9 install_packages cuda-gdb=12.9
         # Also the system's gdb, for a system that has none.
         provide gdb-18 install_packages gdb=18.1
         provide gdb-without-python install_gdb_without_python gdb-minimal
