@@ -47,7 +47,7 @@ use std::rc::Rc;
 
 pub struct Debugger {
     mi: Rc<Connection>,
-    dialect: Box<dyn Dialect>,
+    dialect: Rc<dyn Dialect>,
     objects: RefCell<variables::Objects>,
     settings: settings::Settings,
     known: RefCell<types::Known>,
@@ -68,9 +68,12 @@ impl Debugger {
     pub async fn greet(mi: Rc<Connection>, sources: Rc<Sources>) -> Result<Self> {
         let settings = settings::Settings::default();
         let ((), dialect) = tokio::join!(settings.start(&mi), dialect::detect(&mi));
+        let dialect = Rc::<dyn Dialect>::from(dialect?);
+        let listener = dialect.clone();
+        mi.on_library(move |library| listener.note_library(library));
         Ok(Self {
             mi,
-            dialect: dialect?,
+            dialect,
             settings,
             known: RefCell::default(),
             sources,
@@ -92,6 +95,11 @@ impl Debugger {
         self.dialect
             .gpu()
             .ok_or_else(|| error!("There are no waves: the debugger is plain gdb, not ROCgdb, cuda-gdb or gdb-oneapi"))
+    }
+
+    /// Why no variable can be read in this frame, if none can.
+    pub fn refuses_variables(&self, context: FrameContext) -> Option<&'static str> {
+        context.thread.wave().and(self.dialect.gpu()?.capabilities().refuses_variables)
     }
 
     pub fn words(&self) -> Vocabulary {

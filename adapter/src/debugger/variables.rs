@@ -25,6 +25,9 @@ pub(super) struct Objects {
 impl Debugger {
     /// Innermost block first.
     pub async fn locals(&self, context: FrameContext) -> Result<Vec<Variable>> {
+        if self.refuses_variables(context).is_some() {
+            return Ok(Vec::new());
+        }
         // A lane that cannot be read has the wave's variables, and none of the values.
         let refusal = self.dialect.gpu().and_then(|gpu| gpu.refuses_lane(context));
         let context = if refusal.is_some() { self.dialect.whole_wave(context) } else { context };
@@ -46,7 +49,7 @@ impl Debugger {
     /// The locals that MI leaves out of its listing: those that the optimiser removed or made constants.
     pub async fn unlisted_locals(&self, context: FrameContext, frame: &Frame) -> Vec<String> {
         let function = frame.location.function_name();
-        if self.objects.borrow().fully_listed.contains(function) {
+        if self.objects.borrow().fully_listed.contains(function) || self.refuses_variables(context).is_some() {
             return Vec::new();
         }
         let pc = frame.pc.saturating_sub(u64::from(context.level > 0));

@@ -1,5 +1,6 @@
 //! Gives a debugger its settings, and then the program, the process or the dump.
 
+use super::program::Program;
 use super::setting::{LastCommand, SetupCommand};
 use super::setup::Setup;
 use super::{Config, Start};
@@ -8,7 +9,9 @@ use crate::debugger::Invocation;
 use crate::debugger::dialect::Options;
 use crate::jit::Mode;
 use crate::key::Key;
+use crate::os::files;
 use crate::target::Target;
+use crate::vendor::Vendor;
 use crate::{Error, Result};
 
 pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Result<Start> {
@@ -18,6 +21,11 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
         break_on_launch: config.break_on_launch,
         on_api_error: config.on_api_error.clone(),
     };
+    if let Some(awaited) = debugger.awaited_vendor()
+        && (config.break_on_launch || vendor_of(setup.program.clone()).await? == Some(awaited))
+    {
+        debugger.expect_gpu();
+    }
     target.configure(&options).await?;
     open_jit_source_map(config, target);
     debugger.find_libraries_in(config.sysroot.as_deref(), config.library_path.as_deref()).await?;
@@ -54,6 +62,10 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
         LastCommand::Continue => Start::TakeOver { stays_stopped, stop_at_entry },
         LastCommand::None => Start::TakeOver { stays_stopped: true, stop_at_entry },
     })
+}
+
+async fn vendor_of(program: Option<Program>) -> Result<Option<Vendor>> {
+    files::unblock(move || Ok(program.and_then(|program| program.vendor()))).await
 }
 
 fn open_jit_source_map(config: &Config, target: &Target) {

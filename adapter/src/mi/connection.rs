@@ -6,7 +6,7 @@ use crate::os::GroupId;
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use mi_parser::{AsyncKind, Fields, Record, ResultClass, StreamKind};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use tokio::io::AsyncWriteExt;
@@ -74,7 +74,10 @@ pub struct Connection {
     printed: RefCell<Printed>,
     generation: Cell<u64>,
     last_stop: Cell<u64>,
+    library_listener: OnceCell<LibraryListener>,
 }
+
+type LibraryListener = Box<dyn Fn(&Fields)>;
 
 #[derive(Default)]
 struct Printed {
@@ -101,6 +104,7 @@ impl Connection {
             printed: RefCell::default(),
             generation: Cell::new(0),
             last_stop: Cell::new(0),
+            library_listener: OnceCell::new(),
         });
         spawn_local(write_lines(stdin, queued));
         spawn_local(connection.clone().watch(group, stdout, stderr));
@@ -143,6 +147,11 @@ impl Connection {
     /// Sends a command whose answer does not matter.
     pub fn post(&self, command: Command) {
         drop(self.queue(command));
+    }
+
+    /// The listener hears each `=library-loaded` before any later reply or event is taken in.
+    pub fn on_library(&self, listener: impl Fn(&Fields) + 'static) {
+        self.library_listener.get_or_init(|| Box::new(listener));
     }
 
     /// Changes whenever the program stops or resumes.
@@ -243,7 +252,12 @@ impl Connection {
             Record::Async { class, fields, .. } if class == "thread-selected" => {
                 self.printed.borrow_mut().selected = Some(fields)
             }
-            Record::Async { class, fields, .. } => self.emit(Event::Notice { class, fields }),
+            Record::Async { class, fields, .. } => {
+                if let Some(listener) = self.library_listener.get().filter(|_| class == "library-loaded") {
+                    listener(&fields);
+                }
+                self.emit(Event::Notice { class, fields });
+            }
             Record::Stream { kind, text } => self.print(kind, text.as_bytes()),
             Record::Result { token: None, .. } | Record::Prompt => {}
         }

@@ -33,7 +33,7 @@ pub async fn rows(stop: &Stop, key: WaveKey) -> Result<Vec<Row>> {
         ("global id".into(), global_id().map(|id| id.to_string())),
         ("focus".into(), Some(format!("{} lane {lane}", stop.name(&wave)))),
     ];
-    let unknown = match stop.debugger.vendor().and_then(Vendor::coordinates_variable) {
+    let unknown = match stop.debugger.vendor().and_then(Vendor::coordinates_variable).filter(|_| wave.group.is_none()) {
         Some(variable) => format!("<unknown: the program was not started with {variable}>"),
         None => "<unknown>".into(),
     };

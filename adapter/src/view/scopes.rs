@@ -59,6 +59,11 @@ struct Contents {
 impl Node for Contents {
     async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
         let (stop, call) = (viewer.stop, self.call);
+        if let ScopeKind::Locals | ScopeKind::LocalMemory = self.kind
+            && let Some(why) = stop.debugger.refuses_variables(FrameContext::innermost(call.thread, call.lane))
+        {
+            return Ok(vec![Row::new("variables", format!("<{why}>"))]);
+        }
         match (self.kind, call.thread.wave()) {
             (ScopeKind::Lanes, Some(wave)) => lane_list::rows(stop, wave, call).await,
             (ScopeKind::Registers, Some(wave)) => registers::rows(viewer, wave).await,

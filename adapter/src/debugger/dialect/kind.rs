@@ -1,10 +1,10 @@
 //! Telling debuggers apart.
 
 use super::{Dialect, KNOWN, gdb};
-use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Connection};
 use crate::vendor::Vendor;
+use crate::{Error, Result};
 
 /// How to recognise a vendor's debugger. Where it is installed is among the vendor's facts.
 pub(super) struct Kind {
@@ -17,22 +17,31 @@ pub(super) struct Kind {
 pub(super) enum Probe {
     MiCommand(&'static str),
     Feature(&'static str),
+    Setting(&'static str),
+}
+
+impl Probe {
+    async fn ask(self, mi: &Connection) -> Result<bool> {
+        Ok(match self {
+            Self::MiCommand(name) => {
+                let reply = mi.send(Command::new("-info-gdb-mi-command").arg(name)).await?;
+                reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true")
+            }
+            Self::Feature(name) => {
+                let reply = mi.send(Command::new("-list-features")).await?;
+                reply.fields.strings("features").any(|feature| feature == name)
+            }
+            Self::Setting(name) => mi.send(Command::new("-gdb-show").flag(name)).await.map(|_| true)?,
+        })
+    }
 }
 
 pub async fn detect(mi: &Connection) -> Result<Box<dyn Dialect>> {
     for kind in KNOWN {
-        let is_it = match kind.probe {
-            Probe::MiCommand(name) => {
-                let reply = mi.send(Command::new("-info-gdb-mi-command").arg(name)).await?;
-                reply.fields.fields("command").and_then(|command| command.str("exists")) == Some("true")
-            }
-            Probe::Feature(name) => {
-                let reply = mi.send(Command::new("-list-features")).await?;
-                reply.fields.strings("features").any(|feature| feature == name)
-            }
-        };
-        if is_it {
-            return Ok((kind.create)());
+        match kind.probe.ask(mi).await {
+            Ok(true) => return Ok((kind.create)()),
+            Ok(false) | Err(Error::Refused(_)) => {}
+            Err(cause) => return Err(cause),
         }
     }
     Ok(Box::new(gdb::Gdb))
@@ -42,6 +51,16 @@ impl Debugger {
     /// Whose kernels this debugger can debug. `None` for plain gdb.
     pub fn vendor(&self) -> Option<Vendor> {
         self.dialect.vendor()
+    }
+
+    /// The vendor whose kernels this debugger can follow, though it acts as plain gdb until a program has some.
+    pub fn awaited_vendor(&self) -> Option<Vendor> {
+        self.dialect.awaited_vendor()
+    }
+
+    /// Makes such a debugger ready for kernels before the first one is loaded.
+    pub fn expect_gpu(&self) {
+        self.dialect.expect_gpu();
     }
 
     /// The line of the debugger's banner that has its release. cuda-gdb names the gdb that it is built on further down.

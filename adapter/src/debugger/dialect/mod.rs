@@ -20,7 +20,7 @@ use kind::{Kind, Probe};
 use mi_parser::Fields;
 
 /// In the order in which they are tried. Plain gdb is what is left.
-const KNOWN: [Kind; 3] = [rocgdb::KIND, cuda_gdb::KIND, gdb_oneapi::KIND];
+const KNOWN: [Kind; 4] = [rocgdb::KIND, cuda_gdb::KIND, gdb_oneapi::KIND, rocgdb::upstream::KIND];
 
 /// The launch settings that each debugger spells in its own way.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,17 @@ pub trait Dialect {
     fn vendor(&self) -> Option<Vendor> {
         None
     }
+
+    /// For a debugger that acts as plain gdb until a program uses a GPU: whose GPU that must be.
+    fn awaited_vendor(&self) -> Option<Vendor> {
+        None
+    }
+
+    /// The program will use a GPU of the awaited vendor.
+    fn expect_gpu(&self) {}
+
+    /// `library` is from `=library-loaded`.
+    fn note_library(&self, _library: &Fields) {}
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection>;
 

@@ -20,6 +20,8 @@ pub struct Capabilities {
     pub words: Vocabulary,
     /// What the user is told once, at the first stop in a wave.
     pub caveat: Option<&'static str>,
+    /// Why no variable can be read in a wave, if none can.
+    pub refuses_variables: Option<&'static str>,
     /// A step passes over code in which the lane is inactive.
     pub step_follows_lane: bool,
     /// Other waves are to be held as in [`Solo`] during a step, for as long as it does not wait for them.
@@ -39,6 +41,7 @@ impl Capabilities {
     pub(super) const USUAL: Self = Self {
         words: Vocabulary::NEUTRAL,
         caveat: None,
+        refuses_variables: None,
         step_follows_lane: true,
         steps_alone: false,
         reports_hits_together: false,

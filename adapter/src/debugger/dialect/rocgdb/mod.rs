@@ -8,6 +8,7 @@ mod memory;
 mod registers;
 mod run_control;
 mod target_id;
+pub(super) mod upstream;
 mod waves;
 
 use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};

@@ -1,1 +1,0 @@
-//! Upstream gdb with amd-dbgapi, from its recordings.

@@ -1,0 +1,4 @@
+//! Upstream gdb with amd-dbgapi.
+
+mod disguised;
+pub mod recorded;
