@@ -5,6 +5,7 @@ mod artifacts;
 pub mod checker;
 pub mod client;
 mod deadline;
+mod disguise;
 pub mod editor;
 mod framing;
 mod schema;
@@ -13,5 +14,6 @@ pub mod view;
 
 pub use client::{Client, TIMEOUT};
 pub use deadline::Deadline;
+pub use disguise::disguise;
 pub use editor::Editor;
 pub use view::{Frame, Row, Rows, Thread};

@@ -4,9 +4,9 @@ use super::elf::Header;
 use crate::Result;
 use crate::key::Key;
 use crate::os::files;
-use crate::vendor::Vendor;
+use crate::vendor::{Vendor, amd};
 use gpusan_reports::Compression;
-use object::elf::ET_CORE;
+use object::elf::{EM_AMDGPU, ET_CORE};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, ReadRef};
 use std::io::Read;
@@ -17,6 +17,8 @@ pub struct Dump {
     pub vendor: Option<Vendor>,
     /// The dump holds a GPU and no host process.
     pub is_gpu_only: bool,
+    /// What to do about a GPU's dump that lies beside this host dump.
+    pub other_part: Option<String>,
 }
 
 impl Dump {
@@ -27,7 +29,7 @@ impl Dump {
         let data = &ReadCache::new(std::io::Cursor::new(header));
         let (header, endian) = dump_header(path, data, header)?;
         let vendor = Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)));
-        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: vendor.is_some() })
+        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: vendor.is_some(), other_part: None })
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -39,13 +41,17 @@ impl Dump {
         let size = file.metadata().map_err(unreadable)?.len();
         let data = &ReadCache::new(file);
         let (header, endian) = dump_header(path, data, &magic)?;
-        let cut_short = || {
-            error!(
-                "{shown} is cut short: it ends after {size} bytes. Check the disk, and `ulimit -c`, where it was written."
-            )
-        };
-        let segments = header.program_headers(endian, data).map_err(|_| cut_short())?;
         let gpu = Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)));
+        let why = match gpu {
+            Some(Vendor::Nvidia) => {
+                "The driver stopped writing it, or is not done yet. It gives up with some \
+                 CUDA_COREDUMP_GENERATION_FLAGS: with skip_global_memory, add skip_constbank_memory. It also stops if \
+                 the process is killed meanwhile."
+            }
+            _ => "Check the disk, and `ulimit -c`, where it was written.",
+        };
+        let cut_short = || error!("{shown} is cut short: it ends after {size} bytes. {why}");
+        let segments = header.program_headers(endian, data).map_err(|_| cut_short())?;
         let has_segment_past_end =
             segments.iter().any(|segment| segment.p_offset(endian).saturating_add(segment.p_filesz(endian)) > size);
         // They are not read: a full GPU's take 50 MB.
@@ -59,7 +65,9 @@ impl Dump {
         let notes = segments.iter().filter_map(|segment| segment.notes(endian, data).ok()?);
         let owners: Vec<_> = notes.flat_map(|notes| notes.map_while(Result::ok)).map(|note| note.name()).collect();
         let merged = Vendor::find(|facts| facts.dump_note.is_some_and(|owner| owners.contains(&owner.as_bytes())));
-        Ok(Self { path: path.to_owned(), vendor: gpu.or(merged), is_gpu_only: gpu.is_some() })
+        let vendor = gpu.or(merged);
+        let other_part = if vendor.is_none() { amd::advice_on_host_dump(path) } else { None };
+        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: gpu.is_some(), other_part })
     }
 }
 
@@ -78,6 +86,9 @@ fn dump_header<'a>(path: &Path, data: impl ReadRef<'a>, start: &[u8]) -> Result<
         .map_err(|_| error!("{shown} is not a core dump: it is no 64-bit ELF file"))?;
     if header.e_type(endian) != ET_CORE {
         fail!("{shown} is not a core dump: it is a program or a library");
+    }
+    if header.e_machine(endian) == EM_AMDGPU {
+        fail!("{}", amd::advice_on_gpu_dump(path));
     }
     Ok((header, endian))
 }

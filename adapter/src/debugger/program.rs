@@ -1,6 +1,6 @@
 //! Getting a program or a dump into the debugger.
 
-use super::dialect::Options;
+use super::dialect::{DumpedFault, Options};
 use super::paths::{file_word, is_plain};
 use super::{Debugger, RawStop};
 use crate::mi::{Command, Pace};
@@ -41,7 +41,8 @@ impl Debugger {
         self.mi.send_all(commands).await.into_iter().try_for_each(|reply| reply.map(drop))
     }
 
-    pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<RawStop> {
+    /// Also returns the waves that have faulted, if the debugger lists them. The stop is then the last one's.
+    pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<(RawStop, Vec<DumpedFault>)> {
         let target = self.dialect.dump_target(is_gpu_only);
         let open = |word: &str| {
             let command = Command::new(&format!("-target-select {target} {word}"));
@@ -57,12 +58,16 @@ impl Debugger {
         let reply = reply.map_err(|cause| error!("{} cannot open {}: {cause}", self.name(), dump.display()))?;
         let mut fields = reply.fields;
         fields.push("reason", "signal-received");
-        if let Some(signal) = LAST_SIGNAL.captures(&reply.console) {
+        let faults = self.dialect.dumped_faults(&reply.console);
+        if let Some(fault) = faults.last() {
+            fields.push("thread-id", &fault.thread.to_string());
+            fields.push("signal-name", &fault.signal);
+            fields.push("signal-meaning", &fault.meaning);
+        } else if let Some(signal) = LAST_SIGNAL.captures(&reply.console) {
             fields.push("signal-name", &signal[1]);
             fields.push("signal-meaning", &signal[2]);
         }
-        self.find_stop_with(fields)
-            .await?
-            .ok_or_else(|| error!("{} holds no threads; it may be cut short", dump.display()))
+        let stop = self.find_stop_with(fields).await?;
+        Ok((stop.ok_or_else(|| error!("{} holds no threads; it may be cut short", dump.display()))?, faults))
     }
 }

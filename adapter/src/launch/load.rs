@@ -6,13 +6,15 @@ use super::setup::Setup;
 use super::{Config, Start};
 use crate::binary::Dump;
 use crate::debugger::Invocation;
-use crate::debugger::dialect::Options;
+use crate::debugger::dialect::{DumpedFault, Options};
 use crate::jit::Mode;
 use crate::key::Key;
+use crate::model::counted;
 use crate::os::files;
 use crate::target::Target;
 use crate::vendor::Vendor;
 use crate::{Error, Result};
+use std::collections::BTreeMap;
 
 pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Result<Start> {
     let debugger = &target.debugger;
@@ -107,7 +109,21 @@ async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Pat
         let missing = || error!("{shown} is a host dump: {} the executable that wrote it", Key::Program.remedy());
         debugger.load_program(program.ok_or_else(missing)?).await?;
     }
-    Ok(Start::Dump(debugger.open_dump(&dump.path, dump.is_gpu_only).await?))
+    if let Some(advice) = &dump.other_part {
+        target.say(advice.clone());
+    }
+    let (stop, faults) = debugger.open_dump(&dump.path, dump.is_gpu_only).await?;
+    if !faults.is_empty() {
+        target.say(count_faults(&faults, debugger.words().wave));
+    }
+    Ok(Start::Dump(stop))
+}
+
+fn count_faults(faults: &[DumpedFault], wave: &str) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    faults.iter().for_each(|fault| *counts.entry(&fault.signal).or_default() += 1);
+    let each: Vec<_> = counts.iter().map(|(signal, count)| format!("{count} with {signal}")).collect();
+    format!("{} faulted: {}.", counted(faults.len(), wave), each.join(", "))
 }
 
 async fn load_live(config: &Config, target: &Target, Setup { program, invocation, handover, .. }: Setup) -> Result<()> {

@@ -5,13 +5,13 @@ import { join } from "node:path";
 
 const [EXECUTABLE, SHARED, CORE] = [2, 3, 4];
 const INTERPRETER = 3;
-const CUDA = 190;
+const [CUDA, AMD_GPU] = [190, 224];
 /** A workspace can be a home folder. */
 const MAX_FILES = 20_000;
 const NOT_BUILT_HERE = /^(\..*|node_modules|CMakeFiles|_deps|site-packages|__pycache__)$/;
 const NOT_A_PROGRAM = /\.(so(\.\d+)*|o|a|c|cc|cpp|cu|cuh|h|hpp|hip|py|sh|txt|md|json|cmake)$/;
 
-export type Kind = "program" | "dump" | "cuda dump" | "other";
+export type Kind = "program" | "dump" | "gpu dump" | "other";
 
 export function classify(beginning: Buffer): Kind {
   if (beginning.length < 64 || beginning.toString("latin1", 0, 5) !== "\x7fELF\x02") {
@@ -19,7 +19,7 @@ export function classify(beginning: Buffer): Kind {
   }
   const type = beginning.readUInt16LE(16);
   if (type === CORE) {
-    return beginning.readUInt16LE(18) === CUDA ? "cuda dump" : "dump";
+    return [CUDA, AMD_GPU].includes(beginning.readUInt16LE(18)) ? "gpu dump" : "dump";
   }
   // A position-independent program differs from a library in naming its loader.
   const [table, size] = [Number(beginning.readBigUInt64LE(32)), beginning.readUInt16LE(54)];

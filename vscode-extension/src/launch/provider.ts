@@ -96,11 +96,12 @@ export const resolver: vscode.DebugConfigurationProvider = {
 export async function openDump(dump: vscode.Uri): Promise<void> {
   const folder = vscode.workspace.getWorkspaceFolder(dump);
   const [cwd, name, kind] = [folderPath(folder), basename(dump.fsPath), await kindOf(dump.fsPath)];
-  if (kind !== "dump" && kind !== "cuda dump") {
+  if (kind !== "dump" && kind !== "gpu dump") {
     throw new Error(`${name} is not a core dump. If it is compressed, unpack it first.`);
   }
+  // NVIDIA's needs no program. For AMD's, the adapter gives the command that joins it to the host's.
   const program = kind === "dump" ? await pickProgram(cwd, `The program that made ${name}`, false) : undefined;
-  if (kind === "cuda dump" || program !== undefined) {
+  if (kind === "gpu dump" || program !== undefined) {
     await start(folder, launch(name, { coreDumpPath: dump.fsPath, program, cwd }));
   }
 }

@@ -46,7 +46,7 @@ test("programs are told from libraries, scripts, dumps and a build's own probes"
   }
   utimesSync(join(folder.path, "old"), 1, 1);
   assert.deepEqual(await findPrograms(folder.path), [join(folder.path, "build/new"), join(folder.path, "old")]);
-  assert.equal(await kindOf(join(folder.path, "halt-8.nvcore")), "cuda dump");
+  assert.equal(await kindOf(join(folder.path, "halt-8.nvcore")), "gpu dump");
 });
 
 test("a transport is run as the adapter runs it", () => {

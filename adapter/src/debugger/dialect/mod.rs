@@ -53,6 +53,13 @@ impl FrameSelection {
     }
 }
 
+/// A wave that a signal had stopped when a dump was written.
+pub struct DumpedFault {
+    pub thread: u32,
+    pub signal: String,
+    pub meaning: String,
+}
+
 pub trait Dialect {
     fn name(&self) -> &'static str;
 
@@ -79,6 +86,11 @@ pub trait Dialect {
     }
 
     fn setup(&self, _options: &Options) -> Vec<Command> {
+        Vec::new()
+    }
+
+    /// The waves that have faulted, if opening a dump has `printed` them.
+    fn dumped_faults(&self, _printed: &str) -> Vec<DumpedFault> {
         Vec::new()
     }
 

@@ -1,9 +1,8 @@
 //! What no recording holds. Here `sed` makes another debugger look like upstream gdb with amd-dbgapi.
 
-use super::recorded::make_runnable;
 use crate::rig::{Rig, assert_has, focused_thread_name, host_source, kernel_source};
 use gpusan_dap_tests::editor::Kind;
-use gpusan_dap_tests::{Editor, tools};
+use gpusan_dap_tests::{Editor, disguise, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,14 +12,6 @@ const HAS_AMD_SETTING: &str = "s/-gdb-show amdgpu precise-memory/-gdb-show non-s
 /// What `basics.mi` shows it to lack, and the options and listings that only ROCgdb's source has.
 const LACKS_LANES: &str = r"s/ lane-info$/ none/; s/^([0-9]*)-(lane|dispatch|agent|queue)-info/\1-none/; s/^([0-9]*).* --lane .*/\1-none/; s/\$_(wave_id|lane)\b/$_void/g";
 const NAMES_NO_LANE: &str = r#"s/,(lane-id|hit-lanes)="[^"]*"//g"#;
-
-fn disguise(folder: &Path, debugger: &Path, commands: &str, replies: &str) -> PathBuf {
-    let script = folder.join("gdb");
-    let filters = format!("< <(sed -uE '{commands}') > >(sed -uE '{replies}')");
-    std::fs::write(&script, format!("#!/bin/bash\nexec '{}' \"$@\" {filters}\n", debugger.display())).unwrap();
-    make_runnable(&script);
-    script
-}
 
 fn stand_in(folder: &Path) -> PathBuf {
     disguise(folder, &tools::stand_in(), &format!("{HAS_AMD_SETTING}; {LACKS_LANES}"), NAMES_NO_LANE)

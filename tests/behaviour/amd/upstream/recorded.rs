@@ -135,7 +135,7 @@ fn triage_counts_a_wave_that_faulted_among_the_waves() {
     assert!(!report["hostThreads"].to_string().contains("AMDGPU"), "{report}");
 }
 
-pub(super) fn make_runnable(file: &std::path::Path) {
+fn make_runnable(file: &std::path::Path) {
     std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
 }
 

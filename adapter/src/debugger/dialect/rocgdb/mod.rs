@@ -2,6 +2,7 @@
 
 mod bulk;
 mod conditions;
+mod dump;
 mod fault;
 mod local_memory;
 mod memory;
@@ -11,7 +12,7 @@ mod target_id;
 pub(super) mod upstream;
 mod waves;
 
-use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};
+use super::{Capabilities, Dialect, DumpedFault, FrameSelection, Gpu, Kind, Options, Probe};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::FrameContext;
@@ -57,6 +58,10 @@ impl Dialect for RocGdb {
 
     fn setup(&self, options: &Options) -> Vec<Command> {
         options.precise_memory.then(|| Command::new("-gdb-set amdgpu precise-memory on")).into_iter().collect()
+    }
+
+    fn dumped_faults(&self, printed: &str) -> Vec<DumpedFault> {
+        dump::faults(printed)
     }
 
     fn is_host_thread(&self, row: &Fields) -> bool {
