@@ -255,7 +255,8 @@ impl<M: Memory> Solver<'_, '_, M> {
                     let Some(port) = store.port.filter(|_| !other.values.is_contradictory) else {
                         return Staleness::Possible;
                     };
-                    let Address { space, offset } = match (other.values.get(port.guard), other.values.get(port.address)) {
+                    let Address { space, offset } = match (other.values.get(port.guard), other.values.get(port.address))
+                    {
                         (Some(0), _) => return Staleness::None,
                         (_, None) => return Staleness::Possible,
                         (_, Some(offset)) => self.wave.layout.resolve(port.space, offset),
@@ -293,7 +294,8 @@ fn missing(circuit: &Circuit, state: &State, wanted: &[Wire]) -> Vec<Wire> {
     let (mut found, mut open) = (BTreeSet::new(), wanted.to_vec());
     while !open.is_empty() {
         let sources = circuit.sources(&open, &state.values, |wire| state.values.get(wire).is_some());
-        let address = |wire: Wire| if let Gate::Load(_, _, address) = circuit.gates[wire] { Some(address) } else { None };
+        let address =
+            |wire: Wire| if let Gate::Load(_, _, address) = circuit.gates[wire] { Some(address) } else { None };
         open = sources.into_iter().filter(|wire| found.insert(*wire)).filter_map(address).collect();
     }
     found.into_iter().collect()

@@ -80,7 +80,9 @@ fn history(code: &Code, mut index: usize) -> (Vec<Step>, bool) {
     let mut steps = Vec::new();
     while let Some(dominator) = code.dominator(index).filter(|_| steps.len() < MAX_STEPS) {
         match code.between(dominator, index, |_| false) {
-            gap if gap.is_empty() => steps.extend([Step::Run(dominator)].into_iter().chain(pass(code, dominator, index))),
+            gap if gap.is_empty() => {
+                steps.extend([Step::Run(dominator)].into_iter().chain(pass(code, dominator, index)))
+            }
             gap => {
                 let ways: Vec<_> = code.neighbours(dominator, Outgoing);
                 let into: Vec<_> = ways.into_iter().filter(|next| *next == index || gap.contains(next)).collect();

@@ -126,7 +126,8 @@ impl Judge<'_> {
         let is_mapped = |(part, address): &(&Part, Address)| reader.get(probe(*address, part.lane)).is_some();
         let unmapped: Vec<_> = unjudged.iter().filter(|own| !is_mapped(own)).map(|(part, _)| *part).collect();
         let is_readable = |offset: &u64| reader.get(pointer(offset)).is_some();
-        let has_good_base = |part: &&Part| self.base(part).is_some_and(|at| is_readable(&self.wave.layout.pointers[at]));
+        let has_good_base =
+            |part: &&Part| self.base(part).is_some_and(|at| is_readable(&self.wave.layout.pointers[at]));
         let plain: Vec<_> = known.iter().filter_map(|(part, own)| Some((*part, self.plain_reason(*own)?))).collect();
         let all = |parts: &[&'_ Part], reason| parts.iter().map(|part| self.bad_lane(part, reason)).collect::<Vec<_>>();
         let mut bad: Vec<_> = plain.iter().map(|(part, reason)| self.bad_lane(part, *reason)).collect();
@@ -200,11 +201,16 @@ impl Judge<'_> {
         let distance = |address: &Address| address.offset.abs_diff(middle.offset);
         known.sort_by_key(|(_, address)| distance(address));
         let far = if middle.space == Space::Private { PAGE } else { FAR };
-        let is_gap = |two: &[(&Part, Address)]| distance(&two[1].1) >= far.max(distance(&two[0].1).saturating_mul(MANY_TIMES));
+        let is_gap =
+            |two: &[(&Part, Address)]| distance(&two[1].1) >= far.max(distance(&two[0].1).saturating_mul(MANY_TIMES));
         let Some(last_near) = known.windows(2).rposition(is_gap) else { return Vec::new() };
         let far: Vec<_> = known[last_near + 1..].iter().map(|(part, _)| *part).collect();
         let is_cleared = |part: &&Part| self.has_faulted && part.loaded_zero == Some(false);
-        if 4 * far.len() > known.len() { Vec::new() } else { far.into_iter().filter(|part| !is_cleared(part)).collect() }
+        if 4 * far.len() > known.len() {
+            Vec::new()
+        } else {
+            far.into_iter().filter(|part| !is_cleared(part)).collect()
+        }
     }
 
     fn alone_with_zero(&self) -> Option<&Part> {

@@ -203,7 +203,7 @@ fn a_variable_in_a_vector_register_is_read_once_a_wave() {
 
 #[test]
 fn coordinates_work_where_the_debugger_lacks_them() {
-    let mut editor = Rig::StandIn(&["NO_HIP_BUILT_INS=1"]).fault("halt");
+    let mut editor = Rig::StandIn(&[]).fault("halt");
     assert_eq!(items(&mut editor, "blockIdx.x == 3 && tile[threadIdx.x] == 200"), [200]);
 }
 

@@ -144,7 +144,7 @@ fn a_work_item_is_found_in_a_large_grid(rig: Rig) {
 
 #[test]
 fn a_work_item_is_found_by_a_release_without_hip_built_ins() {
-    assert_eq!(value(&mut Rig::StandIn(&["NO_HIP_BUILT_INS=1"]).tile_at(18, 161), "gid"), "161");
+    assert_eq!(value(&mut Rig::StandIn(&["ROCM=10.2"]).tile_at(18, 161), "gid"), "161");
 }
 
 fn a_condition_picks_its_lane_or_workgroup(rig: Rig) {

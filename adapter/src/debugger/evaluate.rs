@@ -1,15 +1,63 @@
 //! The values of expressions, as the debugger gives them. `lanes` checks them before a user sees one.
 
+use super::dialect::Gpu;
 use super::{Debugger, Format, parse};
 use crate::mi::{Command, Reply};
+use crate::model::expression::coordinates::Position;
 use crate::model::expression::{BinaryOp, Node};
-use crate::model::{Expr, FrameContext, Language, Radix, Reading, Role, Unavailable, Value};
+use crate::model::{Expr, FrameContext, Language, Radix, Reading, Role, Unavailable, Value, Variable};
 use crate::{Error, Result};
 use futures_util::future::try_join_all;
 
 impl Debugger {
     /// The value of each expression. None may have side effects, as it can be evaluated again.
     pub async fn evaluate(&self, context: FrameContext, expressions: &[Expr], format: Format) -> Result<Vec<Reading>> {
+        let told = self.evaluate_as_given(context, expressions, format).await?;
+        let Some(pointers) = self.gpu_in_c(context).and_then(|gpu| gpu.pointers()) else { return Ok(told) };
+        let again = async |(expression, told): (&Expr, Reading)| {
+            if !told.as_ref().is_err_and(|why| pointers.is_lost(why)) {
+                return Ok(told);
+            }
+            let mended = pointers.mend(self, context, expression, Position::default()).await;
+            Box::pin(self.evaluate_as_given(context, &[mended], format)).await?.pop().ok_or(Error::Cancelled)
+        };
+        try_join_all(expressions.iter().zip(told).map(again)).await
+    }
+
+    /// Pointers can be helped only by C's casts.
+    fn gpu_in_c(&self, context: FrameContext) -> Option<&dyn Gpu> {
+        self.dialect.gpu().filter(|_| context.thread.wave().is_some() && context.language == Language::C)
+    }
+
+    /// The expression with what the debugger needs to follow its pointers in this lane, which is at `position`.
+    pub async fn within_reach(&self, context: FrameContext, expression: Expr, position: Position) -> Expr {
+        match self.gpu_in_c(context).and_then(|gpu| gpu.pointers()) {
+            Some(pointers) => pointers.mend(self, context, &expression, position).await,
+            None => expression,
+        }
+    }
+
+    /// Gives values to the references in a frame's listing that the debugger could not follow.
+    pub async fn follow_references(&self, context: FrameContext, mut locals: Vec<Variable>) -> Result<Vec<Variable>> {
+        let Some(pointers) = self.gpu_in_c(context).and_then(|gpu| gpu.pointers()) else { return Ok(locals) };
+        let is_lost = |local: &Variable| matches!(&local.value, Some(Err(why)) if pointers.is_lost(why));
+        let lost = locals.iter_mut().filter(|local| is_lost(local));
+        let (referents, lost): (Vec<_>, Vec<_>) =
+            lost.filter_map(|local| Some((pointers.referent(local.expression.as_ref()?), local))).unzip();
+        for (local, value) in
+            lost.into_iter().zip(self.evaluate_as_given(context, &referents, Format::default()).await?)
+        {
+            *local = Variable::new(local.name.clone(), local.declared.clone(), Some(value), local.expression.take());
+        }
+        Ok(locals)
+    }
+
+    pub(super) async fn evaluate_as_given(
+        &self,
+        context: FrameContext,
+        expressions: &[Expr],
+        format: Format,
+    ) -> Result<Vec<Reading>> {
         let finish = async |(expression, printed): (&Expr, Result<String, Unavailable>)| match printed {
             Ok(text) if parse::is_bare_reference(&text) => self.referent(context, expression, format).await,
             Ok(text) => match parse::reading(&text, context.language) {

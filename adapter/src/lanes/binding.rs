@@ -37,11 +37,15 @@ impl Bound {
         position.without(&self.hidden).fill_in(&self.lowered)
     }
 
-    /// The position of a lane is looked up only if it is needed.
     pub(super) async fn in_lane(&self, stop: &Stop, context: FrameContext) -> Result<Expr> {
+        Ok(self.position(stop, context).await?.fill_in(&self.lowered))
+    }
+
+    /// The position of a lane is looked up only if it is needed.
+    async fn position(&self, stop: &Stop, context: FrameContext) -> Result<Position> {
         match self.lowered.walk().any(|part| Coordinate::of(part).is_some()) {
-            true => Ok(self.at(position(stop, context).await?)),
-            false => Ok(self.lowered.clone()),
+            true => Ok(position(stop, context).await?.without(&self.hidden)),
+            false => Ok(Position::default()),
         }
     }
 }
@@ -87,6 +91,9 @@ pub async fn bind(stop: &Stop, context: FrameContext, expression: &Expr) -> Resu
             return Ok(Err(Unavailable::new(Lack::Invalid, "The expression is too long")));
         };
         if unknown.is_empty() {
+            bound.lowered = lowered;
+            let position = bound.position(stop, context).await?;
+            let lowered = Box::pin(stop.debugger.within_reach(context, bound.lowered, position)).await;
             return Ok(Ok(Bound { lowered, ..bound }));
         }
         let ask = async |operand: &Expr| {
@@ -107,6 +114,11 @@ async fn bind_in_wave(stop: &Stop, context: FrameContext, bound: &mut Bound) -> 
             let is_hidden = context.language == Language::Fortran
                 || stop.locals(context).await?.iter().any(|local| local.name == *name);
             bound.hidden.extend(is_hidden.then_some(vector));
+        } else if name == "warpSize"
+            && let Some(size) = stop.debugger.gpu()?.wave_size()
+            && !stop.locals(context).await?.iter().any(|local| local.name == *name)
+        {
+            shared.insert(name.clone(), size);
         } else if let Some((variable, expression)) = stop.workgroup_variable(context, name).await? {
             if let Some(doubt) = &variable.doubt {
                 return Ok(Some(Unavailable::new(Lack::Untrusted, format!("`{name}` is {doubt}"))));

@@ -65,6 +65,13 @@ pub async fn members(
     };
     let (mut members, has_more) = debugger.members(context, parent, page, Radix::Natural).await?;
     for member in &mut members {
+        // The debugger may have failed only to follow a pointer to it, and its shape depends on its value.
+        if let (Shape::Scalar, None, Some(own)) = (member.shape, &member.value, &member.expression)
+            && context.thread.wave().is_some()
+            && let Ok(read) = Box::pin(describe(stop, context, own)).await
+        {
+            (member.shape, member.value) = (read.shape, read.value);
+        }
         member.value.take_if(|_| member.expression.as_ref().is_some_and(|own| false_zeros::may_reach(debugger, own)));
     }
     Ok((members, has_more))

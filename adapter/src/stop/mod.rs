@@ -209,7 +209,8 @@ impl Stop {
 
     /// As the debugger lists them. `lanes::locals` checks them.
     pub async fn locals(&self, context: FrameContext) -> Result<Rc<[Variable]>> {
-        self.locals.get(context, async { self.debugger.locals(context).await.map(Rc::from) }).await
+        let read = async { self.debugger.follow_references(context, self.debugger.locals(context).await?).await };
+        self.locals.get(context, async { read.await.map(Rc::from) }).await
     }
 
     /// Has the debugger list the stack and the locals while the editor is still taking in the stop.

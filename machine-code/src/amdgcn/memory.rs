@@ -71,7 +71,9 @@ fn size(name: &str) -> (u32, bool) {
 fn places(line: &Line, operands: &[Operand], size: u32) -> Option<Vec<Place>> {
     let offset = line.number("offset")?;
     let (space, address) = match (line.unit, operands) {
-        ("global", [vector, .., base]) if !line.name.contains("addtid") => (Space::Global, vector.value(2) + base.value(2)),
+        ("global", [vector, .., base]) if !line.name.contains("addtid") => {
+            (Space::Global, vector.value(2) + base.value(2))
+        }
         ("flat", [vector, ..]) => (Space::Generic, vector.value(2)),
         ("s", [base, more]) => (Space::Global, base.value(2) + more.value(2)),
         ("scratch", [vector, .., base]) => {
@@ -81,13 +83,18 @@ fn places(line: &Line, operands: &[Operand], size: u32) -> Option<Vec<Place>> {
             return buffer(line, vector.value(1) + offset, resource, more.value(1));
         }
         ("ds", [vector, ..]) => {
-            let stride = u64::from(size) * if line.name.contains("st64") || line.name.contains("stride64") { 64 } else { 1 };
+            let stride =
+                u64::from(size) * if line.name.contains("st64") || line.name.contains("stride64") { 64 } else { 1 };
             let is_pair = ["read2", "write2", "2addr", "xchg2"].iter().any(|part| line.name.contains(part));
             let offsets = match is_pair {
-                true => vec![line.number("offset0")?.checked_mul(stride)?, line.number("offset1")?.checked_mul(stride)?],
+                true => {
+                    vec![line.number("offset0")?.checked_mul(stride)?, line.number("offset1")?.checked_mul(stride)?]
+                }
                 false => vec![offset],
             };
-            return Some(offsets.into_iter().map(|own| (Space::Shared, (vector.value(1) + own).low(), 1.into())).collect());
+            return Some(
+                offsets.into_iter().map(|own| (Space::Shared, (vector.value(1) + own).low(), 1.into())).collect(),
+            );
         }
         _ => return None,
     };

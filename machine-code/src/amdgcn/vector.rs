@@ -15,7 +15,8 @@ pub fn decode(line: &Line) -> Option<Instruction> {
     if name.starts_with("cmp") {
         comparison(line, is_plain, &mut instruction);
     } else if !is_plain || arithmetic(line, &mut instruction).is_none() {
-        let has_two_results = ["_co_", "swap", "div_scale", "mad_u64", "mad_i64"].iter().any(|part| name.contains(part));
+        let has_two_results =
+            ["_co_", "swap", "div_scale", "mad_u64", "mad_i64"].iter().any(|part| name.contains(part));
         operands.iter().take(1 + usize::from(has_two_results)).for_each(|to| to.clobber(&mut instruction));
     }
     Some(instruction)
@@ -26,7 +27,8 @@ fn comparison(line: &Line, is_plain: bool, instruction: &mut Instruction) {
         let ([_, name, kind], [.., a, b]) = (&line.name.split('_').collect::<Vec<_>>()[..], &line.operands[..]) else {
             return None;
         };
-        let words = 1 + ["i32", "u32", "i64", "u64"].iter().position(|own| own == kind).filter(|_| is_plain)? as u16 / 2;
+        let words =
+            1 + ["i32", "u32", "i64", "u64"].iter().position(|own| own == kind).filter(|_| is_plain)? as u16 / 2;
         a.value(words).compare(name, b.value(words), 32 * u64::from(words), kind.starts_with('i'))
     };
     let mask = mask_with(holds().unwrap_or_else(Term::unknown) & line.is_active());
@@ -39,7 +41,8 @@ fn comparison(line: &Line, is_plain: bool, instruction: &mut Instruction) {
 }
 
 fn arithmetic(line: &Line, instruction: &mut Instruction) -> Option<()> {
-    let (to, sources) = line.operands.split_first().filter(|(to, _)| matches!(to.registers(), Some((Register::Vector(_), _))))?;
+    let (to, sources) =
+        line.operands.split_first().filter(|(to, _)| matches!(to.registers(), Some((Register::Vector(_), _))))?;
     let bit = |mask: &Operand| own_bit(mask.value(line.mask_words()));
     let value = match (line.name, sources) {
         ("cndmask_b32", [a, b, mask]) => bit(mask).select(b.value(1), a.value(1)),
@@ -100,7 +103,9 @@ fn on_words(name: &str, sources: &[Term]) -> Option<Term> {
         "and_or_b32" => a & b()? | c()?,
         "xad_u32" => (a ^ b()?) + c()?,
         "bfe_u32" => a >> (b()? & 31) & ((Term::from(1) << (c()? & 31)) - 1),
-        "bfe_i32" => a.signed(32).shift_signed(b()? & 31).signed(c()?.constant().filter(|bits| (1..32).contains(bits))?),
+        "bfe_i32" => {
+            a.signed(32).shift_signed(b()? & 31).signed(c()?.constant().filter(|bits| (1..32).contains(bits))?)
+        }
         "alignbit_b32" => Term::pair(b()?, a) >> (c()? & 31),
         "min_u32" | "min_i32" => a.minimum(b()?, is_signed),
         "max_u32" | "max_i32" => a.maximum(b()?, is_signed),

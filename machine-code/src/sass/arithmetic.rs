@@ -80,7 +80,9 @@ fn outcome(family: &str, line: &Line, sources: &[Operand]) -> Option<Outcome> {
         },
         ("SEL", [], [a, b, condition]) => condition.truth()?.select(a.word()?, b.word()?),
         ("IMNMX" | "VIMNMX", [] | ["U32" | "S32"], [a, b, is_least]) => extreme(a.word()?, b.word()?, is_least)?,
-        ("VIADDMNMX", [] | ["U32"], [a, b, c, is_least]) => extreme((a.word()? + b.word()?).low(), c.word()?, is_least)?,
+        ("VIADDMNMX", [] | ["U32"], [a, b, c, is_least]) => {
+            extreme((a.word()? + b.word()?).low(), c.word()?, is_least)?
+        }
         ("IABS", [], [a]) => (a.word()? >> 31).select(Term::from(0) - a.word()?, a.word()?),
         ("PRMT", [], [a, selector, b]) => permutation(Term::pair(a.word()?, b.word()?), selector.immediate()?),
         // The compiler's way to load a constant on another pipeline.
@@ -124,7 +126,9 @@ fn multiply_add(line: &Line, sources: &[Operand]) -> Option<Outcome> {
     let factor = |own: &Operand| Some(own.word().filter(|_| own.after('-').is_none())?.widened(!line.has("U32")));
     let (product, addend) = (factor(a)? * factor(b)?, c.double_word()?);
     let sum = product + addend.clone() + carry;
-    let carries = Vec::from_iter((line.has("U32") && rest.is_empty() && c.after('-').is_none()).then(|| sum.clone().is_below(addend)));
+    let carries = Vec::from_iter(
+        (line.has("U32") && rest.is_empty() && c.after('-').is_none()).then(|| sum.clone().is_below(addend)),
+    );
     Some(Outcome { carries, ..if line.has("HI") { sum.high().into() } else { Outcome::wide(sum) } })
 }
 
@@ -132,7 +136,9 @@ fn shift_add(line: &Line, sources: &[Operand]) -> Option<Outcome> {
     let (a, b, shifted, rest) = match (line.has("HI"), line.has("SX32"), sources) {
         (false, false, [a, b, by, rest @ ..]) => (a, b, a.word()? << by.immediate()?, rest),
         (true, true, [a, b, by, rest @ ..]) => (a, b, (a.word()?.signed(32) << by.immediate()?).high(), rest),
-        (true, false, [a, b, c, by, rest @ ..]) => (a, b, (Term::pair(a.word()?, c.word()?) << by.immediate()?).high(), rest),
+        (true, false, [a, b, c, by, rest @ ..]) => {
+            (a, b, (Term::pair(a.word()?, c.word()?) << by.immediate()?).high(), rest)
+        }
         _ => return None,
     };
     let sum = shifted.low() + b.addend()? + carry_in(line, rest).filter(|_| line.has_only(&["HI", "SX32", "X"]))?;
@@ -181,7 +187,8 @@ fn table(entries: u64, inputs: &[Term], ones: u64) -> Term {
 fn logic(line: &Line) -> Option<Vec<Term>> {
     let has_predicate = line.operands.first()?.is_predicate();
     let [_, a, b, c, entries, last] = &line.operands[usize::from(has_predicate)..] else { return None };
-    let value = table(entries.immediate().filter(|_| line.modifiers == ["LUT"])?, &[a.word()?, b.word()?, c.word()?], WORD);
+    let value =
+        table(entries.immediate().filter(|_| line.modifiers == ["LUT"])?, &[a.word()?, b.word()?, c.word()?], WORD);
     let is_plain = last.truth()?.constant() == Some(0);
     let is_nonzero = if is_plain { value.clone().equals(0).negated() } else { Term::unknown() };
     Some(has_predicate.then_some(is_nonzero).into_iter().chain([value]).collect())

@@ -82,7 +82,9 @@ fn unmodelled(line: &Line) -> Option<Instruction> {
         "HMMA" | "IMMA" | "BMMA" | "QMMA" | "DMMA" => 8,
         "HGMMA" | "IGMMA" | "QGMMA" | "BGMMA" => 128,
         _ if line.has("128") => 4,
-        _ if is_among(WRITES_A_NUMBER) => 1 + u16::from(line.modifiers.iter().any(|own| own.ends_with("64") || *own == "WIDE")),
+        _ if is_among(WRITES_A_NUMBER) => {
+            1 + u16::from(line.modifiers.iter().any(|own| own.ends_with("64") || *own == "WIDE"))
+        }
         _ => return None,
     };
     let leading = line.operands.iter().take_while(|operand| operand.is_predicate()).count();
@@ -90,7 +92,10 @@ fn unmodelled(line: &Line) -> Option<Instruction> {
     let trailing = line.operands.iter().skip(leading + 1).take_while(|operand| operand.is_predicate()).count();
     let count = if sets_predicates { leading.min(2) } else { leading + 1 + trailing };
     for operand in line.operands.iter().take(count) {
-        operand.destination().into_iter().for_each(|own| instruction.clobber(own, if operand.is_predicate() { 1 } else { words }));
+        operand
+            .destination()
+            .into_iter()
+            .for_each(|own| instruction.clobber(own, if operand.is_predicate() { 1 } else { words }));
     }
     Some(instruction)
 }

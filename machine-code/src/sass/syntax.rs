@@ -68,7 +68,9 @@ impl<'a> Operand<'a> {
         let (name, inversion) = self.0.strip_prefix('!').map_or((self.0, 0), |name| (name, 1));
         match (name, register(name)) {
             ("PT" | "UPT", _) => Some((1 ^ inversion).into()),
-            (_, Some(own @ (Register::Predicate(_) | Register::ScalarPredicate(_)))) => Some(Term::from(own) ^ inversion),
+            (_, Some(own @ (Register::Predicate(_) | Register::ScalarPredicate(_)))) => {
+                Some(Term::from(own) ^ inversion)
+            }
             _ => None,
         }
     }

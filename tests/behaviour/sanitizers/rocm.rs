@@ -8,7 +8,7 @@ use rocgdb_stand_in::Asan;
 use serde_json::{Value, json};
 
 const CURRENT: Rig = Rig::StandIn(&[]);
-const OLD: Rig = Rig::StandIn(&["NO_HIP_BUILT_INS=1", "SLIDING_BREAKPOINTS=1", "WAVE_SIZE=32"]);
+const OLD: Rig = Rig::StandIn(&["SLIDING_BREAKPOINTS=1", "WAVE_SIZE=32"]);
 
 fn probe(rig: Rig, asan: Asan, fault: &str, mut more: Value) -> Editor {
     let source = tools::repo_root().join("tests/kernels/asan_probe.hip");

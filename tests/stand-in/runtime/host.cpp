@@ -59,7 +59,7 @@ void obey(char *order) {
 // Avoids stdio and malloc: it must go on while a stopped host thread holds their locks.
 void *executor(void *) {
   become_executor();
-  report("hello %lu %lu %lu\n", __lds, lane_stacks, wave_states);
+  report("hello %lu %lu %lu\n", __lds + lds_capacity, lane_stacks, wave_states);
   flush();
   static char incoming[1 << 16];
   for (size_t size = 0;;) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 __coordinates __thread_idx, __block_idx, __block_dim, __grid_dim;
 int __wave_size;
@@ -14,7 +15,9 @@ WaveState wave_states[max_waves];
 extern "C" {
 thread_local bool on_executor;
 char *other_stack;
+uint64_t __stack_aperture_below = stack_aperture_below;
 void __lane_point();
+__attribute__((weak)) extern char __start_asan_reports[], __stop_asan_reports[];
 }
 
 // Switches between the executor and a lane. It may be called between any two instructions, so it keeps everything.
@@ -95,6 +98,9 @@ void run_lane(Lane &lane) {
 void publish_registers(WaveState &state, int index, const Context &context) {
   uint32_t values[vector_registers] = {__thread_idx.x, __thread_idx.y, __thread_idx.z, context.xmm[0][0]};
   memcpy(values + 4, context.general, 8 * sizeof(uint64_t));
+  // ASan's report functions take their argument as on a GPU.
+  if (context.pc >= (uint64_t)__start_asan_reports && context.pc < (uint64_t)__stop_asan_reports)
+    memcpy(values, &context.general[4], sizeof(uint64_t));
   for (int n = 1; n <= 4; n++) values[19 + n] = context.xmm[n][0];
   for (int n = 0; n < vector_registers; n++) state.vector[n][index] = values[n];
 }
@@ -141,6 +147,22 @@ void report_paths(int slot, uint64_t mask) {
     mask &= ~together;
   }
 }
+
+// Returns the first mapping, which may be anywhere if `at` is null.
+char *map_twice(char *at, uint64_t size, uint64_t second_below) {
+  int file = memfd_create("gpu", MFD_CLOEXEC);
+  if (file < 0 || ftruncate(file, size)) _exit(1);
+  auto map = [&](char *at) {
+    void *mapped = mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | (at ? MAP_FIXED : 0), file, 0);
+    if (mapped == MAP_FAILED) _exit(1);
+    madvise(mapped, size, MADV_NOHUGEPAGE), madvise(mapped, size, MADV_DONTDUMP);
+    return (char *)mapped;
+  };
+  char *first = map(at);
+  map(first - second_below);
+  close(file);
+  return first;
+}
 } // namespace
 
 extern "C" {
@@ -167,9 +189,8 @@ void become_executor() {
   action.sa_handler = on_fault;
   action.sa_flags = SA_ONSTACK | SA_NODEFER;
   sigaction(SIGSEGV, &action, nullptr);
-  lane_stacks = (decltype(lane_stacks))mmap(nullptr, max_waves * sizeof *lane_stacks, PROT_READ | PROT_WRITE,
-                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  madvise(lane_stacks, max_waves * sizeof *lane_stacks, MADV_NOHUGEPAGE);
+  lane_stacks = (decltype(lane_stacks))map_twice(nullptr, max_waves * sizeof *lane_stacks, stack_aperture_below);
+  map_twice(__lds + lds_capacity, lds_capacity, lds_capacity);
   on_executor = true;
 }
 

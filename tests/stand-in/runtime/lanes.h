@@ -12,7 +12,10 @@ struct WaveState {
   __coordinates thread_idx[max_lanes], block_idx, block_dim, grid_dim;
 };
 
-extern "C" char __lds[lds_capacity];
+// LDS and the stacks are each mapped twice. Pointers that a kernel makes lead to one mapping, the *aperture*, and the
+// debug info to the other, so gdb can be kept from following those pointers. LDS's aperture is `__lds` itself.
+constexpr uint64_t stack_aperture_below = 1ul << 40;
+extern "C" char __lds[2 * lds_capacity];
 extern char (*lane_stacks)[max_lanes][stack_size];
 extern WaveState wave_states[max_waves];
 

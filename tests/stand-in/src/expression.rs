@@ -2,7 +2,10 @@
 
 use crate::Result;
 use crate::command::literal_length;
-use crate::gpu::memory::{LaneMemory, SCALAR_REGISTERS, Space, VECTOR_REGISTERS, parse_address};
+use crate::gpu::memory::{LaneMemory, SCALAR_REGISTERS, Space, VECTOR_REGISTERS};
+
+/// Holds the operand of `generic#`. It has a value from the start, as gdb assigns nothing to find a type.
+pub const GENERIC: &str = "$stand_in_generic";
 
 /// What the names stand for in one lane.
 pub struct LaneFacts {
@@ -153,12 +156,19 @@ fn pointer_into(space: &str, offset: &str, lane: Option<&LaneFacts>) -> Result<S
         Some(space) => format!("{:#x} + (long){offset}", memory.base(space)),
         None if space == "global" => offset.into(),
         None if space == "generic" => {
-            let generic = parse_address(offset).or_else(|| offset.parse().ok());
-            let within = |space: Space| {
-                let offset = generic?.checked_sub(space.aperture()).filter(|offset| *offset < space.capacity())?;
-                Some(format!("{:#x}", memory.base(space) + offset))
+            let lower = |space: Space| {
+                let (held, base, start) = (memory.layout.aperture(space), memory.base(space), space.aperture());
+                format!(
+                    "{GENERIC} - {start}ul < {}ul ? {GENERIC} - {start}ul + {base}ul : \
+                     {GENERIC} - {}ul < {}ul ? {GENERIC} + {}ul : ",
+                    space.capacity(),
+                    held.start,
+                    held.end - held.start,
+                    space.aperture_below()
+                )
             };
-            Space::ALL.into_iter().find_map(within).unwrap_or_else(|| offset.into())
+            // The `|` refuses a pointer, as `#` does.
+            format!("{GENERIC} = {offset} | 0ul, {}{GENERIC}", Space::ALL.map(lower).concat())
         }
         None => return Err(unknown()),
     };

@@ -61,6 +61,8 @@ pub struct Links {
     pub events: VecDeque<Event>,
     pub runtime_lines: VecDeque<String>,
     pub has_runtime: bool,
+    /// The stacks whose aperture gdb has been told of.
+    pub known_stacks: u64,
     pub main_thread: u32,
     /// Whether each of gdb's threads is stopped.
     pub stopped: BTreeMap<u32, bool>,
@@ -105,6 +107,7 @@ impl Links {
             events: VecDeque::new(),
             runtime_lines: VecDeque::new(),
             has_runtime: false,
+            known_stacks: 0,
             main_thread: 0,
             stopped: BTreeMap::new(),
         })

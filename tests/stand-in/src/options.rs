@@ -24,6 +24,8 @@ pub struct Options {
     pub wave_size: u32,
     pub resident_waves: usize,
     pub hip_built_ins: bool,
+    /// As before ROCm 10.2: a pointer that the kernel holds has no address space, and leads only to global memory.
+    pub bare_pointers: bool,
     pub sliding_breakpoints: bool,
     pub unknown_coordinates: bool,
     pub lds_at_zero: bool,
@@ -47,12 +49,14 @@ impl Options {
             (Personality::GdbOneApi, Some(width @ (8 | 32))) => (width, (512 / width).max(32)),
             (Personality::GdbOneApi, _) => (16, 32),
         };
+        let is_10_2 = !is_intel && get("ROCM").is_some_and(|release| release == "10.2");
         Self {
             personality,
             gdb: get("GDB").unwrap_or_else(|| "gdb".into()),
             wave_size,
             resident_waves: number("RESIDENT_WAVES").unwrap_or(resident) as usize,
-            hip_built_ins: !is_intel && !flag("NO_HIP_BUILT_INS"),
+            hip_built_ins: is_10_2,
+            bare_pointers: !is_intel && !is_10_2,
             sliding_breakpoints: flag("SLIDING_BREAKPOINTS"),
             unknown_coordinates: flag("UNKNOWN_COORDINATES"),
             lds_at_zero: flag("LDS_AT_ZERO"),

@@ -39,7 +39,7 @@ impl TypeName {
         Self(scalar.c_name().into())
     }
 
-    pub(super) fn pointer(&self) -> Self {
+    pub fn pointer(&self) -> Self {
         Self(format!("{self} *"))
     }
 

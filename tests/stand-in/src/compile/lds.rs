@@ -16,11 +16,15 @@ pub fn lay_out(code: &Instrumented, described_at_zero: bool) -> String {
     let (lines, mut variables) = take_variables(&code.assembly);
     let mut output = String::new();
     for line in lines {
-        let is_address = |symbol| variables.iter().any(|variable| variable.symbol == symbol);
-        let misplace = described_at_zero && line.strip_prefix("\t.quad\t").is_some_and(is_address);
-        let _ = writeln!(output, "{}", if misplace { "\t.quad __lds" } else { line });
+        let is_address = |symbol: &&str| variables.iter().any(|variable| variable.symbol == *symbol);
+        // The code uses the aperture, and the debug info the mapping after it.
+        let _ = match line.strip_prefix("\t.quad\t").filter(is_address) {
+            Some(_) if described_at_zero => writeln!(output, "\t.quad __lds + {LDS_CAPACITY}"),
+            Some(symbol) => writeln!(output, "\t.quad {symbol} + {LDS_CAPACITY}"),
+            None => writeln!(output, "{line}"),
+        };
     }
-    let _ = writeln!(output, "\t.bss\n\t.globl __lds\n\t.align 4096\n__lds:\n\t.zero {LDS_CAPACITY}");
+    let _ = writeln!(output, "\t.bss\n\t.globl __lds\n\t.align 4096\n__lds:\n\t.zero 2 * {LDS_CAPACITY}");
     let _ = writeln!(output, "\t.section kernel_lds,\"a\"");
 
     // Kernels overlay each other, after what is common to all. Dynamic arrays, of size 0, come last.

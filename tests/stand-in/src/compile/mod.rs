@@ -1,5 +1,6 @@
 //! Builds a kernel's source into a host program that the stand-in can debug.
 
+mod closures;
 mod lds;
 mod points;
 mod source;
@@ -29,8 +30,13 @@ const RUNTIME: [(&str, &str); 11] = [
     ("host.cpp", include_str!("../../runtime/host.cpp")),
 ];
 /// A change to how programs are built must not find old ones in the cache.
-const RECIPE: [&str; 4] =
-    [include_str!("source.rs"), include_str!("mod.rs"), include_str!("lds.rs"), include_str!("points.rs")];
+const RECIPE: [&str; 5] = [
+    include_str!("closures.rs"),
+    include_str!("source.rs"),
+    include_str!("mod.rs"),
+    include_str!("lds.rs"),
+    include_str!("points.rs"),
+];
 
 /// How a kernel's accesses are checked.
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
@@ -81,12 +87,13 @@ fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
     let folder = cached(out_dir, &name, (&source, &text, &runtime, asan), |folder| {
         fs::write(folder.join("kernel.cpp"), format!("#line 1 {source:?}\n{}", source::rewrite(&text)))?;
         run(gxx(folder)
-            .args(["-S", "-g", "-O0", "-w", "-gno-column-info", "-mno-red-zone", "-fno-stack-protector"])
+            .args(["-S", "-dA", "-g", "-O0", "-w", "-gno-column-info", "-mno-red-zone", "-fno-stack-protector"])
             .args(["-fcf-protection=branch", "-mmanual-endbr", "-fdata-sections", "-include", "device.h"])
             .args([Path::new("-I"), &runtime, Path::new("-iquote"), source.parent().unwrap_or(&source)])
             .args(asan.flags())
             .arg("kernel.cpp"))?;
-        let code = points::instrument(&fs::read_to_string(folder.join("kernel.s"))?);
+        let code =
+            points::instrument(&closures::describe_as_clang(&fs::read_to_string(folder.join("kernel.s"))?, &text));
         for (suffix, described_at_zero) in [("", false), (LDS_AT_ZERO_SUFFIX, true)] {
             fs::write(folder.join("lanes.s"), lds::lay_out(&code, described_at_zero))?;
             run(gxx(folder)

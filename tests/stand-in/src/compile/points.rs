@@ -68,6 +68,12 @@ impl<'a> Instrumenter<'a> {
             _ => line,
         };
         self.output.push(line.into());
+        // The address of a local becomes one in the aperture.
+        if (mnemonic == "leaq" && line.contains("%rbp") || (mnemonic, operand) == ("addq", "%rbp,"))
+            && let Some((_, register)) = line.rsplit_once(' ').filter(|(_, register)| *register != "%rsp")
+        {
+            self.output.push(format!("\tpushfq\n\tsubq __stack_aperture_below(%rip), {register}\n\tpopfq"));
+        }
         if matches!(mnemonic, "call" | "ud2") {
             self.called.insert(operand);
             self.point();

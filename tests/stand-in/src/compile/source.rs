@@ -9,6 +9,14 @@ pub fn rewrite(source: &str) -> String {
             None if line.contains("extern __shared__") => line.replace("extern ", "").replace("[]", "[0]"),
             None => line.to_owned(),
         };
+        // g++ takes a lambda's attributes only after its parameters.
+        if let Some((captures, rest)) = rewritten.split_once("] __device__(") {
+            rewritten = format!("{captures}]({}", rest.replacen(") {", ") __device__ {", 1));
+        }
+        // It marks a function that no other file can call only if that is said to be used.
+        if !rewritten.contains("inline") && rewritten.contains(") ") {
+            rewritten = rewritten.replace("__device__ ", "__device__ __attribute__((used)) ");
+        }
         // g++ gives no location to an inlined function's reference parameter if the address is a constant.
         for name in &shared {
             for (before, after) in [("(", ")"), ("(", ","), (", ", ","), (", ", ")")] {

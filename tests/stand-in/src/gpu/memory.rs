@@ -9,6 +9,7 @@ pub const VECTOR_REGISTERS: u64 = 24;
 pub const SCALAR_REGISTERS: u64 = 16;
 const MAX_LANES: u64 = 64;
 pub const STACK_SIZE: u64 = 0x11000;
+const STACK_APERTURE_BELOW: u64 = 1 << 40;
 const SCALARS_AT: u64 = VECTOR_REGISTERS * MAX_LANES * 4;
 const COORDINATES_AT: u64 = SCALARS_AT + SCALAR_REGISTERS * 4;
 const COORDINATES_SIZE: u64 = 12;
@@ -26,6 +27,39 @@ pub struct Layout {
     pub lds: u64,
     pub stacks: u64,
     pub wave_states: u64,
+}
+
+impl Layout {
+    /// The host addresses that a kernel's own pointers into a space have. They lie below those that gdb works out.
+    pub fn aperture(self, space: Space) -> std::ops::Range<u64> {
+        let (start, size) = match space {
+            Space::Local => (self.lds, LDS_CAPACITY),
+            Space::PrivateLane => (self.stacks, STACK_APERTURE_BELOW / 2),
+        };
+        let start = start.saturating_sub(space.aperture_below());
+        start..start + size
+    }
+}
+
+/// How an address is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    /// `local#0x40`
+    InSpace,
+    /// `generic#0x1000000000040`
+    Generic,
+    /// `0x1000000000040`
+    Bare,
+}
+
+/// How the addresses in a value are printed, by where they come from.
+#[derive(Clone, Copy)]
+pub struct Spellings {
+    /// The kernel's own pointers into LDS and private memory.
+    pub held: Spelling,
+    /// The addresses there that gdb has worked out.
+    pub derived: Spelling,
+    pub is_global_generic: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +83,13 @@ impl Space {
         match self {
             Self::Local => 1 << 48,
             Self::PrivateLane => 2 << 48,
+        }
+    }
+
+    pub fn aperture_below(self) -> u64 {
+        match self {
+            Self::Local => LDS_CAPACITY,
+            Self::PrivateLane => STACK_APERTURE_BELOW,
         }
     }
 
@@ -87,6 +128,13 @@ impl LaneMemory {
         offsets.into_iter().find(|&(space, offset)| offset < space.capacity())
     }
 
+    /// As `locate`, for a pointer that the kernel has made.
+    pub fn locate_held(self, address: u64) -> Option<(Space, u64)> {
+        let within =
+            |space: Space| self.locate(address.checked_add(space.aperture_below())?).filter(|(own, _)| *own == space);
+        Space::ALL.into_iter().find_map(within)
+    }
+
     pub fn vector_register(self, number: u64) -> u64 {
         self.wave_state() + number * MAX_LANES * 4
     }
@@ -110,8 +158,8 @@ impl LaneMemory {
         self.layout.wave_states + self.slot as u64 * WAVE_STATE_SIZE
     }
 
-    /// Gives the addresses in a printed value their spaces. Pointers that a kernel holds are `generic`.
-    pub fn name_addresses(self, text: &str, generic: bool) -> String {
+    /// Gives the addresses in a printed value, or in an error, their spaces.
+    pub fn name_addresses(self, text: &str, spellings: Spellings) -> String {
         let (mut named, mut rest) = (String::new(), text);
         while let Some(start) = rest.find("0x") {
             let digits = rest[start + 2..].bytes().take_while(u8::is_ascii_hexdigit).count();
@@ -119,16 +167,23 @@ impl LaneMemory {
                 (&rest[..start], &rest[start..start + 2 + digits], &rest[start + 2 + digits..]);
             named.push_str(before);
             rest = after;
-            let place = parse_address(number).and_then(|address| self.locate(address));
-            let Some((space, offset)) = place.filter(|(space, _)| !self.is_intel || *space == Space::Local) else {
+            let address = parse_address(number).unwrap_or(0);
+            let held = self.locate_held(address).map(|place| (place, spellings.held));
+            let place = held.or(self.locate(address).map(|place| (place, spellings.derived)));
+            let Some(((space, offset), spelling)) = place else {
+                // Only its size tells a pointer from other numbers. One with a symbol is to code or to a variable.
+                let is_pointer = address > self.layout.lds && !before.ends_with("nan(") && skip_symbol(rest) == rest;
+                named.push_str(if is_pointer && spellings.is_global_generic { "generic#" } else { "" });
                 named.push_str(number);
                 continue;
             };
-            named.push_str(&match (self.is_intel, generic) {
-                (true, true) => format!("{:#x}", SLM_TAG + SLM_MARK + offset),
-                (true, false) => format!("{:#x}", SLM_MARK + offset),
-                (false, true) => format!("generic#{:#x}", space.aperture() + offset),
-                (false, false) => format!("{}#{offset:#x}", space.name()),
+            named.push_str(&match (self.is_intel, spelling) {
+                (true, _) if space == Space::PrivateLane => format!("{:#x}", self.base(space) + offset),
+                (true, Spelling::InSpace) => format!("{:#x}", SLM_MARK + offset),
+                (true, _) => format!("{:#x}", SLM_TAG + SLM_MARK + offset),
+                (false, Spelling::Bare) => format!("{:#x}", space.aperture() + offset),
+                (false, Spelling::Generic) => format!("generic#{:#x}", space.aperture() + offset),
+                (false, Spelling::InSpace) => format!("{}#{offset:#x}", space.name()),
             });
             rest = skip_symbol(rest);
         }

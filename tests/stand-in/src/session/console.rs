@@ -89,10 +89,11 @@ impl Session {
         let Some(wave) = self.focused_wave(focus).filter(|_| shows_addresses) else {
             return self.pass(&command, focus);
         };
-        let mut printed = fields().with("value", String::from_utf8_lossy(&self.pass_quietly(&command, focus)?.1));
-        let expression =
-            if split_word(rest).0 == "address" { format!("&{}", split_word(rest).1) } else { expression.into() };
-        self.present_value(wave, &mut printed, &expression, focus);
+        let text = self.pass_quietly(&command, focus).map_err(|error| self.present_error(error, expression, focus))?.1;
+        let mut printed = fields().with("value", String::from_utf8_lossy(&text));
+        let mut spellings = self.spellings(expression);
+        spellings.is_global_generic &= format.is_empty() && matches!(word, "print" | "p" | "output" | "call");
+        self.present_spelt(wave, &mut printed, spellings);
         emit_console(printed.str("value").unwrap_or_default());
         Ok(fields())
     }

@@ -60,9 +60,9 @@ impl Session {
             return Err(format!("Address requested for identifier \"{name}\" which is in register $v0"));
         }
         let command = Command::new("data-evaluate-expression", quote(self.rewrite(expression, focus)?));
-        let mut reply = self.pass(&command, focus)?;
+        let mut reply = self.pass(&command, focus).map_err(|error| self.present_error(error, expression, focus))?;
         if let Some(wave) = wave {
-            self.present_value(wave, &mut reply, expression, focus);
+            self.present_spelt(wave, &mut reply, self.spellings(expression));
         }
         Ok(reply)
     }
@@ -87,9 +87,11 @@ impl Session {
         let pointer = format!("(unsigned long)({})", self.rewrite(&written, focus)?);
         let pointer = self.pass(&Command::new("data-evaluate-expression", quote(pointer)), focus)?;
         let start = pointer.parse::<u64>("value").ok_or("Invalid address.")?.wrapping_add_signed(offset);
+        let memory = self.current_memory(wave);
+        let held = memory.locate_held(start).filter(|_| !self.options.bare_pointers);
+        let start = held.map_or(start, |(space, offset)| memory.base(space) + offset);
         *expression = start.to_string();
 
-        let memory = self.current_memory(wave);
         let named = Space::ALL.into_iter().find(|space| written.contains(&format!("{}#", space.name())));
         let place = named.map(|space| (space, start.wrapping_sub(memory.base(space)))).or_else(|| memory.locate(start));
         let Some((space, offset)) = place else {
@@ -107,7 +109,7 @@ impl Session {
             *amount = amount.parse().unwrap_or(0).min(room).to_string();
         }
         let mut reply = self.pass(&Command::new(operation, join_arguments(arguments)), focus)?;
-        let generic = self.yields_generic_pointers(&written, focus);
+        let generic = held.is_some() || written.contains("generic#");
         let (name, origin) = if generic { ("generic", space.aperture()) } else { (space.name(), 0) };
         reply.rewrite(&mut |field, text| match field {
             "begin" | "end" => Some(format!("{name}#{}", address(origin + parse_address(text)? - memory.base(space)))),
@@ -142,7 +144,9 @@ impl Session {
             return Some(change);
         };
         let memory = self.gpu.memory(wave, lane);
-        let Some((space, offset)) = memory.locate(at) else { return (!memory.is_register(at)).then_some(change) };
+        let Some((space, offset)) = memory.locate(at).or(memory.locate_held(at)) else {
+            return (!memory.is_register(at)).then_some(change);
+        };
         let owner = match space {
             Space::Local => fields().with_some("thread-group", change.str("thread-group")),
             Space::PrivateLane => fields().with_some("thread-id", wave.thread).with("lane-id", lane),

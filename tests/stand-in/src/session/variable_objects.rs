@@ -44,11 +44,7 @@ impl Session {
             if let ("var-assign", [_, value]) = (command.operation.as_str(), &mut arguments[..]) {
                 *value = session.rewrite(value, focus)?;
             }
-            let mut reply = session.pass(&Command::new(&command.operation, join_arguments(&arguments)), focus)?;
-            if arguments.iter().any(|name| session.variable_objects.contains_key(name)) && reply.get("value").is_some()
-            {
-                session.present_value(wave, &mut reply, &root.written, focus);
-            }
+            let reply = session.pass(&Command::new(&command.operation, join_arguments(&arguments)), focus)?;
             Ok(session.present_variable_object(reply, &root, wave))
         })
     }
@@ -60,7 +56,6 @@ impl Session {
         let mut reply = self.pass(&Command::new("var-create", join_arguments(&arguments)), focus)?;
         let root = Root { lane: wave.map(|wave| (wave, self.wave(wave).current_lane)), written, rewritten };
         if let Some(wave) = wave {
-            self.present_value(wave, &mut reply, &root.written, focus);
             reply = self.present_variable_object(reply, &root, wave);
         }
         self.variable_objects.insert(reply.str("name").unwrap_or_default().into(), root);
@@ -81,7 +76,7 @@ impl Session {
     }
 
     fn present_variable_object(&self, mut reply: Fields, root: &Root, wave: u64) -> Fields {
-        self.present(wave, &mut reply, true);
+        self.present_spelt(wave, &mut reply, self.spellings(&root.written));
         reply.rewrite(&mut |name, text| {
             matches!(name, "path_expr" | "exp").then(|| text.replace(&root.rewritten, &root.written))
         });

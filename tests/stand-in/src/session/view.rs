@@ -2,8 +2,8 @@
 
 use super::{Focus, Session};
 use crate::Result;
-use crate::expression::{LaneFacts, Position};
-use crate::gpu::memory::LaneMemory;
+use crate::expression::{GENERIC, LaneFacts, Position};
+use crate::gpu::memory::{LaneMemory, Space, Spelling, Spellings};
 use crate::gpu::wave::Wave;
 use crate::links::Role;
 use crate::records::Edit;
@@ -67,8 +67,19 @@ impl Session {
     }
 
     pub(super) fn rewrite(&self, expression: &str, focus: Focus) -> Result<String> {
-        let facts = self.stopped_wave(focus)?.map(|wave| self.facts(wave, self.wave(wave).current_lane));
+        let facts = self.stopped_wave(focus)?.map(|wave| LaneFacts {
+            hip_built_ins: self.options.hip_built_ins && self.is_in_hip(wave, focus.frame),
+            ..self.facts(wave, self.wave(wave).current_lane)
+        });
         self.rewrite_for(expression, facts.as_ref())
+    }
+
+    /// The device library is not written in HIP, and has no source.
+    fn is_in_hip(&self, wave: u64, level: u32) -> bool {
+        let points = self.wave(wave).path().frames.iter().rev().map(|frame| self.code.point(frame.pc));
+        let mut lines =
+            points.flat_map(|point| point.map_or(vec![0], |at| at.sources.iter().map(|it| it.line).collect()));
+        lines.nth(level as usize) != Some(0)
     }
 
     pub(super) fn rewrite_for(&self, expression: &str, lane: Option<&LaneFacts>) -> Result<String> {
@@ -99,6 +110,7 @@ impl Session {
         if self.view.lane == Some((handle, lane)) {
             return viewer;
         }
+        self.close_apertures();
         let wave = &self.gpu.waves[&handle];
         let (path, stack) = (wave.path(), self.gpu.memory(wave, lane).stack());
         // An inactive lane is given the wave's calls; what lies between their links is whatever it left there.
@@ -119,29 +131,59 @@ impl Session {
         viewer
     }
 
-    /// Makes a reply about the viewer thread read as one about the wave.
-    pub(super) fn present(&self, wave: u64, fields: &mut Fields, generic: bool) {
+    /// With bare pointers, gdb may touch all memory but the apertures.
+    fn close_apertures(&mut self) {
+        if std::mem::replace(&mut self.links.known_stacks, self.gpu.layout.stacks) == self.gpu.layout.stacks {
+            return;
+        }
+        let [lds, stacks] = Space::ALL.map(|space| self.gpu.layout.aperture(space));
+        let mut commands = vec![format!("set {GENERIC} = 0ul")];
+        if self.options.bare_pointers {
+            commands.push("delete mem".into());
+            let open = [(0, lds.start), (lds.end, stacks.start), (stacks.end, 0)];
+            commands.extend(open.map(|(start, end)| format!("mem {start:#x} {end:#x} rw")));
+        }
+        for command in commands {
+            self.links.send(&format!("-interpreter-exec console {}", mi_parser::quote(command)));
+        }
+    }
+
+    /// `expression` is the one whose value is printed, if any.
+    pub(super) fn spellings(&self, expression: &str) -> Spellings {
+        let is_generic = expression.contains("generic#");
+        let is_10_2 = !self.options.bare_pointers && !self.options.is_intel();
+        Spellings {
+            held: if self.options.bare_pointers { Spelling::Bare } else { Spelling::Generic },
+            derived: if is_generic { Spelling::Generic } else { Spelling::InSpace },
+            is_global_generic: is_10_2 && (is_generic || !expression.contains('#')),
+        }
+    }
+
+    /// Makes a reply about the viewer thread read as one about the wave. `held` says that its pointers are all the kernel's.
+    pub(super) fn present(&self, wave: u64, fields: &mut Fields, held: bool) {
+        let spellings = self.spellings("");
+        let derived = if held { Spelling::Generic } else { spellings.derived };
+        self.present_spelt(wave, fields, Spellings { derived, ..spellings });
+    }
+
+    pub(super) fn present_spelt(&self, wave: u64, fields: &mut Fields, spellings: Spellings) {
         let memory = self.current_memory(wave);
         fields.rewrite(&mut |name, text| match name {
             "arch" if self.options.is_intel() => Some("intelgt".into()),
             "arch" => Some(format!("amdgcn:{}", self.options.architecture())),
             // The array was compiled with a length of 0 in place of none.
             "type" if text.contains("[0]") => Some(text.replace("[0]", "[]")),
-            "value" if text.contains("0x") => Some(memory.name_addresses(text, generic)),
+            "value" if text.contains("0x") => Some(memory.name_addresses(text, spellings)),
             _ => None,
         });
     }
 
-    /// Whether the addresses in an expression's value are generic. Only those that gdb works out itself are not.
-    pub(super) fn yields_generic_pointers(&mut self, expression: &str, focus: Focus) -> bool {
-        if expression.contains('#') || expression.contains("@slm") {
-            return expression.contains("generic#");
+    /// The same for gdb's refusal to evaluate an expression.
+    pub(super) fn present_error(&self, error: String, expression: &str, focus: Focus) -> String {
+        match self.focused_wave(focus).filter(|_| !self.options.is_intel()) {
+            Some(wave) => self.current_memory(wave).name_addresses(&error, self.spellings(expression)),
+            None => error,
         }
-        let place = self.enter(focus);
-        let Some(kind) = crate::expression::names(expression).find_map(|name| self.type_of(name, &place)) else {
-            return true;
-        };
-        kind.contains(['*', '&']) || !(expression.contains('&') || kind.contains('['))
     }
 
     /// Unlike `whatis`, this fails quietly, and also on the name of a type.
@@ -150,12 +192,5 @@ impl Session {
             self.quietly(|session| session.links.call(&format!("-var-create {place} stand_in_probe * {name}"))).ok()?;
         self.links.send("-var-delete stand_in_probe");
         probe.fields.str("type").map(String::from)
-    }
-
-    /// As `present`, for the value of `expression`.
-    pub(super) fn present_value(&mut self, wave: u64, fields: &mut Fields, expression: &str, focus: Focus) {
-        let (memory, value) = (self.current_memory(wave), fields.str("value").unwrap_or_default());
-        let generic = memory.name_addresses(value, true) == value || self.yields_generic_pointers(expression, focus);
-        self.present(wave, fields, generic);
     }
 }

@@ -29,7 +29,7 @@ fn an_old_build_slides_to_a_host_line_and_back() {
 
 #[test]
 fn conditions_pick_lanes_out_of_a_large_grid() {
-    let mut debugger = Debugger::open("tile", &[]);
+    let mut debugger = Debugger::open("tile", &["ROCM=10.2"]);
     debugger.break_at(18, "-c \"gid == 161 || gid == 162\"");
     debugger.break_at(23, "");
     debugger.ok(r#"-break-condition --force 2 "$_streq($_dispatch_pos, \"(900,0,0)/0\") && threadIdx.x == 5""#);
@@ -83,7 +83,7 @@ fn temporary_function_and_thread_breakpoints() {
 
 #[test]
 fn a_condition_reads_through_a_reference_in_an_inlined_call() {
-    let mut debugger = Debugger::open("shapes", &[]);
+    let mut debugger = Debugger::open("shapes", &["ROCM=10.2"]);
     debugger.break_at(8, r#"-c "plane[row][column] == 101 && blockIdx.y + blockIdx.z == 0""#);
     assert_eq!(debugger.run("").str("hit-lanes"), Some("8 43"));
 }

@@ -63,7 +63,7 @@ fn the_lane_sticks() {
     let (mut debugger, stop) = halted(&[]);
     debugger.value(&lane(&stop, 9), "1");
     assert_eq!(debugger.value("", "$_lane"), "9");
-    assert_eq!(debugger.value("", "threadIdx"), "{x = 9, y = 0, z = 0}");
+    assert_eq!(debugger.value("", "$_lane_workgroup_pos"), "\"[9,0,0]\"");
     assert_eq!(debugger.value("", "$_dispatch_pos"), "\"(2,0,0)/0\"");
     assert_eq!(
         debugger.error(&format!("-stack-info-frame {}", lane(&stop, 70))),
@@ -142,9 +142,22 @@ fn a_3d_launch_ends_in_partial_waves() {
     assert_eq!(debugger.lane_states(&options), format!("IIIIAI{}", "U".repeat(58)));
     assert_eq!(debugger.stack(&options), ["__trap:", "pick<float, 5, 7>:9", "stencil<float, 5>:26"]);
     assert_eq!(debugger.value(&format!("{options} --frame 1"), "picked"), "412");
-    assert_eq!(debugger.value(&format!("{options} --frame 1"), "&plane"), "generic#0x1000000000000");
+    assert_eq!(debugger.value(&format!("{options} --frame 1"), "&plane"), "0x1000000000000");
+    let refusal = debugger.error(&format!("-data-evaluate-expression {options} --frame 1 plane[0][1]"));
+    assert_eq!(refusal, "Cannot access memory at address 0x1000000000004");
     assert_eq!(debugger.value(&options, "*(float *)generic#0x1000000000004"), "8");
     assert_eq!(debugger.value(&format!("{options} --frame 2"), "&cells"), "local#0x90");
+}
+
+#[test]
+fn rocm_10_2_has_generic_pointers_and_built_ins_in_hip_code() {
+    let mut debugger = Debugger::open("references", &["ROCM=10.2"]);
+    let options = lane(&debugger.run(""), 2);
+    assert!(debugger.error(&format!("-data-evaluate-expression {options} threadIdx.x")).starts_with("No symbol"));
+    assert_eq!(debugger.value(&format!("{options} --frame 1"), "threadIdx"), "{x = 2, y = 0, z = 0}");
+    assert_eq!(debugger.value(&format!("{options} --frame 1"), "row"), "generic#0x1000000000000");
+    assert_eq!(debugger.value(&format!("{options} --frame 1"), "row[2] + mine"), "102.5");
+    assert!(debugger.value(&format!("{options} --frame 2"), "out").starts_with("generic#0x"));
 }
 
 #[test]
@@ -177,7 +190,7 @@ fn unknown_coordinates() {
 
 #[test]
 fn an_old_release_on_waves_of_32() {
-    let (mut debugger, _) = halted(&["WAVE_SIZE=32", "NO_HIP_BUILT_INS=1"]);
+    let (mut debugger, _) = halted(&["WAVE_SIZE=32"]);
     assert_eq!(debugger.lane_states(""), format!("IA{}", "I".repeat(30)));
     assert_eq!(debugger.value("", "$_dispatch_pos"), "\"(2,0,0)/1\"");
     assert!(debugger.error("-data-evaluate-expression threadIdx.x").starts_with("No symbol"));

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::bulk::Bulk;
+use crate::model::expression::coordinates::Position;
 use crate::model::{Address, Expr, Frame, FrameContext, Type, Unavailable, Variable, Wave};
 use async_trait::async_trait;
 
@@ -50,6 +51,19 @@ pub struct Misread {
     pub is_readable: bool,
 }
 
+/// For a debugger that loses the address space of the pointers and references which a kernel holds.
+#[async_trait(?Send)]
+pub trait Pointers {
+    /// Whether a read failed for that reason.
+    fn is_lost(&self, why: &Unavailable) -> bool;
+
+    /// What a variable that is such a reference refers to.
+    fn referent(&self, reference: &Expr) -> Expr;
+
+    /// The expression as it must be put in this lane, which is at `position`. It means the same in any other.
+    async fn mend(&self, debugger: &Debugger, context: FrameContext, expression: &Expr, position: Position) -> Expr;
+}
+
 /// What the lane reader must know about this debugger's values.
 #[async_trait(?Send)]
 pub trait Values {
@@ -60,6 +74,16 @@ pub trait Values {
 
     /// The expression as it must be put to mean one lane's part, if that differs.
     fn lane_expression(&self, _expression: &Expr, _lane: u32) -> Option<Expr> {
+        None
+    }
+
+    /// A way to follow the pointers that the debugger cannot follow by itself.
+    fn pointers(&self) -> Option<&dyn Pointers> {
+        None
+    }
+
+    /// An expression for how many lanes a wave has, where the debugger may lack the program's name for that.
+    fn wave_size(&self) -> Option<Expr> {
         None
     }
 

@@ -1,12 +1,15 @@
 //! Memory and values in ROCgdb's address spaces.
 
+mod apertures;
+
 use super::waves::dispatch_row;
 use super::{RocGdb, local_memory, registers};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::bulk::Bulk;
-use crate::debugger::dialect::gpu::{Memory, Values};
-use crate::model::{Address, Expr, Frame, FrameContext, Space, Type, Wave};
+use crate::debugger::dialect::gpu::{Memory, Pointers, Values};
+use crate::model::expression::coordinates::Position;
+use crate::model::{Address, Expr, Frame, FrameContext, Space, Type, Unavailable, Wave};
 use async_trait::async_trait;
 
 #[async_trait(?Send)]
@@ -18,7 +21,7 @@ impl Memory for RocGdb {
         address: Address,
         length: usize,
     ) -> Result<Vec<u8>> {
-        debugger.read_bytes(context, &spelling(address), length).await
+        debugger.read_bytes(context, &spelling(meant(context, address)), length).await
     }
 
     async fn write_memory(
@@ -28,7 +31,7 @@ impl Memory for RocGdb {
         address: Address,
         bytes: &[u8],
     ) -> Result<()> {
-        debugger.write_bytes(context, address, spelling, bytes).await
+        debugger.write_bytes(context, meant(context, address), spelling, bytes).await
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
@@ -38,6 +41,10 @@ impl Memory for RocGdb {
     fn may_be_in_local_memory(&self, declared: &Type) -> bool {
         // The address of a reference is that of what it refers to.
         !declared.is_reference()
+    }
+
+    fn pointee(&self, pointer: Address, _target: &Type) -> Address {
+        apertures::place(pointer)
     }
 
     async fn file_scope_names(&self, debugger: &Debugger, stack: &[Frame]) -> Vec<String> {
@@ -51,9 +58,37 @@ impl Values for RocGdb {
         expression.has_convenience().then(|| registers::narrow(expression, lane))
     }
 
+    fn pointers(&self) -> Option<&dyn Pointers> {
+        Some(self)
+    }
+
+    fn wave_size(&self) -> Option<Expr> {
+        Some("(int)(8 * sizeof($exec))".into())
+    }
+
     fn bulk(&self) -> Option<&dyn Bulk> {
         Some(self)
     }
+}
+
+#[async_trait(?Send)]
+impl Pointers for RocGdb {
+    fn is_lost(&self, why: &Unavailable) -> bool {
+        apertures::is_bare_failure(why)
+    }
+
+    fn referent(&self, reference: &Expr) -> Expr {
+        apertures::referent(reference)
+    }
+
+    async fn mend(&self, debugger: &Debugger, context: FrameContext, expression: &Expr, position: Position) -> Expr {
+        apertures::Mender { debugger, context, position }.mend(expression).await
+    }
+}
+
+/// The host has no apertures.
+fn meant(context: FrameContext, address: Address) -> Address {
+    if context.thread.wave().is_some() { apertures::place(address) } else { address }
 }
 
 fn spelling(address: Address) -> String {

@@ -1,1 +1,0 @@
-//! Values and frames under each release of ROCgdb.
