@@ -75,6 +75,20 @@ fn rocm_fault_without_source(finding: &Finding) -> Option<String> {
     if !has_no_file(finding, Tool::RocmRuntime) || finding.kind == "lost-report" {
         return None;
     }
+    // Neither is a kernel's bad access.
+    let of_the_machine = match finding.kind.as_str() {
+        "out-of-resources" => Some(
+            "The runtime could not get what a launch needs, which is usually scratch memory for the kernel's stack. \
+             Free some of the GPU's memory, or make the kernel's private arrays smaller.",
+        ),
+        "critical-memory-error" => Some(
+            "The driver refused to free or map this memory. In a container, check that SELinux allows mapping /dev/kfd.",
+        ),
+        _ => None,
+    };
+    if let Some(advice) = of_the_machine {
+        return Some(advice.to_owned());
+    }
     if finding.frames().is_empty() {
         let advice = "The ROCm runtime names no source line or work-item. Run again under rocgdb, or build for ASan \
                       (-fsanitize=address -shared-libsan -g --offload-arch=gfxNNN:xnack+) and run with HSA_XNACK=1.";

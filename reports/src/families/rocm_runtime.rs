@@ -10,6 +10,7 @@ use crate::{Access, Finding, Frame, Tool};
 
 const MAX_PLACES: usize = 256;
 const MEMORY_FAULT: &str = "memory-access-fault";
+const ASSERTION: &str = "assertion";
 
 /// Who printed a line. One speaker's second line is a second fault. Later ones say more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +22,8 @@ enum Speaker {
     OffloadPlugin,
     Offload,
     Runtime,
+    /// The kernel's own message, which each failing work-item prints.
+    Assertion,
 }
 
 #[derive(Default)]
@@ -33,6 +36,8 @@ struct RuntimeReport {
     /// The finding that the next disassembly describes.
     awaiting_listing: Option<usize>,
     listing: Option<Frame>,
+    /// From the queue's analysis, which precedes the error.
+    announced_kernel: Option<String>,
 }
 
 pub fn open_alone(text: &str) -> Opening {
@@ -47,7 +52,7 @@ pub fn open_alone(text: &str) -> Opening {
     }
     let mut report = RuntimeReport::default();
     report.read(text);
-    match report.findings.is_empty() {
+    match report.findings.is_empty() && report.announced_kernel.is_none() {
         false => Opening::of(report),
         true if text.starts_with("OFFLOAD ERROR") => Opening::Unrecognised,
         true => Opening::Chatter,
@@ -72,6 +77,13 @@ fn parse_fault(text: &str) -> Option<(Speaker, Finding)> {
             (Speaker::HipFault, None, after(text, "addr: "))
         } else if text.starts_with("System event") && text.contains("MEMORY_FAULT") {
             (Speaker::AgentEvent, after(text, ": "), None)
+        } else if text.starts_with("Memory critical error") {
+            let message = format!("critical memory error: {}", tidy_reason(reason().unwrap_or_default()));
+            let mut finding = device_finding("critical-memory-error", &message);
+            finding.address = after(text, " address ").and_then(text::hex);
+            return Some((Speaker::Runtime, finding));
+        } else if let Some((place, condition)) = text::split(text, ": Device-side assertion ") {
+            return Some((Speaker::Assertion, parse_assertion(place, condition)?));
         } else if text.starts_with("HW Exception") {
             let message = format!("hardware exception: {}", tidy_reason(reason().unwrap_or_default()));
             return Some((Speaker::Runtime, device_finding("hardware-exception", &message)));
@@ -84,11 +96,25 @@ fn parse_fault(text: &str) -> Option<(Speaker, Finding)> {
     let mut finding = device_finding(MEMORY_FAULT, &message);
     finding.access = reason.to_ascii_lowercase().contains("write").then_some(Access::Write);
     finding.address = address.and_then(text::hex);
-    finding.kernel = after(text, "kernel: ").and_then(|kernel| text::known(kernel.trim_end_matches(']')));
+    finding.kernel = kernel_at_end(text);
     if let Some(agent) = after(text, " by ") {
         finding.add_note(before(agent, " ("));
     }
     Some((speaker, finding))
+}
+
+/// `[host: NAME, GPU index: 0, kernel: NAME]`
+fn kernel_at_end(text: &str) -> Option<String> {
+    text::known(text::without(after(text, "kernel: ")?, "]")).filter(|name| name != "<not identified>")
+}
+
+/// `FILE:LINE: FUNCTION`, and `` `CONDITION' failed.`` The function is the assertion's, and may be a kernel's callee.
+fn parse_assertion(place: &str, condition: &str) -> Option<Finding> {
+    let (location, function) = text::split(place, ": ")?;
+    let mut finding = device_finding(ASSERTION, &format!("assertion {}", condition.trim_end_matches('.')));
+    finding.kernel = text::known(function);
+    finding.stacks.first_mut()?.push(Frame { function: text::known(function), ..Frame::at(location)? });
+    Some(finding)
 }
 
 fn tidy_reason(reason: &str) -> &str {
@@ -98,12 +124,24 @@ fn tidy_reason(reason: &str) -> &str {
 fn parse_queue_error(text: &str) -> Option<(Speaker, Finding)> {
     let speaker = match text {
         _ if text.starts_with("Queue error") => Speaker::AgentQueue,
-        _ if text::contains_any(text, &["aborting with error", "Received error in queue"]) => Speaker::RuntimeQueue,
+        _ if text::contains_any(text, &["borting with error", "Received error in queue", " inactivated due to"]) => {
+            Speaker::RuntimeQueue
+        }
         _ => return None,
     };
-    let status = tidy_reason(before(&text[text.find("HSA_STATUS")?..], " code: "));
-    let kind = text::slug(before(status, ":").trim_start_matches("HSA_STATUS_ERROR"));
-    Some((speaker, device_finding(&kind, status)))
+    let mut finding = match text.find("HSA_STATUS") {
+        Some(start) => {
+            let status = tidy_reason(before(before(&text[start..], " code: "), " Code: "));
+            device_finding(&text::slug(before(status, ":").trim_start_matches("HSA_STATUS_ERROR")), status)
+        }
+        None if text.starts_with("Queue at ") => device_finding("queue-error", "a queue was inactivated by an error"),
+        None => return None,
+    };
+    finding.kernel = kernel_at_end(text);
+    if let Some(free) = after(text, "Available Free mem : ") {
+        finding.add_note(&format!("Free memory: {}", before(free, " [")));
+    }
+    Some((speaker, finding))
 }
 
 impl Draft for RuntimeReport {
@@ -114,6 +152,8 @@ impl Draft for RuntimeReport {
             let function = text::known(function.trim_end_matches(':'));
             self.listing = self.awaiting_listing.map(|_| Frame { function, ..Frame::default() });
             Step::Skipped
+        } else if let Some(kernel) = text.strip_prefix("Kernel Name: ") {
+            self.read_kernel_name(kernel)
         } else if let Some((speaker, fault)) = parse_fault(text) {
             self.read_fault(speaker, fault)
         } else if text.contains("Hostcall: no handler") {
@@ -136,7 +176,34 @@ impl Draft for RuntimeReport {
 }
 
 impl RuntimeReport {
-    fn read_fault(&mut self, speaker: Speaker, fault: Finding) -> Step {
+    fn read_kernel_name(&mut self, kernel: &str) -> Step {
+        // The queue's error is the last that is said of a fault.
+        if self.speakers.contains(&Speaker::RuntimeQueue) {
+            return Step::Foreign;
+        }
+        self.announced_kernel = text::known(kernel);
+        Step::Skipped
+    }
+
+    fn read_fault(&mut self, speaker: Speaker, mut fault: Finding) -> Step {
+        // Profilers print such names too, so only a queue's error takes one.
+        if speaker == Speaker::RuntimeQueue {
+            fault.kernel = fault.kernel.or(self.announced_kernel.take());
+        }
+        let is_repeat = |known: &&mut Finding| {
+            speaker == Speaker::Assertion && known.message == fault.message && known.frames() == fault.frames()
+        };
+        if let Some(known) = self.findings.first_mut().filter(is_repeat) {
+            known.count += 1;
+            return Step::Skipped;
+        }
+        // A failed assertion is followed by a trap. Anything else is another fault.
+        let is_after_assertion = self.speakers.contains(&Speaker::Assertion);
+        if (is_after_assertion && fault.kind != "exception")
+            || (speaker == Speaker::Assertion && !self.findings.is_empty())
+        {
+            return Step::Foreign;
+        }
         // Some speakers print the address, and others its page.
         let page = |fault: &Finding| fault.address.map(|address| address >> 12);
         let pages = self.findings.first().and_then(page).zip(page(&fault));
@@ -155,7 +222,10 @@ impl RuntimeReport {
                 }
                 known.access = known.access.or(fault.access);
                 known.address = known.address.or(fault.address);
-                known.kernel = known.kernel.take().or(fault.kernel);
+                known.kernel = match is_after_assertion {
+                    true => fault.kernel.or(known.kernel.take()),
+                    false => known.kernel.take().or(fault.kernel),
+                };
                 known.notes.extend(fault.notes);
             }
         }
@@ -181,7 +251,9 @@ impl RuntimeReport {
         let mut wave = device_finding(&text::slug(before(reason, "|")), &format!("wave stopped by {reason}"));
         wave.kernel = after(text, " <").and_then(|rest| rest.rsplit_once('>')).and_then(|(name, _)| text::known(name));
         match self.findings.get_mut(index) {
-            Some(fault) if fault.kind == MEMORY_FAULT => fault.kernel = wave.kernel.or(fault.kernel.take()),
+            Some(fault) if [MEMORY_FAULT, ASSERTION].contains(&fault.kind.as_str()) => {
+                fault.kernel = wave.kernel.or(fault.kernel.take())
+            }
             Some(fault) => {
                 wave.add_note(&fault.message);
                 (fault.kind, fault.message, fault.kernel, fault.notes) =
@@ -208,6 +280,8 @@ impl RuntimeReport {
             frame.pc = text::hex(instruction);
             frame.offset = after(instruction, "<+").and_then(text::decimal);
             let finding = self.awaiting_listing.take().and_then(|index| self.findings.get_mut(index));
+            // After an assertion, the wave is in the library's function, and the message has the user's line.
+            let finding = finding.filter(|finding| finding.kind != ASSERTION);
             if let Some(stack) = finding.and_then(|finding| finding.stacks.first_mut()) {
                 stack.frames = self.listing.take().into_iter().collect();
             }

@@ -60,6 +60,11 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("HW Exception by GPU", Family::RocmRuntime, here),
     ("Queue error", Family::RocmRuntime, |head, rest| rest.contains("HSA_STATUS").then_some(head.len())),
     ("aborting with error : HSA", Family::RocmRuntime, runtime_log),
+    ("Aborting with error : HSA", Family::RocmRuntime, runtime_log),
+    (" inactivated due to async error", Family::RocmRuntime, |head, _| head.rfind("Queue at ")),
+    ("Memory critical error by agent", Family::RocmRuntime, here),
+    (": Device-side assertion `", Family::RocmRuntime, located_message),
+    ("Kernel Name: ", Family::RocmRuntime, here),
     ("Received error in queue", Family::RocmRuntime, here),
     ("Hostcall: no handler", Family::RocmRuntime, runtime_log),
     ("System event (HSA", Family::RocmRuntime, here),
@@ -175,7 +180,11 @@ fn source_location(head: &str, _: &str) -> Option<usize> {
 }
 
 fn assertion(head: &str, rest: &str) -> Option<usize> {
-    let (head, _) = text::split(head, ": block: [")?;
+    located_message(text::split(head, ": block: [")?.0, rest)
+}
+
+/// `FILE:LINE: FUNCTION`
+fn located_message(head: &str, rest: &str) -> Option<usize> {
     let end =
         head.match_indices(": ").map(|(at, _)| at).filter(|&at| text::line_suffix(&head[..at]).is_some()).last()?;
     source_location(&head[..end], rest)
