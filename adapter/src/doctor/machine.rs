@@ -3,8 +3,10 @@
 use crate::os::Group;
 use crate::os::files::expand;
 use crate::vendor::{self, Vendor};
+use regex::Regex;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::LazyLock;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
@@ -12,6 +14,9 @@ use tokio::process::Command;
 /// A vendor's tool can hang on a sick driver.
 pub const TOOL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_OUTPUT: u64 = 1 << 20;
+
+/// rocminfo sends these to a pipe too.
+static COLOUR: LazyLock<Regex> = regex!(r"\x1b\[[0-9;]*m");
 
 pub struct Machine {
     root: PathBuf,
@@ -147,5 +152,5 @@ async fn text_of(pipe: Option<impl AsyncRead + Unpin>) -> String {
     if let Some(pipe) = pipe {
         let _ = pipe.take(MAX_OUTPUT).read_to_end(&mut bytes).await;
     }
-    String::from_utf8_lossy(&bytes).trim().to_owned()
+    COLOUR.replace_all(&String::from_utf8_lossy(&bytes), "").trim().to_owned()
 }

@@ -89,8 +89,37 @@ fn device_asan_needs_its_gpu_its_kernel_and_its_package() {
         "warn",
         &["too old"],
     );
-    let verdict = tree.amd_gpus(&[110000, 90010]).verdict();
-    verdict.expect("AMD GPU", "ok", &["gfx1100, gfx90a"]).expect("device ASan", "skip", &["gfx942 or gfx950"]);
+    let verdict = tree.amd_gpus(&[110000, 90008]).verdict();
+    verdict.expect("AMD GPU", "ok", &["gfx1100, gfx908"]).expect("device ASan", "skip", &["gfx90a, gfx942, gfx950"]);
+}
+
+#[test]
+fn an_mi200_can_run_device_asan() {
+    rocm_10(UBUNTU).amd_gpus(&[90010, 90010]).verdict().expect("device ASan", "warn", &["amdrocm-asan10.0-gfx90a"]);
+}
+
+#[test]
+fn packages_have_their_new_names_from_rocm_7_9() {
+    for (release, package) in [("7.2", "rocm-gdb`"), ("7.9", "amdrocm-debugger7.9`"), ("7.13", "amdrocm-debugger7.13`")]
+    {
+        let tree = Tree::new(UBUNTU);
+        tree.amd_gpus(&[MI300]).script(&format!("opt/rocm/core-{release}/bin/hipcc"), "");
+        tree.verdict().expect("rocgdb", "fail", &[&format!("install {package}")]);
+    }
+}
+
+#[test]
+fn a_gpu_that_rocgdb_does_not_know_is_not_passed() {
+    let tree = rocm_10(UBUNTU);
+    tree.amd_gpus(&[110000, 100306]).verdict().expect("AMD GPU", "warn", &["debug gfx1036", "ROCR_VISIBLE_DEVICES"]);
+    tree.amd_gpus(&[110003, 110003]).verdict().expect("AMD GPU", "fail", &["cannot debug 2 × gfx1103"]);
+}
+
+#[test]
+fn what_rocminfo_says_is_shown_without_its_colours() {
+    let tree = rocm_10(UBUNTU);
+    tree.script("opt/rocm/core-10.0/bin/rocminfo", r"printf '\033[31mROCk module is NOT loaded\033[0m\n'; exit 1");
+    tree.verdict().expect("ROCm", "fail", &["1; ROCk module is NOT loaded\n"]);
 }
 
 #[test]

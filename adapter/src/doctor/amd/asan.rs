@@ -1,6 +1,6 @@
 //! Whether ROCm's device AddressSanitizer can run here.
 
-use super::{Installation, RENAMING_RELEASE, release};
+use super::{Installation, release};
 use crate::doctor::Check;
 use crate::doctor::distribution::Distribution;
 use crate::doctor::machine::{Machine, field, major_minor, variable};
@@ -10,7 +10,9 @@ use std::path::PathBuf;
 
 const NAME: &str = "device ASan";
 /// Those that an instrumented ROCm is built for.
-const TARGETS: [&str; 2] = ["gfx942", "gfx950"];
+const TARGETS: [&str; 3] = ["gfx90a", "gfx942", "gfx950"];
+/// ASan became an installation of its own, with a package for each GPU.
+const OWN_INSTALLATION_RELEASE: (u32, u32) = (10, 0);
 const FIRST_KERNEL: (u32, u32) = (5, 6);
 
 pub fn checks(machine: &Machine, gpus: &[String], installations: &[Installation], is_needed: bool) -> Vec<Check> {
@@ -22,7 +24,7 @@ pub fn checks(machine: &Machine, gpus: &[String], installations: &[Installation]
             || folders.iter().any(|folder| folder.ends_with("lib/asan")) && gpu.starts_with("gfx9")
     };
     let Some(gpu) = gpus.iter().find(is_fit) else {
-        let detail = format!("it needs a {} GPU", TARGETS.join(" or "));
+        let detail = format!("it needs one of these GPUs: {}", TARGETS.join(", "));
         return vec![match is_needed && !gpus.is_empty() {
             true => Check::fail(
                 NAME,
@@ -63,8 +65,8 @@ fn kernel(machine: &Machine) -> Result<String, String> {
 }
 
 fn install(machine: &Machine, gpu: &str, installations: &[Installation]) -> String {
-    let package = match release(installations).unwrap_or(RENAMING_RELEASE) {
-        release if release < RENAMING_RELEASE => "rocm-ml-sdk-asan".into(),
+    let package = match release(installations).unwrap_or(OWN_INSTALLATION_RELEASE) {
+        release if release < OWN_INSTALLATION_RELEASE => "rocm-ml-sdk-asan".into(),
         (major, minor) => format!("amdrocm-asan{major}.{minor}-{gpu}"),
     };
     let install = Distribution::of(machine).install_from(Vendor::Amd, &package, None);

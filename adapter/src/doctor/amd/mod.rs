@@ -11,8 +11,10 @@ use super::{Check, Vendor};
 use crate::vendor::amd::{ASAN_FOLDER, ASAN_ROOT_VARIABLE};
 use std::path::{Path, PathBuf};
 
-/// Packages were renamed, and ASan became an installation of its own.
-const RENAMING_RELEASE: (u32, u32) = (10, 0);
+/// The first release whose packages are named `amdrocm-…`.
+const RENAMING_RELEASE: (u32, u32) = (7, 9);
+/// GPUs that ROCm can compute on, and that its debugger's library does not know. Most are parts of processors.
+const UNDEBUGGABLE: [&str; 7] = ["gfx803", "gfx90c", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1103"];
 
 struct Installation {
     folder: PathBuf,
@@ -93,7 +95,19 @@ fn gpu(machine: &Machine, gpus: &[String]) -> Check {
         let driver = machine
             .read("/sys/module/amdgpu/version")
             .map_or("Linux's own driver".into(), |version| format!("driver {version}"));
-        return Check::ok(NAME, format!("{}; {driver}", counted(gpus.to_vec())));
+        let detail = format!("{}; {driver}", counted(gpus.to_vec()));
+        let unknown: Vec<_> = gpus.iter().filter(|gpu| UNDEBUGGABLE.contains(&gpu.as_str())).cloned().collect();
+        if unknown.is_empty() {
+            return Check::ok(NAME, detail);
+        }
+        let has_no_other = unknown.len() == gpus.len();
+        let remedy = match has_no_other {
+            true => "Debug kernels on another GPU. Host code, dumps and `report` work here.",
+            false => "Keep the program off it with ROCR_VISIBLE_DEVICES.",
+        };
+        // Many processors have such a GPU beside another vendor's.
+        let is_needed = has_no_other && machine.vendor() == Some(Vendor::Amd);
+        return Check::fault(is_needed, NAME, format!("{detail}\nROCgdb cannot debug {}", counted(unknown)), remedy);
     }
     if machine.pci_devices(Vendor::Amd).is_empty() {
         return Check::skip(NAME, "none here; dumps and remote sessions need none");
