@@ -40,14 +40,17 @@ impl Found {
             named => named.as_deref().map(find).transpose()?,
         };
         let dumps_vendor = dump.as_ref().and_then(|dump| dump.vendor);
-        let vendor =
-            dumps_vendor.or_else(|| program::vendor_of_process(process?)).or_else(|| program.as_ref()?.vendor());
+        let own = Environment::of(program.as_ref(), invocation, &directory);
+        let vendor = dumps_vendor
+            .or_else(|| program::vendor_of_process(process?))
+            .or_else(|| own.vendor_of_python())
+            .or_else(|| program.as_ref()?.vendor());
         let named = config.debugger_path.as_ref().map(|named| {
             Some(directory.join(named))
                 .filter(|beside| named.components().count() > 1 && beside.exists())
                 .unwrap_or(named.clone())
         });
-        let debugger = choose(named.as_deref(), vendor, dumps_vendor.is_some())?;
+        let debugger = choose(named.as_deref(), &own, vendor, dumps_vendor.is_some())?;
         let is_unrunnable = |program: &&Program| access(&program.path, AccessFlags::X_OK).is_err();
         if let Some(program) = program.as_ref().filter(|_| config.starts_program()).filter(is_unrunnable) {
             fail!("{} {} is not executable", Key::Program, program.path.display());
@@ -71,8 +74,38 @@ pub struct Choice {
     pub warning: Option<String>,
 }
 
+/// Where the program's own tools are. pip puts a debugger in a virtual environment, beside the runtime that it fits.
+struct Environment {
+    /// The `bin` of the virtual or conda environment whose Python is run. The system's Python has none.
+    beside_python: Option<PathBuf>,
+    search_path: Vec<PathBuf>,
+}
+
+impl Environment {
+    fn of(program: Option<&Program>, invocation: &Invocation, directory: &Path) -> Self {
+        let python = program.filter(|program| program.is_python());
+        let is_environment =
+            |bin: &PathBuf| ["pyvenv.cfg", "conda-meta"].iter().any(|mark| bin.with_file_name(mark).exists());
+        let folders = search_path(invocation).into_iter().flat_map(std::env::split_paths);
+        Self {
+            beside_python: python.and_then(|python| Some(python.path.parent()?.to_owned())).filter(is_environment),
+            search_path: folders.map(|folder| directory.join(folder)).collect(),
+        }
+    }
+
+    /// An environment that holds a vendor's debugger is for that vendor's GPUs.
+    fn vendor_of_python(&self) -> Option<Vendor> {
+        let folder = self.beside_python.as_ref()?;
+        Vendor::find(|facts| which::which(folder.join(facts.debugger)).is_ok())
+    }
+
+    fn debugger(&self, name: &str) -> Option<PathBuf> {
+        self.beside_python.iter().chain(&self.search_path).find_map(|folder| which::which(folder.join(name)).ok())
+    }
+}
+
 /// `vendor` is that of the GPU code in the program or dump.
-fn choose(named: Option<&Path>, vendor: Option<Vendor>, is_dump: bool) -> Result<Choice> {
+fn choose(named: Option<&Path>, own: &Environment, vendor: Option<Vendor>, is_dump: bool) -> Result<Choice> {
     if let Some(named) = named {
         let path = which::which(named).map_err(|_| {
             error!("The debugger {} ({}) does not exist or cannot be run", named.display(), Key::DebuggerPath)
@@ -84,7 +117,7 @@ fn choose(named: Option<&Path>, vendor: Option<Vendor>, is_dump: bool) -> Result
         let (debugger, places) = (facts.debugger, [facts.root_variables, facts.roots].concat().join(", "));
         let missing =
             format!("{debugger} was not found on PATH or under {places}. Install it, or set {}.", Key::DebuggerPath);
-        match vendor::find_debugger(vendor) {
+        match own.debugger(debugger).or_else(|| vendor::find_debugger(vendor)) {
             Some(path) => return Ok(Choice { path, warning: None }),
             None if is_dump => {
                 let message = format!("This dump needs its vendor's debugger. {missing}");

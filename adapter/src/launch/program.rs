@@ -64,6 +64,10 @@ impl Program {
         Ok(program)
     }
 
+    pub fn is_python(&self) -> bool {
+        self.is_python
+    }
+
     /// Python loads its kernels later, so only the machine tells whose they will be.
     pub fn vendor(&self) -> Option<Vendor> {
         let own = Executable::read(&self.path).ok().and_then(|executable| executable.vendor);
