@@ -68,6 +68,18 @@ fn the_users_handling_of_sigint_neither_stops_a_pause_nor_ends_the_program() {
 }
 
 #[test]
+fn a_debugger_behind_a_wrapper_that_stays_is_interrupted() {
+    let folder = tempfile::tempdir().unwrap();
+    let wrapper = script(folder.path(), "wrapper", &format!("'{}' \"$@\"; exit", tools::gdb().display()));
+    let mut editor = running("plain", json!({"miDebuggerPath": wrapper}));
+    for _ in 0..2 {
+        pause(&mut editor);
+        editor.console("-exec continue");
+    }
+    assert_pauses_and_goes_on(&mut editor);
+}
+
+#[test]
 fn a_program_that_a_typed_command_runs_is_paused() {
     for (way, command) in [("sigwait", "continue"), ("plain", "-exec-continue"), ("plain", "continue &")] {
         let mut editor = running(way, json!({}));

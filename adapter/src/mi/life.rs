@@ -43,7 +43,7 @@ impl Connection {
         if self.is_transport {
             self.tell_transport(INTERRUPT_LINE);
         } else if !self.life.closed.is_cancelled() {
-            self.group.signal_leader(Signal::SIGINT);
+            self.group.interrupt_debugger();
         }
     }
 

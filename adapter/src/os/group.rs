@@ -101,8 +101,9 @@ impl Drop for Group {
 }
 
 impl GroupId {
-    pub fn signal_leader(&self, signal: Signal) {
-        let _ = kill(self.leader, signal);
+    /// A wrapper around the debugger may keep the signal, or take it as the order to end.
+    pub fn interrupt_debugger(&self) {
+        let _ = kill(process::wrapped_debugger(self.leader).unwrap_or(self.leader), Signal::SIGINT);
     }
 
     pub fn signal_all(&self, signal: Signal) {

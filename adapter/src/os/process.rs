@@ -18,6 +18,16 @@ pub(super) fn in_session(leader: Pid) -> impl Iterator<Item = (Process, Stat)> {
     all().filter_map(with_stat).filter(move |(_, stat)| stat.session == leader.as_raw())
 }
 
+/// The debugger that a session's leader has started with its own input, if it is a wrapper that stays.
+pub(super) fn wrapped_debugger(leader: Pid) -> Option<Pid> {
+    let input = |pid: i32| std::fs::read_link(format!("/proc/{pid}/fd/0")).ok();
+    let leaders_input = input(leader.as_raw())?;
+    let members = in_session(leader).map(|(member, _)| member.pid).filter(|pid| *pid != leader.as_raw());
+    let readers: Vec<_> = members.filter(|pid| input(*pid).as_ref() == Some(&leaders_input)).collect();
+    let mut tracers = all().filter_map(|process| Some(process.status().ok()?.tracerpid));
+    (!readers.is_empty()).then(|| tracers.find(|tracer| readers.contains(tracer)))?.map(Pid::from_raw)
+}
+
 pub fn exists(pid: u32) -> bool {
     open(pid).is_some()
 }

@@ -9,7 +9,6 @@ use crate::launch::setup::{Setup, Streams};
 use crate::launch::{Config, Words};
 use crate::mi::{INTERRUPT_LINE, Process, SPARE_LINE};
 use crate::os::{signals::told_to_stop, streams::read_line};
-use nix::sys::signal::Signal;
 use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -118,7 +117,7 @@ async fn serve(adapter: UnixStream, config: Config, ending: impl Future<Output =
     let commands = async {
         while let Some(mut line) = read_line(&mut input, MAX_LINE).await {
             if line == INTERRUPT_LINE.as_bytes() {
-                debugger.signal_leader(Signal::SIGINT);
+                debugger.interrupt_debugger();
             } else if line == SPARE_LINE.as_bytes() {
                 debugger.spare_descendants();
             } else if let Some(code) = line.strip_prefix(EXIT_LINE.as_bytes()) {
