@@ -17,19 +17,22 @@ static MISSING_LIBRARY: LazyLock<Regex> = regex!(r"error while loading shared li
 
 pub struct Greeting {
     pub vendor: Option<Vendor>,
+    /// A gdb with amd-dbgapi.
+    pub sees_waves: bool,
     pub version: String,
     has_python: bool,
 }
 
 /// Starts a debugger as a launch does, asks what it is, and ends it.
-pub async fn greet(path: &Path) -> Result<Greeting> {
+pub async fn greet(path: &Path, variables: &[(String, String)]) -> Result<Greeting> {
     let mut command = tokio::process::Command::new(path);
-    command.args(crate::launch::DEBUGGER_ARGUMENTS);
+    command.args(crate::launch::DEBUGGER_ARGUMENTS).envs(variables.iter().cloned());
     let (mi, _events) = Connection::open(Process::start(command, Role::Reader)?);
     let ask = async {
         let debugger = Debugger::greet(mi.clone(), Default::default()).await?;
         let version = debugger.version().await.unwrap_or("no version".into());
-        Ok(Greeting { vendor: debugger.vendor(), version, has_python: debugger.has_python().await })
+        let sees_waves = debugger.awaited_vendor() == Some(Vendor::Amd);
+        Ok(Greeting { vendor: debugger.vendor(), sees_waves, version, has_python: debugger.has_python().await })
     };
     let greeting = tokio::time::timeout(TOOL_TIMEOUT, ask).await;
     mi.close().await;
@@ -48,7 +51,7 @@ pub async fn checks(machine: &Machine, needed: Option<Vendor>) -> Vec<Check> {
                 None if has_any => Check::skip(name, "not found; a GPU's debugger will serve for host code"),
                 None => Check::fail(name, "no debugger was found", installation(machine, vendor)),
                 Some(maker) if is_needed || machine.has_driver(maker) => {
-                    let detail = "not found, so this vendor's kernels cannot be debugged";
+                    let detail = "not found, and this vendor's kernels need it";
                     Check::fault(is_needed, name, detail, installation(machine, vendor))
                 }
                 Some(_) => Check::skip(name, "not found"),
@@ -64,7 +67,7 @@ pub async fn checks(machine: &Machine, needed: Option<Vendor>) -> Vec<Check> {
 /// `expected` is the vendor that the debugger's file name promises.
 async fn examine(machine: &Machine, expected: Option<Vendor>, path: &Path, is_needed: bool) -> Check {
     let name = debugger_name(expected);
-    let Greeting { vendor, version, has_python } = match greet(path).await {
+    let Greeting { vendor, sees_waves, version, has_python } = match greet(path, &[]).await {
         Ok(greeting) => greeting,
         Err(cause) => return does_not_start(machine, name, &cause.to_string(), is_needed),
     };
@@ -73,7 +76,11 @@ async fn examine(machine: &Machine, expected: Option<Vendor>, path: &Path, is_ne
         let detail = format!("{found}; it lacks {name}'s commands for lanes");
         return Check::fault(is_needed, name, detail, installation(machine, expected));
     }
-    let reach = if vendor.is_some() { "kernels and host code" } else { "host code" };
+    let reach = match vendor {
+        Some(_) => "kernels and host code",
+        None if sees_waves => "host code, and AMD's waves without their variables",
+        None => "host code",
+    };
     let detail =
         format!("{found}; {reach}, {}", if has_python { "with Python" } else { "no Python for pretty-printers" });
     let is_beside = |tool: &str| path.with_file_name(tool).is_file() || which::which(tool).is_ok();

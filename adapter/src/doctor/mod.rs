@@ -37,7 +37,7 @@ pub struct Options {
     /// Compile a small kernel, debug it on the GPU, and compare what is shown with known answers.
     #[arg(long)]
     self_test: bool,
-    /// The debugger for the self-test. By default, the one for this machine's GPU.
+    /// The debugger for the self-test. By default, the one for this machine's GPU, or else rocgdb-emulate.
     #[arg(long, value_name = "PATH", requires = "self_test")]
     debugger: Option<PathBuf>,
     /// The hipcc or nvcc for the self-test.

@@ -23,10 +23,13 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
         break_on_launch: config.break_on_launch,
         on_api_error: config.on_api_error.clone(),
     };
-    if let Some(awaited) = debugger.awaited_vendor()
-        && (config.break_on_launch || vendor_of(setup.program.clone()).await? == Some(awaited))
-    {
+    let awaited = debugger.awaited_vendor();
+    let has_awaited_kernels = awaited.is_some() && vendor_of(setup.program.clone()).await? == awaited;
+    if has_awaited_kernels || config.break_on_launch {
         debugger.expect_gpu();
+    }
+    if let Some(warning) = setup.fallback_warning.as_ref().filter(|_| !has_awaited_kernels) {
+        target.say(warning.clone());
     }
     target.configure(&options).await?;
     open_jit_source_map(config, target);

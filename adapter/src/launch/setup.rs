@@ -25,6 +25,8 @@ pub struct Setup {
     pub invocation: Invocation,
     pub terminal: Option<Terminal>,
     pub handover: Option<Handover>,
+    /// The program's own debugger is missing. Whether another will serve is known only once that has started.
+    pub fallback_warning: Option<String>,
 }
 
 /// Where a program on this machine reads and writes.
@@ -67,7 +69,8 @@ impl Setup {
         invocation.writes_to_stderr = remote.terminal.is_none() && config.server.is_none();
         invocation.terminal = remote.terminal;
         let program = config.program.as_deref().map(Program::remote);
-        Ok((remote.process, Self { program, dump: None, invocation, terminal: Some(remote.output), handover: None }))
+        let terminal = Some(remote.output);
+        Ok((remote.process, Self { program, dump: None, invocation, terminal, handover: None, fallback_warning: None }))
     }
 
     async fn local(
@@ -77,9 +80,6 @@ impl Setup {
         say: &impl Fn(String),
     ) -> Result<(Process, Self)> {
         let Found { program, dump, debugger, redirects } = Found::look(config, &invocation).await?;
-        if let Some(warning) = debugger.warning {
-            say(warning);
-        }
         let (mut terminal, mut handover) = (None, None);
         if config.server.is_some() {
             invocation.directory = config.cwd.clone();
@@ -106,7 +106,7 @@ impl Setup {
             handover = Some(Handover::of_variables()?);
         }
         let process = Process::start(command, config.debugger_role())?;
-        Ok((process, Self { program, dump, invocation, terminal, handover }))
+        Ok((process, Self { program, dump, invocation, terminal, handover, fallback_warning: debugger.warning }))
     }
 }
 

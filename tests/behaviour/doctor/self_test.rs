@@ -1,7 +1,7 @@
 //! `doctor --self-test`, and the replay of its recordings.
 
 use super::{Tree, UBUNTU, Verdict};
-use gpusan_dap_tests::tools;
+use gpusan_dap_tests::{disguise, tools};
 use std::path::Path;
 use std::process::Command;
 
@@ -97,6 +97,72 @@ fn it_fails_where_it_cannot_run() {
     run(&[]).expect("compiler", "fail", &["hipcc was not found"]);
     tree.script("opt/rocm/bin/hipcc", "echo \"cannot build $*\"; exit 1");
     run(&[]).expect("compile", "fail", &["-g -O0 --offload-arch=gfx942"]).expect("lanes", "skip", &[]);
+}
+
+/// As ROCm's: it needs a profile, says something first, and stays as the debugger's parent. The stand-in is behind it.
+fn install_emulator(tree: &Tree, target: &str) {
+    let body = format!(
+        "[ \"$ROCGDB_EMULATE_PROFILE\" = {target} ] || {{ echo 'which GPU?' >&2; exit 1; }}\necho session >&2\n'{}' \"$@\"\nexit",
+        tools::stand_in().display()
+    );
+    tree.script("opt/rocm/core-10.2/bin/rocgdb-emulate", &body);
+}
+
+#[test]
+fn with_no_gpu_it_runs_on_rocms_emulator_and_says_so() {
+    let tree = Tree::new(UBUNTU);
+    install_emulator(&tree, "gfx942");
+    tree.link("opt/rocm/core-10.2/bin/hipcc", tools::stand_in().with_file_name("hipcc-stand-in"));
+    let mut command = self_test(&tree);
+    command.arg("--root").arg(tree.0.path()).env("ROCGDB_STAND_IN_GDB", tools::gdb());
+    let path = format!("{}:{}", tree.path("opt/rocm/core-10.2/bin").display(), tools::search_path().display());
+    command.env("PATH", path).env_remove("ROCGDB_EMULATE_PROFILE");
+    assert_passed(Verdict::of(&mut command).expect("GPU", "ok", &["an emulated gfx942"]), &KERNEL_CHECKS);
+    assert!(std::fs::read_to_string(tree.path("recording.mi")).unwrap().contains("not hardware"));
+}
+
+#[test]
+fn the_emulators_gpu_is_the_one_that_is_compiled_for() {
+    let tree = Tree::new(UBUNTU);
+    install_emulator(&tree, "gfx950");
+    tree.amd_gpus(&[110000]).script("usr/bin/hipcc", "echo another ROCm; exit 1");
+    tree.script("opt/rocm/core-10.2/bin/hipcc", "echo \"cannot build $*\"; exit 1");
+    let run = |profile: &str| {
+        let mut command = tree.doctor();
+        command.args(["--self-test", "--debugger"]).arg(tree.path("opt/rocm/core-10.2/bin/rocgdb-emulate"));
+        Verdict::of(command.env("ROCGDB_EMULATE_PROFILE", profile))
+    };
+    run("").expect("debugger", "fail", &["which GPU?"]);
+    run("mi25").expect("GPU", "fail", &["mi25", "mi300x"]);
+    for profile in ["MI350X", "mi350", "gfx950"] {
+        let verdict = run(profile);
+        verdict.expect("compile", "fail", &["--offload-arch=gfx950"]);
+        assert!(!format!("{:?}", verdict.0).contains("gfx1100"));
+    }
+    tree.file("opt/rocm/core-10.2/share/therock/dist_info.json", r#"{"dist_amdgpu_targets": "gfx1100;gfx950"}"#);
+    run("").expect("compile", "fail", &["--offload-arch=gfx950"]);
+}
+
+#[test]
+#[ignore = "needs hipcc: make test-hipcc"]
+fn its_programs_compile_with_hipcc() {
+    let tree = Tree::new(UBUNTU);
+    // No debugger here can run them. This one refuses to start any program.
+    tree.amd_gpus(&[90010, 100300]);
+    let debugger = disguise(tree.0.path(), &tools::gdb(), "s/ lane-info$/ thread-info/; s/-exec-run/-none/", "");
+    let mut command = self_test(&tree);
+    command.arg("--root").arg(tree.0.path()).arg("--compiler").arg(tools::hipcc()).arg("--debugger").arg(debugger);
+    assert_passed(&Verdict::of(&mut command), &["compile", "run-time compiler"]);
+}
+
+#[test]
+#[ignore = "needs an AMD GPU: make test-gpu"]
+fn it_passes_on_rocgdb() {
+    let tree = Tree::new(UBUNTU);
+    let mut command = self_test(&tree);
+    let verdict = Verdict::of(command.arg("--debugger").arg(tools::rocgdb()).arg("--compiler").arg(tools::hipcc()));
+    assert_eq!(verdict.named("ok").len(), verdict.0.len(), "{:#?}", verdict.0);
+    assert_passed(&verdict, &["run-time source"]);
 }
 
 #[test]

@@ -56,12 +56,13 @@ pub struct Client {
 
 impl Client {
     /// Whatever the adapter writes stays in `folder`.
-    pub fn start(folder: &Path) -> Result<Self> {
+    pub fn start(folder: &Path, variables: &[(String, String)]) -> Result<Self> {
         let program = std::env::current_exe().map_err(|cause| error!("Cannot find this program: {cause}"))?;
-        let environment = ["XDG_CACHE_HOME", "TMPDIR"].map(|name| (name.into(), Some(folder.display().to_string())));
+        let folders = ["XDG_CACHE_HOME", "TMPDIR"].map(|name| (name.into(), folder.display().to_string()));
+        let environment = folders.into_iter().chain(variables.iter().cloned()).map(|(name, value)| (name, Some(value)));
         let line = CommandLine {
             program,
-            environment: environment.into(),
+            environment: environment.collect(),
             directory: Some(folder.into()),
             ..CommandLine::default()
         };

@@ -3,6 +3,7 @@
 mod answers;
 mod build;
 mod client;
+mod emulator;
 mod recording;
 
 use super::machine::Machine;
@@ -11,6 +12,7 @@ use crate::Result;
 use crate::vendor::debugger_name;
 use build::{Built, Compiler, LANES, RUN_TIME, Sample};
 use client::Client;
+use emulator::Emulator;
 use recording::Scrubber;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -31,6 +33,7 @@ pub async fn run(machine: &Machine, options: &Options) -> Vec<Check> {
 
 struct SelfTest {
     debugger: PathBuf,
+    debuggers_variables: Vec<(String, String)>,
     compiler: Compiler,
     /// Without links, as debuggers print it.
     folder: PathBuf,
@@ -42,36 +45,30 @@ impl SelfTest {
     async fn prepare(machine: &Machine, options: &Options) -> Result<Self, Check> {
         let debugger = match &options.debugger {
             Some(named) => locate("debugger", named)?,
-            None => {
-                let no_gpu = || {
-                    Check::fail(
-                        "GPU",
-                        "no AMD or NVIDIA GPU with a driver was found",
-                        "Run `gpusan-dap doctor` to see why.",
-                    )
-                };
-                let vendor = Some(machine.vendor().ok_or_else(no_gpu)?);
-                let missing = || {
-                    let detail = format!("{} was not found", debugger_name(vendor));
-                    Check::fail("debugger", detail, debuggers::installation(machine, vendor))
-                };
-                machine.debuggers(vendor).into_iter().next().ok_or_else(missing)?
-            }
+            None => find_debugger(machine)?,
         };
-        let greeting = debuggers::greet(&debugger)
+        let emulator = Emulator::of(&debugger)?;
+        let debuggers_variables = Vec::from_iter(emulator.as_ref().map(Emulator::variable));
+        let greeting = debuggers::greet(&debugger, &debuggers_variables)
             .await
             .map_err(|cause| debuggers::does_not_start(machine, "debugger", &cause.to_string(), true))?;
         let unfit = |why| Check::fail("debugger", why, "Name ROCgdb or cuda-gdb with --debugger.");
         let vendor = match greeting.vendor {
+            None if greeting.sees_waves => {
+                return Err(unfit(format!("{} cannot read a kernel's variables", debugger.display())));
+            }
             None => return Err(unfit(format!("{} has no GPU commands", debugger.display()))),
             Some(Vendor::Intel) => return Err(unfit("the self-test has no kernels for Intel's GPUs".into())),
             Some(vendor) => vendor,
         };
-        let path = match &options.compiler {
-            Some(named) => locate("compiler", named)?,
-            None => find_compiler(machine, vendor)?,
+        // An older ROCm on PATH may not know the emulated GPU.
+        let beside = emulator.as_ref().and_then(|_| compiler_beside(&debugger));
+        let path = match (&options.compiler, beside) {
+            (Some(named), _) => locate("compiler", named)?,
+            (None, Some(beside)) => beside,
+            (None, None) => find_compiler(machine, vendor)?,
         };
-        let mut amd_targets = amd::gpus(machine);
+        let mut amd_targets = emulator.as_ref().map_or_else(|| amd::gpus(machine), |it| vec![it.target.clone()]);
         amd_targets.sort();
         amd_targets.dedup();
         let no_folder = |cause| {
@@ -83,8 +80,16 @@ impl SelfTest {
         };
         let _temporary = tempfile::Builder::new().prefix("gpusan-self-test-").tempdir().map_err(no_folder)?;
         let folder = _temporary.path().canonicalize().map_err(no_folder)?;
-        let checks = vec![Check::ok("debugger", format!("{}: {}", debugger.display(), greeting.version))];
-        Ok(Self { debugger, compiler: Compiler { path, vendor, amd_targets }, folder, _temporary, checks })
+        let mut checks = vec![Check::ok("debugger", format!("{}: {}", debugger.display(), greeting.version))];
+        checks.extend(emulator.as_ref().map(Emulator::check));
+        Ok(Self {
+            debugger,
+            debuggers_variables,
+            compiler: Compiler { path, vendor, amd_targets },
+            folder,
+            _temporary,
+            checks,
+        })
     }
 
     /// Whether it passed.
@@ -115,7 +120,7 @@ impl SelfTest {
     }
 
     async fn launch(&self, built: &Built) -> Result<Client> {
-        let mut client = Client::start(&self.folder)?;
+        let mut client = Client::start(&self.folder, &self.debuggers_variables)?;
         let editor = json!({"adapterID": "gpusan-gdb", "clientID": "self-test", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path", "supportsMemoryReferences": true});
         let log = built.program.with_extension("log");
         let launch =
@@ -187,6 +192,23 @@ fn locate(role: &str, named: &Path) -> Result<PathBuf, Check> {
     found.ok_or_else(|| {
         Check::fail(role, format!("{} does not exist or cannot be run", named.display()), format!("Correct --{role}."))
     })
+}
+
+fn find_debugger(machine: &Machine) -> Result<PathBuf, Check> {
+    let Some(vendor) = machine.vendor() else {
+        return machine.tool(Vendor::Amd, emulator::NAME).ok_or_else(|| {
+            let remedy = format!("Run `gpusan-dap doctor` to see why. ROCm 10.2's {} needs none.", emulator::NAME);
+            Check::fail("GPU", "no AMD or NVIDIA GPU with a driver was found", remedy)
+        });
+    };
+    machine.debuggers(Some(vendor)).into_iter().next().ok_or_else(|| {
+        let detail = format!("{} was not found", debugger_name(Some(vendor)));
+        Check::fail("debugger", detail, debuggers::installation(machine, Some(vendor)))
+    })
+}
+
+fn compiler_beside(debugger: &Path) -> Option<PathBuf> {
+    which::which(debugger.canonicalize().ok()?.with_file_name(Vendor::Amd.facts().compiler)).ok()
 }
 
 fn find_compiler(machine: &Machine, vendor: Vendor) -> Result<PathBuf, Check> {

@@ -62,7 +62,8 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
             fail!("{}{advice}", format!("`{}` {what}.\n{said}", words.join(" ")).trim_end());
         }
     };
-    let Started { debugger, program, arguments, directory, environment, handover, warnings } = started;
+    let Started { debugger, program, arguments, directory, environment, handover, warnings, fallback_warning } =
+        started;
     for warning in warnings {
         let _ = notifier.send(Notification::Message(warning + "\n"));
     }
@@ -73,6 +74,7 @@ pub(super) async fn open(config: &Config, rank: &Waiting, notifier: &Notifier) -
         invocation: Invocation { arguments, directory, environment, ..Invocation::default() },
         terminal: None,
         handover: Some(handover),
+        fallback_warning,
     };
     Ok((process, setup))
 }

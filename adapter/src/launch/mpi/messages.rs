@@ -43,6 +43,7 @@ pub struct Started {
     pub environment: Environment,
     pub handover: Handover,
     pub warnings: Vec<String>,
+    pub fallback_warning: Option<String>,
 }
 
 /// Begins an arrival in the job's output. The folder's name is random, so no program prints it by chance.

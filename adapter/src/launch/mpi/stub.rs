@@ -168,7 +168,7 @@ async fn start_debugger(config: Config, wish: Wish) -> Result<(Process, Started)
     }
     let (handover, warnings) = (Handover::new(io::stdout(), io::stderr())?, RefCell::new(Vec::new()));
     let warn = |text| warnings.borrow_mut().push(text);
-    let (process, Setup { program, invocation, .. }) =
+    let (process, Setup { program, invocation, fallback_warning, .. }) =
         Setup::reach(&config, Streams::Inherited(&handover), &warn).await?;
     let started = Started {
         debugger: process.name.clone(),
@@ -178,6 +178,7 @@ async fn start_debugger(config: Config, wish: Wish) -> Result<(Process, Started)
         environment: invocation.environment,
         handover,
         warnings: warnings.take(),
+        fallback_warning,
     };
     Ok((process, started))
 }

@@ -2,7 +2,7 @@
 
 use crate::rig::{Rig, assert_has, focused_thread_name, host_source, kernel_source};
 use gpusan_dap_tests::editor::Kind;
-use gpusan_dap_tests::{Editor, disguise, tools};
+use gpusan_dap_tests::{Client, Editor, disguise, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -86,6 +86,44 @@ fn break_on_launch_stops_in_the_kernel() {
     editor.stopped();
     let top = editor.top();
     assert_eq!((top.name.as_str(), top.line), ("tile_sum", 12));
+}
+
+/// With that gdb and no ROCgdb.
+fn on_its_machine(folder: &Path, command: &mut Command) {
+    let gdb = stand_in(&tempfile::tempdir_in(folder).unwrap().keep());
+    let script = format!("#!/bin/sh\nPATH='{}' exec '{}' \"$@\"\n", tools::search_path().display(), gdb.display());
+    std::fs::write(folder.join("gdb"), script).unwrap();
+    std::fs::set_permissions(folder.join("gdb"), gdb.metadata().unwrap().permissions()).unwrap();
+    command.env_clear().env("PATH", folder).env("ROCGDB_STAND_IN_GDB", tools::gdb());
+}
+
+#[test]
+fn only_a_gdb_without_amds_library_is_said_to_debug_only_host_code() {
+    let warns = |prepare: &dyn Fn(&Path, &mut Command)| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut editor = Editor::new(Kind::VsCode, Client::start_with(|adapter| prepare(folder.path(), adapter)));
+        editor.launch(json!({"program": hip_program(folder.path(), "tile")}));
+        editor.go();
+        editor.event("exited");
+        editor.output("console").contains("Only host code")
+    };
+    let with_plain_gdb = |folder: &Path, adapter: &mut Command| {
+        std::os::unix::fs::symlink(tools::gdb(), folder.join("gdb")).unwrap();
+        adapter.env_clear().env("PATH", folder);
+    };
+    // The adapter always looks there.
+    let has_rocgdb = Path::new("/opt/rocm/bin/rocgdb").exists();
+    assert_eq!([warns(&on_its_machine), warns(&with_plain_gdb)], [false, !has_rocgdb]);
+}
+
+#[test]
+fn doctor_says_what_it_can_do() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut doctor = Command::new(tools::adapter());
+    on_its_machine(folder.path(), doctor.args(["doctor", "--root"]).arg(folder.path()));
+    assert_has(String::from_utf8_lossy(&doctor.output().unwrap().stdout), "AMD's waves without their variables");
+    doctor.args(["--self-test", "--debugger", "gdb"]);
+    assert_has(String::from_utf8_lossy(&doctor.output().unwrap().stdout), "cannot read a kernel's variables");
 }
 
 #[test]
