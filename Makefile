@@ -1,4 +1,4 @@
-.PHONY: test demo test-gpu bench bench-gpu fuzz lint tools reference screenshot extension dist
+.PHONY: test demo test-gpu test-hipcc bench bench-gpu fuzz lint tools reference screenshot extension dist
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
@@ -12,10 +12,16 @@ demo:
 	cargo build -p gpusan-dap
 	cargo run -p gpusan-dap-tests --bin demo
 
-# Live tests, one at a time because a stopped kernel holds the whole GPU.
+# Live tests on ROCgdb or cuda-gdb, whichever is on PATH. VENDOR=amd or VENDOR=nvidia chooses.
 test-gpu: tools
 	cargo build --workspace
-	cargo test -p gpusan-dap-tests --test behaviour --test editors -- --ignored gpu --test-threads 1
+	scripts/test-gpu.sh $(VENDOR)
+
+# Builds the kernels with a real hipcc, which it installs on Debian 12. Needs no GPU.
+test-hipcc: tools
+	scripts/tools.sh hipcc
+	cargo build --workspace
+	cargo test --workspace --test behaviour -- --ignored hipcc
 
 # The table of docs/performance.md. Run it on an idle machine.
 bench:

@@ -3,6 +3,7 @@
 #
 #   tools.sh          everything that the Rust tests need
 #   tools.sh demo     cuda-gdb alone, unless there is one on PATH
+#   tools.sh hipcc    Debian 12's hipcc, unless there is one on PATH
 #   tools.sh node     Node.js, which builds the VS Code extension
 #   tools.sh vscode   what the extension's tests need
 #   tools.sh bench    the debuggers and the other adapters that the benchmark runs
@@ -90,6 +91,27 @@ install_gdb_without_python() {
     fi
 }
 
+# Debian's hipcc expects to be in /usr, so a script tells it where its parts are.
+install_hipcc() {
+    local folder=$1
+    shift
+    apt-get download -qq "$@" 2>/dev/null || die "put hipcc on PATH: Debian 12's packages are not available here"
+    for package in ./*.deb; do
+        dpkg-deb --extract "$package" "$folder"
+    done
+    # This release has HIPRTC inside the runtime's library.
+    ln -s libamdhip64.so "$folder/usr/lib/x86_64-linux-gnu/libhiprtc.so"
+    cat >"$folder/hipcc" <<'SCRIPT'
+#!/bin/sh
+usr=$(dirname "$(realpath "$0")")/usr
+lib=$usr/lib/x86_64-linux-gnu
+export HIP_PLATFORM=amd HIP_PATH="$usr" ROCM_PATH="$usr" HIP_CLANG_PATH="$usr/lib/llvm-15/bin" HIP_LIB_PATH="$lib"
+export PERL5LIB="$usr/share/perl5" LD_LIBRARY_PATH="$lib:$usr/lib/llvm-15/lib"
+exec "$usr/bin/hipcc" "$@"
+SCRIPT
+    chmod +x "$folder/hipcc"
+}
+
 install_node_package() {
     PATH=$tools/node/bin:$PATH npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2" >&2
 }
@@ -132,6 +154,12 @@ case ${1:-tests} in
         provide openmpi install_packages openmpi=5
         have gfortran || provide gfortran install_packages gfortran
         ;;
+    hipcc)
+        have "${GPUSAN_HIPCC:-hipcc}" || provide hipcc install_hipcc hipcc libfile-which-perl liburi-encode-perl \
+            clang-15 clang-tools-15 lld-15 libclang-cpp15 libllvm15 libclang-common-15-dev \
+            rocm-device-libs libamdhip64-dev libamdhip64-5 libamd-comgr2 libhsa-runtime64-1 libhsakmt1 \
+            libz3-4 libnuma1 libdrm2 libdrm-amdgpu1
+        ;;
     node)
         provide_node
         ;;
@@ -149,6 +177,6 @@ case ${1:-tests} in
         provide cdt install_node_package cdt-gdb-adapter@1.7.0
         ;;
     *)
-        die "usage: $0 [demo|node|vscode|bench]"
+        die "usage: $0 [demo|hipcc|node|vscode|bench]"
         ;;
 esac

@@ -85,7 +85,7 @@ fn a_debugger_command_runs_in_the_focused_lane_and_can_move_it(rig: Rig) {
     assert_eq!(editor.console("-exec output gid"), "70");
     assert_eq!(editor.console("-exec -data-evaluate-expression gid"), "value=\"70\"");
     editor.console(match rig {
-        Rig::StandIn(_) => "-exec lane 9",
+        Rig::StandIn(_) | Rig::RocGdb => "-exec lane 9",
         Rig::Intel(_) => "-exec thread :9",
         Rig::Dump | Rig::Gpu => "-exec cuda lane 9",
     });

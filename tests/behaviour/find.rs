@@ -9,13 +9,21 @@ use std::path::Path;
 
 at_faults!(
     the_first_match_is_named_and_focused,
-    each_lane_is_searched_in_its_innermost_frame_that_has_the_names,
     lanes_without_an_answer_are_counted,
     a_bad_condition_is_explained,
     small_floats_and_special_values_are_found,
     both_ways_agree_in_diverged_lanes,
-    both_ways_agree_in_callers_and_on_every_type,
+    both_ways_agree_on_every_type,
 );
+
+/// Some lanes of `calls.cu` spin while another goes on to trap. On an AMD GPU they would hold up their wave for ever.
+mod in_different_calls {
+    use super::{both_ways_agree_in_callers, each_lane_is_searched_in_its_innermost_frame_that_has_the_names};
+    at_faults!(
+        without_rocgdb: both_ways_agree_in_callers,
+        each_lane_is_searched_in_its_innermost_frame_that_has_the_names,
+    );
+}
 
 mod live {
     use super::a_bad_address_is_not_taken_for_zero;
@@ -82,7 +90,7 @@ fn each_lane_is_searched_in_its_innermost_frame_that_has_the_names(rig: Rig) {
 
 fn lanes_without_an_answer_are_counted(rig: Rig) {
     let mut editor = rig.fault("halt");
-    let outside = if rig.is_amd() { 192 } else { 240 };
+    let outside = if rig.is_amd() { 256 - rig.width() } else { 240 };
     assert_has(editor.console("find value < -1e30"), &format!("could not be evaluated in {outside} lanes"));
     let reply = editor.console("find 1000 / (gid % 128) < 0");
     for part in ["No match in 254 lanes", "evaluated in 2 lanes", "(0,0,0)/0 lane 0", "Division by zero"] {
@@ -93,7 +101,7 @@ fn lanes_without_an_answer_are_counted(rig: Rig) {
 fn a_bad_address_is_not_taken_for_zero(rig: Rig) {
     let mut editor = rig.fault("halt");
     // On a live NVIDIA GPU this is in the range that CUDA reserves, and the debugger says 0.
-    let far: i64 = if rig.is_stand_in() { 1 << 40 } else { 1_000_000 };
+    let far: i64 = if rig.is_nvidia() { 1_000_000 } else { 1 << 40 };
     let reply = editor.console(&format!("find all gid < 8 && in[gid % 2 * {far}] == 0"));
     for part in ["4 of 252 lanes match", "could not be evaluated in 4 lanes", "Cannot access memory"] {
         assert_has(&reply, part);
@@ -137,11 +145,14 @@ fn both_ways_agree_in_diverged_lanes(rig: Rig) {
     assert_both_ways_agree(&mut rig.fault("halt"), &conditions);
 }
 
-fn both_ways_agree_in_callers_and_on_every_type(rig: Rig) {
+fn both_ways_agree_in_callers(rig: Rig) {
     assert_both_ways_agree(
         &mut rig.fault("calls"),
         &["value % 3 == 1", "out && (value + tid) % 8 == 0 && tid > 4", "depth == 0"],
     );
+}
+
+fn both_ways_agree_on_every_type(rig: Rig) {
     assert_both_ways_agree(&mut rig.fault("references"), &["mine > 105", "body.mass * level > 160", "slot < 2"]);
     let types =
         ["wide - 0x100000000 > 9", "letter == 'b'", "colour.w + colour.x > 260", "total > 3 * tid", "h * 2 > v.x - 1"];

@@ -18,7 +18,7 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
     assert_eq!(read_memory(&mut editor, &input, 4, 4), (1f32.to_le_bytes().to_vec(), 0));
     assert_eq!(read_memory(&mut editor, "0x40", 0, 8), (vec![], 8));
     // On a live NVIDIA GPU this is in the range that CUDA reserves, and the debugger says 0.
-    let far = if rig.is_stand_in() { 1 << 40 } else { 1_000_000 };
+    let far = if rig.is_nvidia() { 1_000_000 } else { 1 << 40 };
     if rig != Rig::Dump {
         assert_eq!(read_memory(&mut editor, &input, 4 * far, 8), (vec![], 8));
         for watch in ["in[FAR]", "in[FAR] + 1", "in[(int)in[FAR] + 2]", "in[0] + *(in + FAR) == 0"] {
@@ -33,7 +33,7 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
     let zero = if rig.is_intel() { "0 (unreadable in lanes 0, 2-31)" } else { "0" };
     assert_eq!(editor.watch(&kernel, "in[0]").value, zero, "a true zero is kept");
 
-    let last = if rig.is_stand_in() { "local#0xfc" } else { "local#0x4fc" };
+    let last = if rig.is_nvidia() { "local#0x4fc" } else { "local#0xfc" };
     assert_eq!(read_memory(&mut editor, last, 0, 12), (191f32.to_le_bytes().to_vec(), 8));
     assert!(editor.console(&format!("memory {last} 3 f32")).ends_with("00: unreadable"));
 }
@@ -43,9 +43,9 @@ fn a_late_fault_says_so_and_names_a_suspect(rig: Rig) {
     let (description, lane) = (stop["description"].as_str().unwrap(), rig.lane_of(165));
     assert_has(description, &format!("Suspect: lane {lane}, where to = "));
     assert_has(description, "later than the fault");
-    assert_eq!(description.contains("approximate"), rig.is_stand_in());
+    assert_eq!(description.contains("approximate"), !rig.is_nvidia());
     assert_eq!(description.contains("preciseMemory"), rig.is_amd(), "only ROCgdb has it");
-    if !rig.is_stand_in() {
+    if rig.is_nvidia() {
         assert_eq!(editor.top().line, 14);
         assert!(focused_thread_name(&mut editor).ends_with("bugs.cu:14"));
     }
@@ -59,7 +59,7 @@ fn a_failed_assert_names_its_lane(rig: Rig) {
     let top = editor.top();
     assert_eq!((top.name.as_str(), top.line), ("checked", 19));
     // cuda-gdb says 32, which is what `__assert_fail` left in the register.
-    let expected = if rig.is_stand_in() { "165" } else { "__assert_fail has overwritten it" };
+    let expected = if rig.is_nvidia() { "__assert_fail has overwritten it" } else { "165" };
     assert_has(&editor.locals().named("gid").value, expected);
     assert_has(editor.try_watch(&top, "gid + 0").map_or_else(|why| why, |row| row.value), expected);
     assert_eq!(value(&mut editor, rig.coordinates()[1]), "37");

@@ -74,7 +74,7 @@ fn a_register_expands_to_lanes(rig: Rig) {
     assert_eq!(groups.names(), ["Vector", "Scalar", "Status"]);
     let vectors = editor.children(groups.named("Vector"));
     let first_thread = 33 - rig.lane_of(161);
-    let formula = if rig.is_amd() { "33 (lane" } else { "33 (32 + lane" };
+    let formula = if rig.width() == 64 { "33 (lane" } else { "33 (32 + lane" };
     let tid =
         vectors.iter().find(|register| register.value.starts_with(formula)).expect("a register holds threadIdx.x");
     assert_eq!(owns(&editor.children(tid)), numbers(first_thread..first_thread + rig.width()));
@@ -86,7 +86,8 @@ fn a_register_expands_to_lanes(rig: Rig) {
     assert_eq!(value(&mut editor, &format!("${},u64", tid.name)).parse::<u64>().unwrap() as u32, 33);
     assert_eq!(value(&mut editor, &format!("${} + 1", tid.name)), "34");
     if rig.is_amd() {
-        assert_eq!(editor.children(groups.named("Status")).named("exec").value, "lane 33 (0x200000000)");
+        let exec = format!("lane {} ({:#x})", rig.lane_of(161), 1_u64 << rig.lane_of(161));
+        assert_eq!(editor.children(groups.named("Status")).named("exec").value, exec);
     }
 }
 
@@ -109,7 +110,7 @@ fn a_partial_wave_of_a_3d_launch_has_only_its_lanes(rig: Rig) {
     let kernel = kernel_frame(&mut editor);
     assert_eq!(
         ["x", "y", "z"].map(|axis| editor.watch(&kernel, axis).value),
-        ["9 (7 + threadIdx.x)", "2 (threadIdx.y)", if rig.is_amd() { "2 (2 + threadIdx.z)" } else { "2" }]
+        ["9 (7 + threadIdx.x)", "2 (threadIdx.y)", if rig.width() == 64 { "2 (2 + threadIdx.z)" } else { "2" }]
     );
 }
 

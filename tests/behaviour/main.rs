@@ -1,8 +1,8 @@
 //! What a user sees, through DAP alone.
 //!
 //! A test of the GPU view is written once and runs on each [`Rig`](rig::Rig) that can do it: `dump` is real cuda-gdb
-//! on a real dump, `stand_in` is the ROCgdb stand-in, and `gpu` is cuda-gdb on a live GPU, for `make test-gpu`.
-//! `oneapi_stand_in` is the stand-in for gdb-oneapi.
+//! on a real dump, `stand_in` is the ROCgdb stand-in, and `oneapi_stand_in` is the one for gdb-oneapi. `gpu` is cuda-gdb
+//! and `rocgdb` is ROCgdb, each on a live GPU, for `make test-gpu`.
 
 #[macro_use]
 mod rig;
@@ -17,6 +17,7 @@ mod editors;
 mod find;
 mod find_is_c;
 mod fortran;
+mod hipcc;
 mod honest_values;
 mod host;
 mod intel;

@@ -214,7 +214,7 @@ fn kernel_code_is_disassembled_with_its_lines(rig: Rig) {
     assert!(
         instructions[200]["symbol"].as_str().unwrap().contains("scale") && instructions[200]["instruction"] != "??"
     );
-    assert_eq!(instructions[200].get("instructionBytes").is_some(), rig.is_stand_in(), "cuda-gdb's would be zeros");
+    assert_eq!(instructions[200].get("instructionBytes").is_some(), !rig.is_nvidia(), "cuda-gdb's would be zeros");
 }
 
 fn a_step_out_shows_what_was_returned(gdb: PathBuf) {

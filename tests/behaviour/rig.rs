@@ -1,5 +1,5 @@
 use gpusan_dap_tests::editor::Kind;
-use gpusan_dap_tests::{Client, Editor, Frame, Row, tools};
+use gpusan_dap_tests::{Client, Editor, Frame, Row, rocm, tools};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,16 +8,31 @@ use std::sync::Mutex;
 /// Runs each test on the rigs that can reach a fault.
 macro_rules! at_faults {
     ($($test:ident),+ $(,)?) => {
+        at_faults!(without_rocgdb: $($test),+);
+        on_rocgdb!($($test),+);
+    };
+    (without_rocgdb: $($test:ident),+ $(,)?) => {
         mod dump { $(#[test] fn $test() { super::$test(crate::rig::Rig::Dump) })+ }
-        while_running!($($test),+);
+        while_running!(without_rocgdb: $($test),+);
     };
 }
 
 /// Runs each test on the rigs that can run a kernel.
 macro_rules! while_running {
     ($($test:ident),+ $(,)?) => {
+        while_running!(without_rocgdb: $($test),+);
+        on_rocgdb!($($test),+);
+    };
+    (without_rocgdb: $($test:ident),+ $(,)?) => {
         mod stand_in { $(#[test] fn $test() { super::$test(crate::rig::Rig::StandIn(&[])) })+ }
         mod gpu { $(#[test] #[ignore = "needs an NVIDIA GPU: make test-gpu"] fn $test() { super::$test(crate::rig::Rig::Gpu) })+ }
+    };
+}
+
+/// Also runs each test on ROCgdb itself.
+macro_rules! on_rocgdb {
+    ($($test:ident),+ $(,)?) => {
+        mod rocgdb { $(#[test] #[ignore = "needs an AMD GPU: make test-gpu"] fn $test() { super::$test(crate::rig::Rig::RocGdb) })+ }
     };
 }
 
@@ -53,7 +68,10 @@ pub enum Rig {
     StandIn(&'static [&'static str]),
     /// The stand-in for gdb-oneapi, likewise.
     Intel(&'static [&'static str]),
+    /// cuda-gdb on a live GPU.
     Gpu,
+    /// ROCgdb on a live GPU.
+    RocGdb,
 }
 
 pub fn kernel_source(name: &str) -> PathBuf {
@@ -62,7 +80,11 @@ pub fn kernel_source(name: &str) -> PathBuf {
 
 impl Rig {
     pub fn is_amd(self) -> bool {
-        matches!(self, Self::StandIn(_))
+        matches!(self, Self::StandIn(_) | Self::RocGdb)
+    }
+
+    pub fn is_nvidia(self) -> bool {
+        matches!(self, Self::Dump | Self::Gpu)
     }
 
     pub fn is_intel(self) -> bool {
@@ -70,7 +92,12 @@ impl Rig {
     }
 
     pub fn is_stand_in(self) -> bool {
-        self.is_amd() || self.is_intel()
+        matches!(self, Self::StandIn(_) | Self::Intel(_))
+    }
+
+    /// With more than one wave in a workgroup of 64, where the rig has the choice.
+    pub fn narrowed(self) -> Self {
+        if let Self::StandIn(_) = self { Self::StandIn(&["WAVE_SIZE=32"]) } else { self }
     }
 
     pub fn width(self) -> i64 {
@@ -79,13 +106,14 @@ impl Rig {
                 options.iter().find_map(|option| option.strip_prefix("SIMD_WIDTH=")?.parse().ok()).unwrap_or(16)
             }
             Self::StandIn(options) if !options.contains(&"WAVE_SIZE=32") => 64,
+            Self::RocGdb => rocm::wave_size(),
             _ => 32,
         }
     }
 
     pub fn word(self) -> &'static str {
         match self {
-            Self::StandIn(_) => "wave",
+            Self::StandIn(_) | Self::RocGdb => "wave",
             Self::Intel(_) => "sub-group",
             Self::Dump | Self::Gpu => "warp",
         }
@@ -93,7 +121,7 @@ impl Rig {
 
     pub fn local_memory(self) -> &'static str {
         match self {
-            Self::StandIn(_) => "Local Memory",
+            Self::StandIn(_) | Self::RocGdb => "Local Memory",
             Self::Intel(_) => "Shared Local Memory",
             Self::Dump | Self::Gpu => "Shared Memory",
         }
@@ -130,6 +158,10 @@ impl Rig {
                 json!({"program": program, "args": argument, "miDebuggerPath": debugger})
             }
             (Self::Gpu, _) => json!({"program": build_for_gpu(name), "args": argument}),
+            (Self::RocGdb, _) => {
+                let program = rocm::build(&source, &rocm::target());
+                json!({"program": program, "args": argument, "miDebuggerPath": tools::rocgdb()})
+            }
         };
         configuration["cwd"] = json!(source.parent());
         configuration.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

@@ -93,7 +93,7 @@ fn a_step_follows_the_focused_lane_through_a_branch(rig: Rig) {
 }
 
 fn a_step_passes_a_barrier_and_keeps_its_wave(rig: Rig) {
-    let rig = if rig.is_amd() { Rig::StandIn(&["WAVE_SIZE=32"]) } else { rig };
+    let rig = rig.narrowed();
     let mut editor = at_first_hit(rig, 16);
     let wave = editor.thread;
     for line in [17, 18, 19] {
@@ -191,11 +191,11 @@ fn waves_at(editor: &mut Editor, line: i64) -> Vec<String> {
 }
 
 fn advance_brings_waves_to_a_line(rig: Rig) {
-    let rig = if rig.is_amd() { Rig::StandIn(&["WAVE_SIZE=32"]) } else { rig };
+    let rig = rig.narrowed();
     let mut editor = at_first_hit(rig, 13);
-    let (wave, lane) = (editor.thread, 3);
+    let (wave, lane, per_group) = (editor.thread, 3, 64 / rig.width() as usize);
     editor.console(&format!("lane {lane}"));
-    for (line, reach, count) in [(15, "all", 8), (18, "group", 2), (20, "wave", 1)] {
+    for (line, reach, count) in [(15, "all", 4 * per_group), (18, "group", per_group), (20, "wave", 1)] {
         editor.console(&format!("advance {line} {reach}"));
         assert_eq!(editor.stopped()["threadId"], wave);
         assert_eq!(editor.top().line, line);
@@ -227,7 +227,7 @@ fn a_debugger_command_that_resumes_moves_the_editor(rig: Rig) {
     editor.event("continued");
     editor.stopped();
     assert_eq!(editor.top().line, 16);
-    assert!(!rig.is_amd() || waves_at(&mut editor, 16).len() == 4);
+    assert!(!rig.is_amd() || waves_at(&mut editor, 16).len() as i64 == 256 / rig.width());
     assert_eq!(editor.try_event("stopped", std::time::Duration::from_millis(300)), None);
 }
 

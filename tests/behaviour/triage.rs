@@ -1,7 +1,7 @@
 //! `gpusan-dap triage` on kernels. `tests/launch/triage.rs` has it as a batch job.
 
 use crate::rig::{Rig, assert_has, build_for_gpu, kernel_source};
-use gpusan_dap_tests::tools;
+use gpusan_dap_tests::{rocm, tools};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -24,6 +24,9 @@ fn live(rig: Rig, options: &[&str], kernel: &str, arguments: &[&str]) -> (i32, V
     command.arg("--json").args(options);
     if rig == Rig::Gpu {
         command.arg("--").arg(build_for_gpu(kernel));
+    } else if rig == Rig::RocGdb {
+        let program = rocm::build(&kernel_source(kernel), &rocm::target());
+        command.arg("--precise-memory").arg("--debugger").arg(tools::rocgdb()).arg("--").arg(program);
     } else {
         let program = rocgdb_stand_in::build_kernel(&kernel_source(kernel), &tools::artifacts_dir());
         command.arg("--precise-memory").arg("--debugger").arg(tools::stand_in()).arg("--").arg(program);

@@ -3,7 +3,7 @@
 use crate::setup::{assert_no_warning, configurations, vs_code};
 use crate::terminal::Helix;
 use crate::workspace::{Workspace, assert_has, output};
-use gpusan_dap_tests::{Rows, tools};
+use gpusan_dap_tests::{Rows, rocm, tools};
 use std::fs;
 use std::process::Command;
 
@@ -32,8 +32,10 @@ fn make_for_stand_in(workspace: &Workspace) {
     output(make(workspace).env("HIPCC", compiler).env("CPLUS_INCLUDE_PATH", headers));
 }
 
-fn walk_to_the_bug(workspace: &Workspace, source: &str) {
-    let readme = read(workspace, "README.md");
+fn walk_to_the_bug(workspace: &Workspace, source: &str, wave_size: i64) {
+    // The two examples are one program, and each README shows its vendor's usual waves.
+    let example = if wave_size == 64 { "hip" } else { "cuda" };
+    let readme = fs::read_to_string(tools::repo_root().join("examples").join(example).join("README.md")).unwrap();
     let configuration = &configurations(workspace, &read(workspace, ".vscode/launch.json"))[0];
     let mut editor = vs_code(workspace);
     editor.launch(configuration.clone());
@@ -60,7 +62,7 @@ fn mend(workspace: &Workspace, source: &str) {
 fn the_hip_example_leads_to_its_bug_on_the_stand_in() {
     let workspace = copy_of("hip").on_stand_in();
     make_for_stand_in(&workspace);
-    walk_to_the_bug(&workspace, "slope.hip");
+    walk_to_the_bug(&workspace, "slope.hip", 64);
 
     std::os::unix::fs::symlink(tools::adapter(), workspace.path("bin/gpusan-dap")).unwrap();
     let helix = Helix::open_as_it_is(&workspace, "slope.hip");
@@ -83,10 +85,20 @@ fn the_hip_example_leads_to_its_bug_on_the_stand_in() {
 fn the_cuda_example_leads_to_its_bug_on_a_gpu() {
     let workspace = copy_of("cuda");
     output(&mut make(&workspace));
-    walk_to_the_bug(&workspace, "slope.cu");
+    walk_to_the_bug(&workspace, "slope.cu", 32);
     mend(&workspace, "slope.cu");
     output(&mut make(&workspace));
     assert_eq!(output(&mut workspace.command(workspace.path("project/slope"))), "0 of 256 are wrong\n");
+}
+
+#[test]
+#[ignore = "needs an AMD GPU: make test-gpu"]
+fn the_hip_example_leads_to_its_bug_on_rocgdb() {
+    let workspace = copy_of("hip");
+    std::os::unix::fs::symlink(tools::rocgdb(), workspace.path("bin/rocgdb")).unwrap();
+    let flags = format!("-g -O0 --offload-arch={}", rocm::target());
+    output(make(&workspace).env("HIPCC", tools::hipcc()).env("HIPFLAGS", flags));
+    walk_to_the_bug(&workspace, "slope.hip", rocm::wave_size());
 }
 
 #[test]

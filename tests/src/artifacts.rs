@@ -60,7 +60,7 @@ pub fn compile(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     })
 }
 
-fn cached(name: &OsStr, inputs: &impl Hash, make: impl FnOnce(&Path)) -> PathBuf {
+pub(crate) fn cached(name: &OsStr, inputs: &impl Hash, make: impl FnOnce(&Path)) -> PathBuf {
     // Threads wait rather than repeat the work. Processes may repeat it, and the first one wins.
     static MAKING: Mutex<()> = Mutex::new(());
     let mut hasher = DefaultHasher::new();
@@ -82,17 +82,17 @@ fn cached(name: &OsStr, inputs: &impl Hash, make: impl FnOnce(&Path)) -> PathBuf
     artifact
 }
 
-fn run(command: &mut Command) -> Vec<u8> {
+pub(crate) fn run(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
 
-fn read(path: &Path) -> Vec<u8> {
+pub(crate) fn read(path: &Path) -> Vec<u8> {
     fs::read(path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()))
 }
 
-fn stem(path: &Path) -> &OsStr {
+pub(crate) fn stem(path: &Path) -> &OsStr {
     path.file_stem().expect("a file that could be read has a name")
 }
 

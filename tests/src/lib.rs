@@ -8,6 +8,7 @@ mod deadline;
 mod disguise;
 pub mod editor;
 mod framing;
+pub mod rocm;
 mod schema;
 pub mod tools;
 pub mod view;

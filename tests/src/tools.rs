@@ -31,6 +31,16 @@ pub fn cuda_gdb() -> PathBuf {
     locate("GPUSAN_CUDA_GDB", "cuda-gdb", INSTALL, [installed("cuda/bin/cuda-gdb"), which::which("cuda-gdb").ok()])
 }
 
+/// AMD's own debugger, from PATH. `GPUSAN_ROCGDB`.
+pub fn rocgdb() -> PathBuf {
+    locate("GPUSAN_ROCGDB", "rocgdb", "gpusan-dap doctor", [which::which("rocgdb").ok()])
+}
+
+/// The hipcc on PATH, else that of `make test-hipcc`. `GPUSAN_HIPCC`.
+pub fn hipcc() -> PathBuf {
+    locate("GPUSAN_HIPCC", "hipcc", "make test-hipcc", [which::which("hipcc").ok(), installed("hipcc/hipcc")])
+}
+
 /// The system's gdb, else gdb 18. `GPUSAN_GDB`.
 pub fn gdb() -> PathBuf {
     locate("GPUSAN_GDB", "gdb", INSTALL, [which::which("gdb").ok(), installed("gdb-18/bin/gdb")])
