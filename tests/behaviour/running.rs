@@ -143,7 +143,7 @@ fn a_work_item_is_found_in_a_large_grid(rig: Rig) {
 }
 
 #[test]
-fn a_work_item_is_found_by_a_release_without_hip_built_ins() {
+fn a_work_item_is_found_by_a_release_with_hip_built_ins() {
     assert_eq!(value(&mut Rig::StandIn(&["ROCM=10.2"]).tile_at(18, 161), "gid"), "161");
 }
 
