@@ -5,7 +5,7 @@ use super::{Debugger, Format, parse};
 use crate::mi::{Command, Reply};
 use crate::model::expression::coordinates::Position;
 use crate::model::expression::{BinaryOp, Node};
-use crate::model::{Expr, FrameContext, Language, Radix, Reading, Role, Unavailable, Value, Variable};
+use crate::model::{Expr, FrameContext, Lack, Language, Part, Radix, Reading, Role, Unavailable, Value, Variable};
 use crate::{Error, Result};
 use futures_util::future::try_join_all;
 
@@ -64,6 +64,9 @@ impl Debugger {
                 Ok(value) if has_vtable(&value) => self.as_most_derived(context, expression, value, format).await,
                 other => Ok(other),
             },
+            Err(why) if why.kind == Lack::NotInMemory => {
+                Ok(Box::pin(self.slice_of_whole(context, expression, format)).await?.unwrap_or(Err(why)))
+            }
             Err(why) => Ok(Err(why)),
         };
         try_join_all(expressions.iter().zip(self.print(context, expressions, format).await?).map(finish)).await
@@ -87,6 +90,26 @@ impl Debugger {
     /// Evaluates an assignment to one of the debugger's own variables, or to a register.
     pub async fn store(&self, context: FrameContext, to: &Expr, value: Expr) -> Result<()> {
         self.change(context, self.evaluation(context, &to.assigned(value), Radix::Natural)).await.map(drop)
+    }
+
+    /// gdb slices only memory, but it prints a whole array that is in registers or optimised out.
+    async fn slice_of_whole(&self, context: FrameContext, slice: &Expr, format: Format) -> Result<Option<Reading>> {
+        let Some((array, wanted)) = slice.as_slice() else { return Ok(None) };
+        let mut printed = self.print(context, std::slice::from_ref(array), Format { is_whole: true, ..format }).await?;
+        let whole = match printed.remove(0).and_then(|text| parse::reading(&text, context.language)) {
+            Ok(whole) => whole,
+            Err(why) => return Ok(Some(Err(why))),
+        };
+        let elements = whole.each_part().skip(wanted.start).take(wanted.len());
+        let elements: Vec<_> = elements.map(|part| Part::element(part.value.clone())).collect();
+        if elements.len() < wanted.len() {
+            return Ok(None);
+        }
+        let mut readings = elements.iter().map(|element| element.value.clone().into_reading());
+        Ok(Some(match readings.next() {
+            Some(Err(why)) if readings.all(|other| other.as_ref() == Err(&why)) => Err(why),
+            _ => Ok(Value::of_parts(elements, false)),
+        }))
     }
 
     /// cuda-gdb cannot take the address of every reference.

@@ -1,4 +1,4 @@
-//! Small floats inside structs and behind typedefs, which some debuggers print as their bits.
+//! Small floats and vectors inside structs and behind typedefs, which debuggers print as a library has built them.
 
 use crate::debugger::may_wrap_bits;
 use crate::model::{Expr, FrameContext, Role, Type, TypeKind, Value};
@@ -25,7 +25,7 @@ async fn find(stop: &Stop, context: FrameContext, path: &Expr, value: &Value, ha
     }
     if has_own_path
         && let Some(own) = stop.definition(context, path).await
-        && matches!(own.innermost().kind, TypeKind::Packed(_))
+        && matches!(own.innermost().kind, TypeKind::Packed(_) | TypeKind::Vector(_))
     {
         return Some(Places::Here(own));
     }

@@ -80,8 +80,16 @@ pub enum Scalar {
         exponent_bits: u32,
         fnuz: bool,
     },
+    /// An fp4 or fp6 in the low bits of a byte. It has no infinity and no NaN.
+    Micro {
+        exponent_bits: u32,
+        mantissa_bits: u32,
+    },
+    /// A power of two, which scales a block of those.
+    E8m0,
 }
 
+const E2M1: Scalar = Scalar::Micro { exponent_bits: 2, mantissa_bits: 1 };
 const E4M3: Scalar = Scalar::Fp8 { exponent_bits: 4, fnuz: false };
 const E5M2: Scalar = Scalar::Fp8 { exponent_bits: 5, fnuz: false };
 
@@ -107,6 +115,10 @@ const NAMES: &[(&str, Scalar)] = &[
     ("e5m2", E5M2),
     ("e4m3fnuz", Scalar::Fp8 { exponent_bits: 4, fnuz: true }),
     ("e5m2fnuz", Scalar::Fp8 { exponent_bits: 5, fnuz: true }),
+    ("e2m1", E2M1),
+    ("e2m3", Scalar::Micro { exponent_bits: 2, mantissa_bits: 3 }),
+    ("e3m2", Scalar::Micro { exponent_bits: 3, mantissa_bits: 2 }),
+    ("e8m0", Scalar::E8m0),
     ("fp8", E4M3),
     ("bf8", E5M2),
     ("half", Scalar::F16),
@@ -122,7 +134,7 @@ impl Scalar {
             Self::F64 => 8,
             Self::F32 => 4,
             Self::F16 | Self::Bf16 => 2,
-            Self::Fp8 { .. } => 1,
+            Self::Fp8 { .. } | Self::Micro { .. } | Self::E8m0 => 1,
         }
     }
 
@@ -179,6 +191,11 @@ impl Scalar {
             Self::F16 => half::f16::from_bits(bits as u16).into(),
             Self::Bf16 => half::bf16::from_bits(bits as u16).into(),
             Self::Fp8 { exponent_bits, fnuz } => fp8(bits as u8, exponent_bits, fnuz).into(),
+            Self::Micro { exponent_bits, mantissa_bits } => {
+                finite(bits as u8, exponent_bits, mantissa_bits, (1 << (exponent_bits - 1)) - 1).into()
+            }
+            Self::E8m0 if bits as u8 == 0xff => f64::NAN,
+            Self::E8m0 => 2f64.powi(i32::from(bits as u8) - 127),
             _ => f32::from_bits(bits as u32).into(),
         }
     }
@@ -216,19 +233,24 @@ impl Scalar {
 }
 
 fn fp8(bits: u8, exponent_bits: u32, fnuz: bool) -> f32 {
-    let mantissa_bits = 7 - exponent_bits;
-    let magnitude = bits & 0x7f;
-    let (exponent, mantissa) = (i32::from(magnitude >> mantissa_bits), magnitude & ((1 << mantissa_bits) - 1));
-    let bias = (1 << (exponent_bits - 1)) - i32::from(!fnuz);
-    let fraction = f32::from(mantissa) / f32::from(1u8 << mantissa_bits);
-    let value = match (fnuz, exponent_bits, magnitude) {
+    let special = match (fnuz, exponent_bits, bits & 0x7f) {
         (true, ..) if bits == 0x80 => f32::NAN,
         (false, 4, 0x7f) | (false, 5, 0x7d..) => f32::NAN,
         (false, 5, 0x7c) => f32::INFINITY,
-        _ if exponent == 0 => fraction * 2f32.powi(1 - bias),
-        _ => (1.0 + fraction) * 2f32.powi(exponent - bias),
+        _ => return finite(bits, exponent_bits, 7 - exponent_bits, (1 << (exponent_bits - 1)) - i32::from(!fnuz)),
     };
-    if bits & 0x80 == 0 { value } else { -value }
+    if bits & 0x80 == 0 { special } else { -special }
+}
+
+/// Bits above the sign are ignored.
+fn finite(bits: u8, exponent_bits: u32, mantissa_bits: u32, bias: i32) -> f32 {
+    let (one, sign) = (1u8 << mantissa_bits, 1u8 << (exponent_bits + mantissa_bits));
+    let fraction = f32::from(bits % one) / f32::from(one);
+    let value = match i32::from(bits % sign / one) {
+        0 => fraction * 2f32.powi(1 - bias),
+        exponent => (1.0 + fraction) * 2f32.powi(exponent - bias),
+    };
+    if bits & sign == 0 { value } else { -value }
 }
 
 /// The shortest text that reads back as the same number.
@@ -254,6 +276,7 @@ impl NumberFormat {
         named(text, 1).or_else(|| {
             let (name, count) = text.rsplit_once('x')?;
             named(name, count.parse().ok().filter(|count| (2..=16).contains(count))?)
+                .filter(|format| !format.shares_bytes() || format.count.is_multiple_of(2))
         })
     }
 
@@ -262,12 +285,20 @@ impl NumberFormat {
     }
 
     pub fn size(self) -> usize {
-        self.scalar.size() * self.count
+        if self.shares_bytes() { self.count / 2 } else { self.scalar.size() * self.count }
+    }
+
+    /// Packed fp4s lie two in a byte, the first in its low half.
+    pub fn shares_bytes(self) -> bool {
+        self.scalar == E2M1 && self.count > 1
     }
 
     /// Reads little-endian bytes: one number, or an array if they hold more.
     pub fn value(self, bytes: &[u8]) -> Value {
-        let numbers = bytes.chunks_exact(self.scalar.size()).map(|bytes| self.scalar.value(bytes));
+        let halves =
+            self.shares_bytes().then(|| bytes.iter().flat_map(|byte| [byte & 15, byte >> 4]).collect::<Vec<_>>());
+        let numbers =
+            halves.as_deref().unwrap_or(bytes).chunks_exact(self.scalar.size()).map(|bytes| self.scalar.value(bytes));
         match <[Value; 1]>::try_from(numbers.collect::<Vec<_>>()) {
             Ok([only]) => only,
             Err(numbers) => Value::of_parts(numbers.into_iter().map(Part::element).collect(), false),
@@ -303,12 +334,16 @@ mod tests {
     }
 
     #[test]
-    fn eight_bit_floats_have_their_published_limits() {
+    fn the_smallest_floats_have_their_published_limits() {
         let cases = [
             ("e4m3", [(0x7e, "448"), (0x7f, "NaN"), (0x01, "0.001953125"), (0x80, "-0")]),
             ("e5m2", [(0x7b, "57344"), (0xfc, "-inf"), (0x7d, "NaN"), (0xc2, "-3")]),
             ("e4m3fnuz", [(0x7f, "240"), (0x80, "NaN"), (0x40, "1"), (0x01, "0.0009765625")]),
             ("e5m2fnuz", [(0x7f, "57344"), (0x80, "NaN"), (0x40, "1"), (0xfc, "-32768")]),
+            ("e2m1", [(0x7, "6"), (0x1, "0.5"), (0x2, "1"), (0xf, "-6")]),
+            ("e2m3", [(0x1f, "7.5"), (0x01, "0.125"), (0x08, "1"), (0x3f, "-7.5")]),
+            ("e3m2", [(0x1f, "28"), (0x01, "0.0625"), (0x04, "0.25"), (0x3f, "-28")]),
+            ("e8m0", [(0x7f, "1"), (0xff, "NaN"), (0x00, "5.877472e-39"), (0xfe, "1.7014118e38")]),
         ];
         for (name, values) in cases {
             for (bits, expected) in values {

@@ -124,11 +124,11 @@ impl Type {
         }
     }
 
-    /// The number that it is, or that it is a few of.
+    /// The number that it is, or that it is a few of if each has bytes of its own.
     pub fn scalar(&self) -> Option<Scalar> {
         match self.kind {
             TypeKind::Number(scalar) | TypeKind::Vector(Some(scalar)) => Some(scalar),
-            TypeKind::Packed(packed) => Some(packed.format.scalar),
+            TypeKind::Packed(packed) if !packed.format.shares_bytes() => Some(packed.format.scalar),
             _ => None,
         }
     }

@@ -60,6 +60,8 @@ pub enum Lack {
     OptimizedOut,
     /// Its memory cannot be read.
     NoAccess,
+    /// It is in registers or nowhere, and was asked for as a run of memory.
+    NotInMemory,
     /// A name means nothing in this frame.
     NoSuchSymbol,
     /// The expression has no meaning, whatever the values.
@@ -279,7 +281,10 @@ impl Value {
 
     /// `None` if the debugger has decoded it itself.
     fn unpacked(&self, Packed { format, member }: Packed) -> Option<Self> {
-        let pieces = self.members_named(member);
+        // A pair of raw bits is `x` and `y`, and each may be a struct with an `x` of its own.
+        let raw = |axis| self.members_named(axis).first().map(|half| half.members_named("x").pop().unwrap_or(half));
+        let pieces =
+            if member == "x" && format.count == 2 { vec![raw("x")?, raw("y")?] } else { self.members_named(member) };
         let size = format.size().checked_div(pieces.len()).filter(|size| size * pieces.len() == format.size())?;
         let mut bytes = Vec::new();
         for piece in pieces {

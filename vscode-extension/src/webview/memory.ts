@@ -6,7 +6,8 @@ import { heatGradient } from "./heat.ts";
 import { MemoryView } from "./memoryView.ts";
 import { content, detail, key, prefer, preferences, run, send, setState, toolbar } from "./shell.ts";
 
-const TYPES = "f32 f64 f16 bf16 e4m3 e5m2 e4m3fnuz e5m2fnuz i8 i16 i32 i64 u8 u16 u32 u64 x8 x16 x32 x64".split(" ");
+const FLOATS = "f32 f64 f16 bf16 e4m3 e5m2 e4m3fnuz e5m2fnuz e2m1 e2m3 e3m2 e8m0";
+const TYPES = `${FLOATS} i8 i16 i32 i64 u8 u16 u32 u64 x8 x16 x32 x64`.split(" ");
 const MAX_COLUMNS = 512;
 
 let query: MemoryQuery = {};

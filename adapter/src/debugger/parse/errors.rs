@@ -2,9 +2,10 @@
 
 use crate::model::{Lack, Unavailable};
 
-const BEGINNINGS: [(&str, Lack); 6] = [
+const BEGINNINGS: [(&str, Lack); 7] = [
     ("Cannot access memory", Lack::NoAccess),
     ("error: Cannot access memory", Lack::NoAccess),
+    ("Only values in memory", Lack::NotInMemory),
     ("No symbol", Lack::NoSuchSymbol),
     ("There is no member", Lack::Invalid),
     ("A syntax error", Lack::Invalid),

@@ -6,7 +6,7 @@ use crate::model::{NumberFormat, Role, TypeKind, Value};
 use regex::Regex;
 use std::sync::LazyLock;
 
-static FP8: LazyLock<Regex> = regex!(r"^__(?:nv|hip)_fp8(?:x([24]))?_(e4m3|e5m2)(_fnuz)?$");
+static TINY_FLOAT: LazyLock<Regex> = regex!(r"^__(?:nv|hip)_fp[468](x[24])?_(e\dm\d)(?:_(fnuz))?$");
 static VECTOR: LazyLock<Regex> =
     regex!(r"^(?:HIP_vector_type<(.*), ?\w+>|(u)?(char|short|int|long|longlong|float|double)[1-4](?:_\d+a)?)$");
 
@@ -21,18 +21,25 @@ pub fn kind_of(name: &str) -> Option<TypeKind> {
 
 /// Whether a part of the value has the looks of one of these structs. Only its type can tell if it is one.
 pub fn may_wrap_bits(value: &Value) -> bool {
-    let is_alone = value.parts().len() == 1;
+    // A union may have the number beside its bits.
+    let is_alone =
+        value.parts().len() == 1 || value.parts().len() == 2 && value.parts()[0].role == Role::Member("data".into());
     value.parts().iter().any(|part| match &part.role {
         Role::Member(name) if part.value.number().is_some() => {
             name == "__x" || is_alone && matches!(&**name, "x" | "data" | "storage")
         }
+        Role::Base(name) if name.starts_with("HIP_vector_base<") => true,
         _ => may_wrap_bits(&part.value),
     })
 }
 
 fn packed(name: &str) -> Option<Packed> {
     let (scalar, count, member) = match name {
-        "__half" | "half" | "__nv_half" | "nv_half" | "__half_raw" => (Scalar::F16, 1, "__x"),
+        "__half" | "half" | "__nv_half" | "nv_half" => (Scalar::F16, 1, "__x"),
+        "__half_raw" => (Scalar::F16, 1, "x"),
+        "__half2_raw" => (Scalar::F16, 2, "x"),
+        "__nv_bfloat16_raw" | "__hip_bfloat16_raw" => (Scalar::Bf16, 1, "x"),
+        "__nv_bfloat162_raw" | "__hip_bfloat162_raw" => (Scalar::Bf16, 2, "x"),
         "__half2" | "half2" | "__nv_half2" | "nv_half2" => (Scalar::F16, 2, "__x"),
         "__nv_bfloat16" | "nv_bfloat16" | "__hip_bfloat16" => (Scalar::Bf16, 1, "__x"),
         "__nv_bfloat162" | "nv_bfloat162" | "__hip_bfloat162" => (Scalar::Bf16, 2, "__x"),
@@ -42,10 +49,9 @@ fn packed(name: &str) -> Option<Packed> {
         "cutlass::half_t" => (Scalar::F16, 1, "storage"),
         "cutlass::bfloat16_t" => (Scalar::Bf16, 1, "storage"),
         _ => {
-            let parts = FP8.captures(name)?;
-            let scalar =
-                Scalar::Fp8 { exponent_bits: if &parts[2] == "e4m3" { 4 } else { 5 }, fnuz: parts.get(3).is_some() };
-            (scalar, parts.get(1).map_or(Some(1), |count| count.as_str().parse().ok())?, "__x")
+            let parts = TINY_FLOAT.captures(name)?;
+            let format: String = [2, 3, 1].into_iter().filter_map(|at| Some(parts.get(at)?.as_str())).collect();
+            return Some(Packed { format: NumberFormat::parse(&format)?, member: "__x" });
         }
     };
     Some(Packed { format: NumberFormat { scalar, count }, member })

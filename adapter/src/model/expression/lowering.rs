@@ -298,12 +298,23 @@ fn literal_type(text: &str) -> OperandType {
 
 /// The `float` that a small float's bits stand for, in arithmetic that any debugger can do.
 fn decoded(bits: &Expr, scalar: Scalar) -> Expr {
-    let (exponent_bits, is_fnuz) = match scalar {
-        Scalar::Fp8 { exponent_bits, fnuz } => (exponent_bits as i32, fnuz),
-        Scalar::Bf16 => (8, false),
-        _ => (5, false),
+    let value = Expr::c(&if scalar == Scalar::E8m0 { power_of_two() } else { signed_float(scalar) });
+    value.rewrite(&mut |part| matches!(&part.node, Node::Name(_)).then(|| bits.clone()))
+}
+
+fn power_of_two() -> String {
+    let powers: String =
+        (0..8).map(|bit| format!(" * (bits & {} ? {:e} : 1.0)", 1 << bit, 2f64.powi(1 << bit))).collect();
+    format!("(float)(~bits & 255 ? {:e}{powers} : 0.0 / 0.0)", 2f64.powi(-127))
+}
+
+fn signed_float(scalar: Scalar) -> String {
+    let (exponent_bits, mantissa_bits, is_fnuz) = match scalar {
+        Scalar::Fp8 { exponent_bits, fnuz } => (exponent_bits as i32, 7 - exponent_bits as i32, fnuz),
+        Scalar::Micro { exponent_bits, mantissa_bits } => (exponent_bits as i32, mantissa_bits as i32, false),
+        Scalar::Bf16 => (8, 7, false),
+        _ => (5, 10, false),
     };
-    let mantissa_bits = 8 * scalar.size() as i32 - 1 - exponent_bits;
     let (one, sign) = (1 << mantissa_bits, 1 << (mantissa_bits + exponent_bits));
     let (mantissa, exponent_mask) = (format!("(bits & {})", one - 1), sign - one);
     let power = |bit| format!(" * (bits & {} ? {:e} : 1.0)", one << bit, 2f64.powi(1 << bit));
@@ -312,11 +323,11 @@ fn decoded(bits: &Expr, scalar: Scalar) -> Expr {
     let finite = format!("(bits & {exponent_mask} ? {mantissa} + {one} : 2 * {mantissa}) * {unit:e}{powers}");
     let magnitude = match (is_fnuz, exponent_bits) {
         (true, _) => format!("(bits & 255) == 128 ? 0.0 / 0.0 : {finite}"),
+        (false, ..4) => finite,
         (false, 4) => format!("~bits & 127 ? {finite} : 0.0 / 0.0"),
         (false, _) => format!("~bits & {exponent_mask} ? {finite} : ({mantissa} ? 0.0 : 1.0) / 0.0"),
     };
-    let value = Expr::c(&format!("(float)((bits & {sign} ? -1.0 : 1.0) * ({magnitude}))"));
-    value.rewrite(&mut |part| matches!(&part.node, Node::Name(_)).then(|| bits.clone()))
+    format!("(float)((bits & {sign} ? -1.0 : 1.0) * ({magnitude}))")
 }
 
 #[cfg(test)]
@@ -368,7 +379,7 @@ mod tests {
 
     #[test]
     fn every_small_float_is_decoded_exactly() {
-        for name in ["f16", "bf16", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"] {
+        for name in ["f16", "bf16", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz", "e2m1", "e2m3", "e3m2", "e8m0"] {
             let scalar = NumberFormat::parse(name).unwrap().scalar;
             let own = decoded(&Expr::c("raw"), scalar);
             let formula = Formula::of(&Expr::c(&format!("{own} == x || x != x && {own} != {own}"))).unwrap();

@@ -188,6 +188,14 @@ impl Expr {
         self.index(first).binary(BinaryOp::Repeat, Self::integer(length as u64))
     }
 
+    /// The array and the indices, if it is a [`slice`](Self::slice).
+    pub fn as_slice(&self) -> Option<(&Self, std::ops::Range<usize>)> {
+        let number = |part: &Self| if let Node::Literal(text) = &part.node { text.parse::<usize>().ok() } else { None };
+        let (Node::Binary(BinaryOp::Repeat), [element, length]) = self.parts() else { return None };
+        let (Node::Index, [array, first]) = element.parts() else { return None };
+        Some((array, number(first)?..number(first)?.checked_add(number(length)?)?))
+    }
+
     pub fn subscript(&self, indices: impl IntoIterator<Item = Self>) -> Self {
         Self::new(Node::Subscript, [self.clone()].into_iter().chain(indices))
     }

@@ -9,3 +9,4 @@ macro_rules! on_every_rocm {
 }
 
 mod pointers;
+mod types;
