@@ -78,6 +78,11 @@ pub trait Bulk {
         None
     }
 
+    /// A bit for each active lane, where that is all that sets apart the lanes of two waves of one shape.
+    async fn active_mask(&self, _debugger: &Debugger, _wave: &Wave) -> Option<u64> {
+        None
+    }
+
     /// Registers that tell apart equal calls whose frames are in different places.
     fn stack_registers(&self) -> &'static [&'static str] {
         &[]

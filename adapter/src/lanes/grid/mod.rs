@@ -68,7 +68,8 @@ impl<'a> Condition<'a> {
                 .map(|(lane, verdict)| Tested { lane, verdict, plan: plan.clone() })
                 .collect())
         };
-        let groups = try_join_all(self.groups.of(debugger, wave).await?.into_iter().map(test)).await?;
+        let groups =
+            try_join_all(self.groups.of(debugger, wave, dispatch.as_ref()).await?.into_iter().map(test)).await?;
         let mut lanes: Vec<_> = groups.into_iter().flatten().collect();
         lanes.sort_by_key(|tested| tested.lane.index);
         Ok(lanes)

@@ -8,5 +8,6 @@ macro_rules! on_every_rocm {
     };
 }
 
+mod coordinates;
 mod pointers;
 mod types;

@@ -3,11 +3,15 @@
 use super::RocGdb;
 use crate::debugger::dialect::bulk::{Bulk, Located, Piece, VarLocation, word};
 use crate::debugger::{Debugger, parse};
-use crate::model::{Address, FrameContext, Lane, Language, Space};
+use crate::model::{Address, FrameContext, Lane, Language, Space, Wave};
 use async_trait::async_trait;
 
 #[async_trait(?Send)]
 impl Bulk for RocGdb {
+    async fn active_mask(&self, debugger: &Debugger, wave: &Wave) -> Option<u64> {
+        debugger.read_number(wave.context(), "$exec").await.ok()
+    }
+
     /// The calling convention's stack pointer and frame pointer.
     fn stack_registers(&self) -> &'static [&'static str] {
         &["$s32", "$s33"]
