@@ -15,5 +15,5 @@ pub async fn waits_at(stop: &Stop, wave: &Wave, source: Option<&str>) -> Option<
     }
     let nearby = stop.debugger.disassemble(wave.context(), wave.pc?, -REACH..REACH).await.ok()?;
     let location = &barrier_before(&nearby, wave.pc?)?.location;
-    Some(if location.has_source() { location } else { &wave.location }.clone())
+    Some(if location.is_outside_libraries() { location } else { &wave.location }.clone())
 }

@@ -8,7 +8,7 @@ impl Location {
         self.is_outside_libraries() && self.file.as_ref().is_some_and(|file| file.starts_with('/'))
     }
 
-    fn is_outside_libraries(&self) -> bool {
+    pub fn is_outside_libraries(&self) -> bool {
         let (function, file) = (self.function.clone(), self.file.clone());
         self.has_source() && !gpusan_reports::Frame { function, file, ..Default::default() }.is_library()
     }

@@ -36,8 +36,18 @@ impl Session {
         let levels = positive(arguments.levels).unwrap_or(MAX_FRAMES).min(MAX_FRAMES);
         let trace = match self.engine.stack(target, thread, start..start.saturating_add(levels)).await {
             Ok(page) => {
-                let frames = page.frames.iter().map(|(call, frame)| self.stack_frame(target, &page.stop, *call, frame));
-                StackTrace { stack_frames: frames.collect(), total_frames: page.total }
+                let library_depth = match page.frames.first() {
+                    Some((call, _)) => page.stop.library_depth(*call).await.unwrap_or(0),
+                    None => 0,
+                };
+                let shown = |(call, frame): &(FrameRef, Frame)| {
+                    let mut shown = self.stack_frame(target, &page.stop, *call, frame);
+                    if call.index < library_depth {
+                        shown.presentation_hint = Some(StackFramePresentationhint::Subtle);
+                    }
+                    shown
+                };
+                StackTrace { stack_frames: page.frames.iter().map(shown).collect(), total_frames: page.total }
             }
             Err(cause) if cause != Error::Cancelled && start == 0 => {
                 StackTrace { stack_frames: vec![StackFrame::label(0, format!("<{cause}>"))], total_frames: Some(1) }

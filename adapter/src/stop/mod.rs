@@ -1,5 +1,6 @@
 //! One stop of the program. It reads lazily, and remembers until the program resumes.
 
+mod lines;
 mod local_memory;
 mod memo;
 mod stacks;
@@ -48,6 +49,7 @@ pub struct Stop {
     /// Waves that the user has named at this stop.
     pinned: RefCell<Vec<Wave>>,
     listed: Memo<(), ()>,
+    resident_waves: Memo<(), Rc<[Wave]>>,
     all_waves: Memo<(), Rc<[Wave]>>,
     lanes: Memo<WaveKey, Rc<[Lane]>>,
     dispatches: Memo<Option<u64>, Option<Dispatch>>,
@@ -77,6 +79,7 @@ impl Stop {
             focused_lanes: RefCell::default(),
             pinned: RefCell::default(),
             listed: Memo::default(),
+            resident_waves: Memo::default(),
             all_waves: Memo::default(),
             lanes: Memo::default(),
             dispatches: Memo::default(),

@@ -4,6 +4,7 @@ use super::Stop;
 use crate::Result;
 use crate::model::frame::{same_call, show_fault};
 use crate::model::{Frame, FrameContext, Lane, LaneState, StopReason, ThreadKey};
+use crate::vendor::source::built_in_depth;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -80,7 +81,8 @@ impl Stop {
             StopReason::Fault(fault) if is_at_stop => show_fault(frames, fault),
             _ => frames,
         };
-        Ok(Stack { frames: frames.into(), innermost, has_callers })
+        let hidden = if self.is_found_there(context.thread, &frames) { built_in_depth(&frames) } else { 0 };
+        Ok(Stack { frames: frames[hidden..].into(), innermost, has_callers })
     }
 
     /// A part of the focused lane's stack, and the whole stack's depth if that is known.

@@ -3,14 +3,13 @@
 use super::{Notice, Stop};
 use crate::Result;
 use crate::model::wave_list::{self, Naming};
-use crate::model::{HostThread, Location, StopReason, ThreadKey, ThreadName, Wave, WaveKey, WaveName};
-use futures_util::future::join_all;
+use crate::model::{HostThread, StopReason, ThreadKey, ThreadName, Wave, WaveKey, WaveName};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// A step looks at this many new threads at most. More than that are a burst of waves.
 const NEW_THREADS_PER_STEP: usize = 64;
-/// How many waves in code with no source are unwound to find a line.
+/// If more waves than this are inside libraries, only those that are listed are unwound for the list.
 const MAX_UNWOUND: usize = 256;
 
 #[derive(Default)]
@@ -60,7 +59,7 @@ impl Stop {
         match listed {
             Some(wave) => Ok(wave),
             None => self
-                .all_waves()
+                .resident_waves()
                 .await?
                 .iter()
                 .find(|wave| wave.key == key)
@@ -86,17 +85,26 @@ impl Stop {
             .collect())
     }
 
-    /// Every resident wave.
+    /// Every resident wave, on the user's line. That can take a command for each.
     pub async fn all_waves(&self) -> Result<Rc<[Wave]>> {
-        let read = async {
-            let (hosts, mut waves) = self.debugger.threads().await?;
+        let place = async {
+            let mut waves = self.resident_waves().await?.to_vec();
             self.find_lines(&mut waves).await;
+            Ok(waves.into())
+        };
+        self.all_waves.get((), place).await
+    }
+
+    /// Every resident wave, on its innermost frame's line, which may be a library's.
+    pub async fn resident_waves(&self) -> Result<Rc<[Wave]>> {
+        let read = async {
+            let (hosts, waves) = self.debugger.threads().await?;
             let mut thread_list = self.thread_list.borrow_mut();
             (thread_list.hosts, thread_list.naming) = (hosts, Naming::for_waves(&waves));
             thread_list.unseen_threads.clear();
             Ok(waves.into())
         };
-        self.all_waves.get((), read).await
+        self.resident_waves.get((), read).await
     }
 
     async fn update_list(&self) -> Result<()> {
@@ -122,11 +130,18 @@ impl Stop {
     }
 
     async fn list_afresh(&self) -> Result<()> {
-        let waves = self.all_waves().await?;
+        let resident = self.resident_waves().await?;
+        let places_all = matches!(self.info.reason, StopReason::Pause)
+            || resident.iter().filter(|wave| self.needs_unwinding(wave)).count() <= MAX_UNWOUND;
+        let waves = if places_all { self.all_waves().await? } else { resident };
         let stopped =
             waves.iter().find(|wave| ThreadKey::Wave(wave.key) == self.info.thread).or(self.info.wave.as_ref());
+        let mut chosen = wave_list::choose(&waves, stopped, self.thread_list.borrow().max_waves);
+        if !places_all {
+            self.find_lines(&mut chosen).await;
+        }
         let mut thread_list = self.thread_list.borrow_mut();
-        thread_list.waves = wave_list::choose(&waves, stopped, thread_list.max_waves);
+        thread_list.waves = chosen;
         if thread_list.total.replace(waves.len()) != Some(waves.len()) && waves.len() > thread_list.waves.len() {
             (self.listener)(Notice::WavesUnlisted { resident: waves.len(), listed: thread_list.waves.len() });
         }
@@ -152,29 +167,5 @@ impl Stop {
         thread_list.naming = thread_list.naming.or(Naming::for_waves(&waves));
         thread_list.waves = waves;
         Ok(())
-    }
-
-    /// Puts the wave that faulted on the line that did, and waves inside intrinsics on the line that called them.
-    async fn find_lines(&self, waves: &mut [Wave]) {
-        let is_faulted = |wave: &Wave| {
-            ThreadKey::Wave(wave.key) == self.info.thread && matches!(self.info.reason, StopReason::Fault(_))
-        };
-        let line_of = async |wave: &Wave| -> Result<Option<Location>> {
-            let frames = match is_faulted(wave) {
-                true => self.stack(self.info.thread, wave.known_lane).await?.to_vec(),
-                false => self.debugger.frames(wave.context(), 0..4).await?,
-            };
-            Ok(frames.into_iter().map(|frame| frame.location).find(Location::has_source))
-        };
-        let mut unplaced: Vec<_> =
-            waves.iter_mut().filter(|wave| is_faulted(wave) || !wave.location.has_source()).collect();
-        unplaced.sort_by_key(|wave| !is_faulted(wave));
-        unplaced.truncate(if unplaced.len() > MAX_UNWOUND { 1 } else { MAX_UNWOUND });
-        let lines = join_all(unplaced.iter().map(|wave| line_of(wave))).await;
-        for (wave, line) in unplaced.into_iter().zip(lines) {
-            if let Ok(Some(location)) = line {
-                wave.location = location;
-            }
-        }
     }
 }

@@ -31,6 +31,8 @@ extern int __wave_size;
 // Keeps the type in the debug info of a kernel that uses no coordinates.
 static __coordinates __origin __attribute__((used));
 
+#include "built_ins.h"
+
 extern long __zero;
 #define __at_run_time(variable) (*(decltype(&variable))((char *)&variable + __zero))
 
@@ -41,7 +43,6 @@ using cudaStream_t = unsigned;
 struct cudaFuncAttributes {};
 
 extern "C" {
-void __syncthreads();
 void __trap();
 long long clock64();
 

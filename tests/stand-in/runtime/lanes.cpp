@@ -166,7 +166,7 @@ char *map_twice(char *at, uint64_t size, uint64_t second_below) {
 } // namespace
 
 extern "C" {
-void __syncthreads() { running_lane->event = reached_barrier; }
+void __s_barrier() { running_lane->event = reached_barrier; }
 long long clock64() { return running_wave->clock; }
 
 void __trap() {

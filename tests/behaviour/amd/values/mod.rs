@@ -9,5 +9,6 @@ macro_rules! on_every_rocm {
 }
 
 mod coordinates;
+mod headers;
 mod pointers;
 mod types;

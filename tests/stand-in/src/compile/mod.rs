@@ -16,9 +16,10 @@ use std::{fs, io};
 pub(crate) const LDS_AT_ZERO_SUFFIX: &str = ".lds-at-zero";
 
 const SMALL_FLOATS: &str = "#include \"small_floats.h\"\n";
-const RUNTIME: [(&str, &str); 11] = [
+const RUNTIME: [(&str, &str); 12] = [
     ("asan.h", include_str!("../../runtime/asan.h")),
     ("asan.cpp", include_str!("../../runtime/asan.cpp")),
+    ("built_ins.h", include_str!("../../runtime/built_ins.h")),
     ("device.h", include_str!("../../runtime/device.h")),
     ("vector_types.h", include_str!("../../runtime/vector_types.h")),
     ("small_floats.h", include_str!("../../runtime/small_floats.h")),
@@ -91,6 +92,7 @@ fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
             .args(["-fcf-protection=branch", "-mmanual-endbr", "-fdata-sections", "-include", "device.h"])
             .args([Path::new("-I"), &runtime, Path::new("-iquote"), source.parent().unwrap_or(&source)])
             .args(asan.flags())
+            .args(source.extension().is_some_and(|ending| ending == "hip").then_some("-D__COORDINATES_ARE_CALLS"))
             .arg("kernel.cpp"))?;
         let code =
             points::instrument(&closures::describe_as_clang(&fs::read_to_string(folder.join("kernel.s"))?, &text));
