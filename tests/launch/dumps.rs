@@ -55,10 +55,13 @@ fn a_dump_that_is_cut_short_anywhere_says_so() {
 
 #[test]
 fn a_file_of_another_kind_says_what_it_is() {
+    let zstd = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&zstd, b"\x28\xb5\x2f\xfd").unwrap();
     for (file, why) in [
         (subject(), "it is a program"),
         (source(), "not a core dump"),
-        (tools::repo_root().join("tests/cores/halt-8.nvcore.xz"), "xz -d"),
+        (tools::repo_root().join("tests/binaries/cuda-debug.xz"), "it is a program"),
+        (zstd.path().into(), "zstd -d"),
         (tools::repo_root(), "Cannot read `coreDumpPath`"),
         ("/no/such/dump".into(), "Cannot read `coreDumpPath`"),
     ] {

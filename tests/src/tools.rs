@@ -26,8 +26,17 @@ pub fn oneapi_stand_in() -> PathBuf {
     locate("GPUSAN_ONEAPI_STAND_IN", "gdb-oneapi-stand-in", BUILD, [Some(profile_dir().join("gdb-oneapi-stand-in"))])
 }
 
-/// The cuda-gdb of `make tools`, else the one on PATH. `GPUSAN_CUDA_GDB`.
+/// The cuda-gdb of `make tools`, else the one on PATH. `GPUSAN_CUDA_GDB`, or `GPUSAN_CUDA_GDB_RELEASE` for an older one
+/// of `make tools`, such as `12.4`.
 pub fn cuda_gdb() -> PathBuf {
+    if let Ok(release) = env::var("GPUSAN_CUDA_GDB_RELEASE") {
+        return locate(
+            "GPUSAN_CUDA_GDB",
+            "cuda-gdb",
+            INSTALL,
+            [installed(&format!("cuda-gdb-{release}/bin/cuda-gdb"))],
+        );
+    }
     locate("GPUSAN_CUDA_GDB", "cuda-gdb", INSTALL, [installed("cuda/bin/cuda-gdb"), which::which("cuda-gdb").ok()])
 }
 
@@ -130,7 +139,11 @@ pub fn artifacts_dir() -> PathBuf {
 pub fn search_path() -> std::ffi::OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
     let tools = ["gdb-18/bin", "cuda/bin"].into_iter().filter_map(installed);
-    env::join_paths(env::split_paths(&inherited).chain(tools)).expect("the tools' folder has no colon in its name")
+    // A cuda-gdb that was asked for is the one that the adapter finds.
+    let is_chosen = ["GPUSAN_CUDA_GDB", "GPUSAN_CUDA_GDB_RELEASE"].iter().any(|name| env::var_os(name).is_some());
+    let chosen = is_chosen.then(|| ancestor(&cuda_gdb(), 1));
+    env::join_paths(chosen.into_iter().chain(env::split_paths(&inherited)).chain(tools))
+        .expect("the tools' folder has no colon in its name")
 }
 
 fn locate<const N: usize>(variable: &str, what: &str, remedy: &str, places: [Option<PathBuf>; N]) -> PathBuf {

@@ -48,7 +48,7 @@ fn entries(bundle: &[u8]) -> Option<Vec<Image>> {
             Some(image) => images.push(Image { target, ..image }),
             None if code.starts_with(b"\x7fELF") => {}
             // Bitcode or SPIR-V.
-            None => images.push(Image { vendor: Some(Vendor::Amd), target, detail: None }),
+            None => images.push(Image::new(Some(Vendor::Amd), target, None)),
         }
     }
     Some(images)

@@ -31,11 +31,17 @@ pub struct Image {
     pub target: String,
     /// Of its debug information, if it can be read.
     pub detail: Option<Detail>,
+    /// It is known to wait for its own faults before it exits, which matters only on NVIDIA's GPUs.
+    pub has_error_barrier: bool,
 }
 
 impl Image {
+    pub(super) fn new(vendor: Option<Vendor>, target: String, detail: Option<Detail>) -> Self {
+        Self { vendor, target, detail, has_error_barrier: false }
+    }
+
     pub fn unreadable(vendor: Vendor) -> Self {
-        Self { vendor: Some(vendor), target: UNKNOWN_TARGET.into(), detail: None }
+        Self::new(Some(vendor), UNKNOWN_TARGET.into(), None)
     }
 
     pub fn has_target(&self) -> bool {
@@ -83,7 +89,7 @@ pub fn images_in(path: &Path) -> Vec<Image> {
             name => {
                 let target = name.strip_prefix("__CLANG_OFFLOAD_BUNDLE__").and_then(|id| id.split('-').nth(1));
                 let target = target.filter(|target| target.starts_with("spir"));
-                images.extend(target.map(|target| Image { vendor: None, target: target.into(), detail: None }));
+                images.extend(target.map(|target| Image::new(None, target.into(), None)));
             }
         }
     }
@@ -122,7 +128,7 @@ fn code_object<'a>(file: &ElfFile64<'a, Endianness, impl ReadRef<'a>>) -> Option
         }
         _ => Detail::Lines,
     };
-    Some(Image { vendor: Some(vendor), target, detail: Some(detail) })
+    Some(Image::new(Some(vendor), target, Some(detail)))
 }
 
 /// `-gline-tables-only` leaves a `.debug_info` too, but one with no kind of entry for a variable.

@@ -1,6 +1,8 @@
 //! Whose a core dump is, and whether it is whole.
 
+use super::dump_copy;
 use super::elf::Header;
+use super::orphans::{Orphan, Orphans};
 use crate::Result;
 use crate::key::Key;
 use crate::os::files;
@@ -9,7 +11,8 @@ use gpusan_reports::Compression;
 use object::elf::{EM_AMDGPU, ET_CORE};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, ReadRef};
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 pub struct Dump {
@@ -19,6 +22,10 @@ pub struct Dump {
     pub is_gpu_only: bool,
     /// What to do about a GPU's dump that lies beside this host dump.
     pub other_part: Option<String>,
+    /// An exception that the debugger is not shown.
+    pub orphan: Option<Orphan>,
+    /// What the debugger opens instead of the file itself.
+    copy: Option<File>,
 }
 
 impl Dump {
@@ -29,15 +36,38 @@ impl Dump {
         let data = &ReadCache::new(std::io::Cursor::new(header));
         let (header, endian) = dump_header(path, data, header)?;
         let vendor = Vendor::find(|facts| facts.elf_machine == Some(header.e_machine(endian)));
-        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: vendor.is_some(), other_part: None })
+        Ok(Self {
+            path: path.to_owned(),
+            vendor,
+            is_gpu_only: vendor.is_some(),
+            other_part: None,
+            orphan: None,
+            copy: None,
+        })
     }
 
+    /// Makes a copy if the debugger needs one, which can take long.
     pub fn read(path: &Path) -> Result<Self> {
-        let shown = path.display();
-        let unreadable = |cause| error!("Cannot read {} {shown}: {cause}", Key::CoreDumpPath);
-        let file = files::open(path).map_err(unreadable)?;
-        let mut magic = Vec::new();
-        (&file).take(Self::HEADER_SIZE as u64).read_to_end(&mut magic).map_err(unreadable)?;
+        let original = files::open(path).map_err(|cause| unreadable(path, &cause))?;
+        let failed = |cause| cannot_copy(path, &cause);
+        let unpacked = dump_copy::unpack(&original).map_err(failed)?;
+        let whole = unpacked.as_ref().unwrap_or(&original);
+        let dump = Self::examine(path, whole)?;
+        let Some(orphans) = Orphans::find(whole) else { return Ok(Self { copy: unpacked, ..dump }) };
+        let copy = unpacked.map_or_else(|| orphans.copy(&original), Ok).map_err(failed)?;
+        orphans.remove_from(&copy).map_err(failed)?;
+        Ok(Self { orphan: Some(orphans.first), copy: Some(copy), ..dump })
+    }
+
+    /// What a debugger can open, for as long as this lives.
+    pub fn path_for_debugger(&self) -> PathBuf {
+        self.copy.as_ref().map_or_else(|| self.path.clone(), dump_copy::path_of)
+    }
+
+    fn examine(path: &Path, file: &File) -> Result<Self> {
+        let (shown, mut magic) = (path.display(), Vec::new());
+        let unreadable = |cause| unreadable(path, &cause);
+        file.take(Self::HEADER_SIZE as u64).read_to_end(&mut magic).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         let data = &ReadCache::new(file);
         let (header, endian) = dump_header(path, data, &magic)?;
@@ -67,7 +97,20 @@ impl Dump {
         let merged = Vendor::find(|facts| facts.dump_note.is_some_and(|owner| owners.contains(&owner.as_bytes())));
         let vendor = gpu.or(merged);
         let other_part = if vendor.is_none() { amd::advice_on_host_dump(path) } else { None };
-        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: gpu.is_some(), other_part })
+        Ok(Self { path: path.to_owned(), vendor, is_gpu_only: gpu.is_some(), other_part, orphan: None, copy: None })
+    }
+}
+
+fn unreadable(path: &Path, cause: &io::Error) -> crate::Error {
+    error!("Cannot read {} {}: {cause}", Key::CoreDumpPath, path.display())
+}
+
+fn cannot_copy(path: &Path, cause: &io::Error) -> crate::Error {
+    let (shown, folder) = (path.display(), std::env::temp_dir());
+    match (cause.kind(), cause.raw_os_error()) {
+        (ErrorKind::UnexpectedEof, _) => error!("{shown} is cut short: its compressed data ends early"),
+        (_, None) => error!("{shown} is damaged: {cause}"),
+        _ => error!("{shown} must be copied into {} (TMPDIR) to be opened, which failed: {cause}", folder.display()),
     }
 }
 

@@ -3,10 +3,13 @@
 mod amd_bundle;
 mod device_code;
 mod dump;
+mod dump_copy;
 mod elf;
 mod executable;
 mod instrumentation;
+pub mod nvidia_dump;
 mod nvidia_fatbin;
+mod orphans;
 mod xnack;
 
 pub use device_code::{Detail, Image, images_in, vendor_of_gpu};

@@ -2,6 +2,7 @@
 
 use super::device_code::{Detail, Image, MAX_SIZE, number, parse_code_object, unzstd};
 use crate::vendor::Vendor;
+use crate::vendor::nvidia::ERROR_BARRIER_OPTION;
 use memchr::memmem;
 
 const MAGIC: [u8; 4] = 0xba55_ed50_u32.to_le_bytes();
@@ -33,12 +34,19 @@ fn read_fatbin<'a>(fatbin: &'a [u8], images: &mut Vec<Image>) -> Option<&'a [u8]
         let (payload, after) = after.split_at_checked(number(header, 8, 8)?)?;
         let kind = number(header, 0, 2)?;
         let target = format!("{}_{}", if kind == CUBIN { "sm" } else { "compute" }, number(header, 28, 4)?);
-        let detail = match (kind, unpack(header, payload)) {
+        let code = unpack(header, payload);
+        // A cubin's notes have ptxas's options. For PTX, they are in the header.
+        let has_option = |bytes: &[u8]| memmem::find(bytes, ERROR_BARRIER_OPTION.as_bytes()).is_some();
+        let was_given_option = has_option(header) || code.as_deref().is_some_and(has_option);
+        let detail = match (kind, code) {
             (CUBIN, Some(code)) if code.starts_with(b"\x7fELF") => parse_code_object(&code).map(|image| image.detail),
             (PTX, Some(text)) => detail_of_ptx(&text).map(Some),
             _ => Some(None),
         };
-        images.extend(detail.map(|detail| Image { vendor: Some(Vendor::Nvidia), target, detail }));
+        images.extend(detail.map(|detail| Image {
+            has_error_barrier: was_given_option || detail == Some(Detail::Variables),
+            ..Image::new(Some(Vendor::Nvidia), target, detail)
+        }));
         entries = after;
     }
     Some(rest)

@@ -27,7 +27,12 @@ impl Debugger {
     }
 
     async fn attach_and_stop(&self, pid: u32) -> Result<()> {
-        self.mi.send(Command::new("-target-attach").arg(pid).at_pace(Pace::Waiting).showing_warnings()).await?;
+        let command = match self.dialect.gpu() {
+            Some(gpu) => gpu.attach_command(self, pid).await,
+            None => None,
+        };
+        let command = command.unwrap_or(Command::new("-target-attach").arg(pid));
+        self.mi.send(command.at_pace(Pace::Waiting).showing_warnings()).await?;
         for _ in 0..STOP_POLLS {
             if self.find_stop().await?.is_some() {
                 return Ok(());

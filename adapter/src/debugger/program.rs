@@ -3,6 +3,7 @@
 use super::dialect::{DumpedFault, Options};
 use super::paths::{file_word, is_plain};
 use super::{Debugger, RawStop};
+use crate::binary::Dump;
 use crate::mi::{Command, Pace};
 use crate::{Error, Result};
 use regex::Regex;
@@ -42,22 +43,26 @@ impl Debugger {
     }
 
     /// Also returns the waves that have faulted, if the debugger lists them. The stop is then the last one's.
-    pub async fn open_dump(&self, dump: &Path, is_gpu_only: bool) -> Result<(RawStop, Vec<DumpedFault>)> {
-        let target = self.dialect.dump_target(is_gpu_only);
+    pub async fn open_dump(&self, dump: &Dump) -> Result<(RawStop, Vec<DumpedFault>)> {
+        let (target, shown) = (self.dialect.dump_target(dump.is_gpu_only), dump.path.display());
         let open = |word: &str| {
             let command = Command::new(&format!("-target-select {target} {word}"));
             self.mi.send(command.at_pace(Pace::Laborious).showing_warnings())
         };
-        let path = self.literal_path(dump).await?;
+        let path = self.literal_path(&dump.path_for_debugger()).await?;
         // Newer versions of gdb need quotes. Older ones take them for a part of the name, and say so.
         let word = if is_plain(&path) { path.clone() } else { file_word(&path) };
         let reply = match open(&word).await {
             Err(Error::Refused(why)) if word != path && why.contains(&word) => open(&path).await,
             reply => reply,
         };
-        let reply = reply.map_err(|cause| error!("{} cannot open {}: {cause}", self.name(), dump.display()))?;
+        let reply = reply.map_err(|cause| error!("{} cannot open {shown}: {cause}", self.name()))?;
         let mut fields = reply.fields;
         fields.push("reason", "signal-received");
+        if let Some(orphan) = dump.orphan {
+            fields.push("orphan-exception", &orphan.exception.to_string());
+            fields.push("orphan-pc", &orphan.pc.map(|pc| format!("{pc:#x}")).unwrap_or_default());
+        }
         let faults = self.dialect.dumped_faults(&reply.console);
         if let Some(fault) = faults.last() {
             fields.push("thread-id", &fault.thread.to_string());
@@ -68,6 +73,6 @@ impl Debugger {
             fields.push("signal-meaning", &signal[2]);
         }
         let stop = self.find_stop_with(fields).await?;
-        Ok((stop.ok_or_else(|| error!("{} holds no threads; it may be cut short", dump.display()))?, faults))
+        Ok((stop.ok_or_else(|| error!("{shown} holds no threads; it may be cut short"))?, faults))
     }
 }

@@ -12,6 +12,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 static UNLISTED: LazyLock<Regex> = regex!(r"(?m)^Symbol (\w+) is (optimized out|a constant|constant bytes)");
+static PRINTED_LOCAL: LazyLock<Regex> = regex!(r"(?m)^(\w+) = ");
 
 /// The root variable objects that exist in the debugger.
 #[derive(Default)]
@@ -52,6 +53,9 @@ impl Debugger {
         if self.objects.borrow().fully_listed.contains(function) || self.refuses_variables(context).is_some() {
             return Vec::new();
         }
+        if context.thread.wave().is_some() && self.dialect.gpu().is_some_and(|gpu| !gpu.describes_scopes()) {
+            return self.locals_only_printed(context).await.unwrap_or_default();
+        }
         let pc = frame.pc.saturating_sub(u64::from(context.level > 0));
         let scope = self.mi.send(Command::console(&format!("info scope *{pc:#x}"))).await.unwrap_or_default().console;
         let variable = async |symbol: regex::Captures<'_>| {
@@ -65,6 +69,25 @@ impl Debugger {
             self.objects.borrow_mut().fully_listed.insert(function.to_owned());
         }
         names
+    }
+
+    /// The command line's listing has them, at the price of reading the scalars.
+    async fn locals_only_printed(&self, context: FrameContext) -> Option<Vec<String>> {
+        let print = |what| Command::console(&format!("with max-value-size 16 -- info {what}"));
+        let commands = vec![Command::new("-stack-list-variables --no-values"), print("args"), print("locals")];
+        let mut replies = self.all_at(Some(context), commands).await.ok()?.into_iter();
+        let listing = replies.next()?.ok()?.fields;
+        let listed: HashSet<_> = listing.rows("variables").filter_map(|row| row.str("name")).collect();
+        let printed: String = replies.flatten().map(|reply| reply.console).collect();
+        let variable = async |name: String| (!self.is_enumerator(context, &name).await).then_some(name);
+        let names = PRINTED_LOCAL.captures_iter(&printed).map(|found| found[1].to_owned());
+        Some(
+            join_all(names.filter(|name| !listed.contains(&**name)).map(variable))
+                .await
+                .into_iter()
+                .flatten()
+                .collect(),
+        )
     }
 
     async fn is_enumerator(&self, context: FrameContext, name: &str) -> bool {

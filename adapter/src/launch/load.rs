@@ -46,12 +46,12 @@ pub(super) async fn load(config: &Config, target: &Target, setup: Setup) -> Resu
     } else if let Some(path) = config.dump() {
         let dump = match setup.dump {
             Some(dump) => {
-                debugger.local_dump.get_or_init(|| dump.path.clone());
+                debugger.local_dump.get_or_init(|| dump.path_for_debugger());
                 dump
             }
             None => Dump::from_header(path, &debugger.read_remote_file(path, Dump::HEADER_SIZE).await?)?,
         };
-        return open_dump(target, &dump, setup.program.as_ref().map(|program| &*program.path)).await;
+        return open_dump(target, dump, setup.program.as_ref().map(|program| &*program.path)).await;
     } else {
         load_live(config, target, setup).await?;
     }
@@ -98,7 +98,7 @@ async fn run_commands(target: &Target, commands: &[SetupCommand]) -> Result<()> 
     Ok(())
 }
 
-async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Path>) -> Result<Start> {
+async fn open_dump(target: &Target, dump: Dump, program: Option<&std::path::Path>) -> Result<Start> {
     let (debugger, shown) = (&target.debugger, dump.path.display());
     if let Some(vendor) = dump.vendor.filter(|vendor| debugger.vendor() != Some(*vendor)) {
         let mismatch =
@@ -115,11 +115,11 @@ async fn open_dump(target: &Target, dump: &Dump, program: Option<&std::path::Pat
     if let Some(advice) = &dump.other_part {
         target.say(advice.clone());
     }
-    let (stop, faults) = debugger.open_dump(&dump.path, dump.is_gpu_only).await?;
+    let (record, faults) = debugger.open_dump(&dump).await?;
     if !faults.is_empty() {
         target.say(count_faults(&faults, debugger.words().wave));
     }
-    Ok(Start::Dump(stop))
+    Ok(Start::Dump { record, _dump: dump })
 }
 
 fn count_faults(faults: &[DumpedFault], wave: &str) -> String {

@@ -29,6 +29,7 @@ pub use setup::DEBUGGER_ARGUMENTS;
 pub use terminal::Terminal;
 pub use window::{Window, lend_terminal};
 
+use crate::binary::Dump;
 use crate::debugger::{Debugger, Events, RawStop};
 use crate::mi::{Connection, Process};
 use crate::sources::Sources;
@@ -60,9 +61,18 @@ pub struct Launched {
 }
 
 enum Start {
-    Run { stop_at_entry: bool },
-    TakeOver { stays_stopped: bool, stop_at_entry: bool },
-    Dump(RawStop),
+    Run {
+        stop_at_entry: bool,
+    },
+    TakeOver {
+        stays_stopped: bool,
+        stop_at_entry: bool,
+    },
+    /// The debugger may be reading a copy, which lasts as long as `_dump`.
+    Dump {
+        record: RawStop,
+        _dump: Dump,
+    },
 }
 
 impl Launched {
@@ -72,7 +82,7 @@ impl Launched {
             Start::TakeOver { stays_stopped, stop_at_entry } => {
                 self.target.take_over(stays_stopped, stop_at_entry).await
             }
-            Start::Dump(ref record) => self.target.show_dump(record.clone()).await,
+            Start::Dump { ref record, .. } => self.target.show_dump(record.clone()).await,
         };
         started.map_err(|cause| {
             // The shell that starts the program says why on the program's terminal.
@@ -82,7 +92,7 @@ impl Launched {
     }
 
     pub fn is_dump(&self) -> bool {
-        matches!(self.start, Start::Dump(_))
+        matches!(self.start, Start::Dump { .. })
     }
 
     /// Ends the debugger. Unless `ends_program` says otherwise, the program ends with it if it was started here.

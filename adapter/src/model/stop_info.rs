@@ -47,6 +47,11 @@ impl StopInfo {
         }
     }
 
+    /// The fault, if its wave had ended.
+    pub fn orphan(&self) -> Option<&Fault> {
+        if let StopReason::Fault(fault @ Fault { is_orphan: true, .. }) = &self.reason { Some(fault) } else { None }
+    }
+
     pub fn context(&self) -> FrameContext {
         FrameContext::innermost(self.thread, self.lane)
     }
@@ -80,6 +85,8 @@ pub struct Fault {
     pub is_bad_access: bool,
     /// A sanitizer found it, and `meaning` is the whole explanation.
     pub is_finding: bool,
+    /// The wave had ended. The stop's thread only stands in for it, and `site` is all that is known.
+    pub is_orphan: bool,
 }
 
 impl Fault {

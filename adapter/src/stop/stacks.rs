@@ -31,7 +31,7 @@ pub struct Stack {
 }
 
 fn known_depth(thread: ThreadKey, stack: &[Frame]) -> Option<usize> {
-    let depth = stack.last()?.level? + 1;
+    let depth = stack.last()?.level.unwrap_or(0) + 1;
     (thread.wave().is_some() || depth < HOST_FRAMES_KEPT).then_some(depth as usize)
 }
 
@@ -50,6 +50,10 @@ impl Stop {
     }
 
     async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
+        if let Some(fault) = self.info.orphan().filter(|_| thread == self.info.thread) {
+            let site = fault.site.clone().unwrap_or(Frame { level: None, pc: 0, location: Default::default() });
+            return Ok(Stack { frames: [site].into(), innermost: None, has_callers: false });
+        }
         let ThreadKey::Wave(key) = thread else {
             // A sanitizer's own frames would hide the user's.
             let is_at_finding =

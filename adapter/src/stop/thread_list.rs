@@ -71,7 +71,11 @@ impl Stop {
     /// The threads to show, in order, with their names.
     pub async fn threads(&self) -> Result<Vec<(ThreadKey, ThreadName)>> {
         self.update_list().await?;
-        let (mut waves, hosts) = (self.thread_list.borrow().waves.clone(), self.thread_list.borrow().hosts());
+        let (mut waves, mut hosts) = (self.thread_list.borrow().waves.clone(), self.thread_list.borrow().hosts());
+        if let (ThreadKey::Host(number), Some(_)) = (self.info.thread, self.info.orphan()) {
+            hosts.retain(|host| host.number != number);
+            hosts.insert(0, HostThread { number, name: format!("ended {}", self.debugger.words().wave) });
+        }
         for wave in self.pinned.borrow().iter() {
             if !waves.iter().any(|listed| listed.key == wave.key) {
                 waves.insert(usize::from(self.info.wave.is_some()).min(waves.len()), wave.clone());

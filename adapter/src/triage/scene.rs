@@ -121,7 +121,8 @@ async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barri
 }
 
 async fn host_threads(stop: &Stop) -> Vec<(ThreadKey, String)> {
-    let listed = stop.threads().await.unwrap_or_default().into_iter();
+    let stands_in = |thread: ThreadKey| thread == stop.info.thread && stop.info.orphan().is_some();
+    let listed = stop.threads().await.unwrap_or_default().into_iter().filter(|(thread, _)| !stands_in(*thread));
     let mut threads: Vec<_> =
         listed.filter(|(thread, _)| thread.wave().is_none()).map(|(thread, name)| (thread, name.text(None))).collect();
     threads.sort();
@@ -154,6 +155,9 @@ fn own_location(frames: &[Frame]) -> Location {
 
 async fn name(stop: &Stop, thread: ThreadKey) -> String {
     let name = match thread {
+        _ if thread == stop.info.thread && stop.info.orphan().is_some() => {
+            Some(format!("a {} that had ended", stop.debugger.words().wave))
+        }
         ThreadKey::Wave(key) => stop.wave(key).await.ok().map(|wave| stop.name(&wave).to_string()),
         ThreadKey::Host(_) => host_threads(stop)
             .await
@@ -216,7 +220,7 @@ async fn divergence(stop: &Stop, key: WaveKey) -> Result<Vec<String>> {
     Ok(places.into_iter().map(|(place, lanes)| format!("{}: {place}", lane_set::describe(&lanes))).collect())
 }
 
-fn place(location: &Location, sources: &Sources) -> Place {
+pub fn place(location: &Location, sources: &Sources) -> Place {
     let source = sources.quote(location).map(|line| line.trim().replace('\t', " "));
     let Location { file, line, function } = location.clone();
     Place { source, label: location.to_string(), function, file, line }

@@ -1,9 +1,10 @@
 //! Which exception a warp raised, and at which instruction. The warp itself has usually run on.
 
-use super::table_rows;
+use super::{ended_warp, table_rows};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::mi::Command;
+use crate::model::address::parse_unsigned;
 use crate::model::{Fault, Frame, StopReason, Wave};
 use mi_parser::Fields;
 
@@ -20,6 +21,10 @@ pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, reason: S
     };
     fault.is_bad_access = ["Address", "MMU"].iter().any(|word| fault.meaning.contains(word));
     let error_pc = debugger.read_number(wave.context(), "$errorpc").await.ok();
+    // If the warp that raised it has ended, cuda-gdb 12.9 puts any other in focus.
+    if let (Some(pc), [], None) = (record.str("pc").and_then(parse_unsigned), &raised[..], error_pc) {
+        return Ok(StopReason::Fault(ended_warp::fault(debugger, &fault.name, &fault.meaning, Some(pc)).await));
+    }
     fault.reported_late = error_pc.map_or(fault.is_bad_access, |pc| Some(pc) != wave.pc);
     // A late exception is pinned on whichever lanes are active by then.
     if let ([only], false) = (&raised[..], fault.reported_late) {
@@ -27,9 +32,16 @@ pub async fn refine(debugger: &Debugger, wave: &Wave, record: &Fields, reason: S
     }
     if let Some(pc) = error_pc.filter(|_| fault.reported_late) {
         let mut location = debugger.locate(&[pc]).await.pop().unwrap_or_default();
-        location.function =
-            debugger.inlined_function(pc).await.or(record.str("function").map(str::to_owned)).or(location.function);
+        location.function = innermost_function(debugger, pc).await.or(location.function);
         fault.site = location.has_source().then_some(Frame { level: None, pc, location });
     }
     Ok(StopReason::Fault(fault))
+}
+
+/// It may be inlined. A breakpoint tells it, where `info scope` would crash the debugger.
+async fn innermost_function(debugger: &Debugger, pc: u64) -> Option<String> {
+    let reply = debugger.mi.send(Command::new("-break-insert -d").arg(format!("*{pc:#x}"))).await.ok()?;
+    let breakpoint = reply.fields.fields("bkpt")?;
+    debugger.mi.post(Command::new("-break-delete").arg(breakpoint.parse::<u32>("number")?));
+    breakpoint.str("func").map(str::to_owned)
 }

@@ -1,7 +1,9 @@
 //! NVIDIA's cuda-gdb. Warps are not gdb threads: one global focus says which lane every command means.
 
 mod api_errors;
+mod attach;
 mod dump;
+mod ended_warp;
 mod false_zeros;
 mod fault;
 mod memory;
@@ -24,7 +26,7 @@ use async_trait::async_trait;
 use mi_parser::Fields;
 use regex::Regex;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 const WARP_SIZE: u32 = 32;
@@ -47,6 +49,7 @@ struct CudaGdb {
     /// By cuda-gdb's kernel number, which is not reused.
     kernels: RefCell<BTreeMap<u64, Dispatch>>,
     is_dump: Cell<bool>,
+    libraries: RefCell<BTreeSet<String>>,
     /// Where the focus probably is.
     last_selection: Cell<Option<ThreadKey>>,
     /// Indexed by the first search.
@@ -60,6 +63,10 @@ impl Dialect for CudaGdb {
 
     fn vendor(&self) -> Option<Vendor> {
         Some(Vendor::Nvidia)
+    }
+
+    fn note_library(&self, library: &Fields) {
+        self.libraries.borrow_mut().extend(library.str("target-name").map(str::to_owned));
     }
 
     fn selection(&self, context: FrameContext) -> Result<FrameSelection> {
@@ -122,6 +129,10 @@ impl Gpu for CudaGdb {
 impl Waves for CudaGdb {
     async fn stop_info(&self, debugger: &Debugger, record: &Fields, reason: StopReason) -> Result<Option<StopInfo>> {
         self.last_selection.take();
+        let with_no_warp = |fault| Some(StopInfo::on_host(record.parse("thread-id")?, StopReason::Fault(fault)));
+        if let Some(fault) = ended_warp::in_dump(debugger, record).await {
+            return Ok(with_no_warp(fault));
+        }
         let Some(focus) = record.fields("CudaFocus") else { return Ok(None) };
         let Some((wave, lane)) = self.focused_warp(debugger, focus, record.fields("frame")).await? else {
             return Ok(None);
@@ -130,7 +141,10 @@ impl Waves for CudaGdb {
             StopReason::Fault(_) | StopReason::Pause => fault::refine(debugger, &wave, record, reason).await?,
             other => other,
         };
-        Ok(Some(StopInfo::in_wave(wave, lane, reason)))
+        Ok(match reason {
+            StopReason::Fault(fault) if fault.is_orphan => with_no_warp(fault),
+            reason => Some(StopInfo::in_wave(wave, lane, reason)),
+        })
     }
 
     async fn focus_after(
@@ -171,6 +185,14 @@ impl Waves for CudaGdb {
 
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>> {
         registers::read(debugger, wave, lanes).await
+    }
+
+    async fn attach_command(&self, debugger: &Debugger, pid: u32) -> Option<Command> {
+        attach::command(&debugger.version().await?, pid)
+    }
+
+    fn loaded_libraries(&self) -> Vec<String> {
+        self.libraries.borrow().iter().cloned().collect()
     }
 }
 
@@ -215,6 +237,11 @@ impl Memory for CudaGdb {
 
 #[async_trait(?Send)]
 impl Values for CudaGdb {
+    /// Before 13.1 it crashes at a variable in a PTX register, unless it happens to have read such a one.
+    fn describes_scopes(&self) -> bool {
+        false
+    }
+
     fn bulk(&self) -> Option<&dyn super::bulk::Bulk> {
         Some(self)
     }

@@ -87,6 +87,11 @@ pub trait Values {
         None
     }
 
+    /// Whether `info scope` is safe in a kernel.
+    fn describes_scopes(&self) -> bool {
+        true
+    }
+
     /// A way to read a variable in many lanes at once.
     fn bulk(&self) -> Option<&dyn Bulk> {
         None

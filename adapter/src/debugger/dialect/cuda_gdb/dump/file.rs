@@ -2,28 +2,15 @@
 //!
 //! The dump is an ELF file of tables. A section belongs to the row `sh_info` of the table `sh_link`.
 
+use crate::binary::nvidia_dump::{
+    BLOCKS, CALLS, DEVICES, LANES, MULTIPROCESSORS, PRIVATE_MEMORY, REGISTERS, WARPS, each_section, read_at,
+};
 use crate::model::Dim3;
 use crate::model::number::little_endian;
 use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SectionHeader64};
 use std::collections::HashMap;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
-
-const PRIVATE_MEMORY: u32 = 0x8000_0003;
-const REGISTERS: u32 = 0x8000_0005;
-const CALLS: u32 = 0x8000_0008;
-const DEVICES: u32 = 0x8000_0009;
-const MULTIPROCESSORS: u32 = 0x8000_000b;
-const BLOCKS: u32 = 0x8000_000d;
-const WARPS: u32 = 0x8000_000e;
-const LANES: u32 = 0x8000_000f;
-
-type Header = SectionHeader64<LE>;
-const HEADERS_PER_READ: u64 = 4096;
-/// No table is nearly as long, unless the file is damaged.
-const MAX_READ: usize = 1 << 24;
 
 /// Bytes of the file.
 #[derive(Clone, Copy, Default)]
@@ -85,7 +72,7 @@ impl DumpFile {
         let mut dump = Self { file: File::open(path).ok()?, blocks: HashMap::new() };
         let (mut tables, mut lanes) = (HashMap::new(), HashMap::<u32, Vec<LaneSections>>::new());
         let mut lane_tables = Vec::new();
-        dump.each_section(|index, header| {
+        each_section(&dump.file, |index, header| {
             let (kind, owner) = (header.sh_type.get(LE), (header.sh_link.get(LE), header.sh_info.get(LE)));
             let unit = if kind == PRIVATE_MEMORY { header.sh_addr } else { header.sh_entsize }.get(LE);
             let span = || {
@@ -118,27 +105,6 @@ impl DumpFile {
         Some(dump)
     }
 
-    fn each_section(&self, mut visit: impl FnMut(u32, &Header) -> Option<()>) -> Option<()> {
-        let start = self.read(0, size_of::<FileHeader64<LE>>())?;
-        let (elf, _) = object::pod::from_bytes::<FileHeader64<LE>>(&start).ok()?;
-        let headers = |first: u64, count: u64| {
-            let at = elf.e_shoff.get(LE).checked_add(first * size_of::<Header>() as u64)?;
-            self.read(at, count as usize * size_of::<Header>())
-        };
-        // A count that does not fit the ELF header is in the first section's.
-        let count = match elf.e_shnum.get(LE) {
-            0 => object::pod::from_bytes::<Header>(&headers(0, 1)?).ok()?.0.sh_size.get(LE),
-            count => count.into(),
-        };
-        for first in (0..count).step_by(HEADERS_PER_READ as usize) {
-            let bytes = headers(first, HEADERS_PER_READ.min(count - first))?;
-            for (index, header) in (first..).zip(object::pod::slice_from_all_bytes::<Header>(&bytes).ok()?) {
-                visit(index.try_into().ok()?, header)?;
-            }
-        }
-        Some(())
-    }
-
     fn warp(
         &self,
         tables: &HashMap<u32, Table>,
@@ -154,14 +120,9 @@ impl DumpFile {
         Some((key, Warp { thread, active_lanes: active_lanes as u32, table: lanes.span, sections }))
     }
 
-    fn read(&self, start: u64, size: usize) -> Option<Vec<u8>> {
-        let mut bytes = (size <= MAX_READ).then(|| vec![0; size])?;
-        self.file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
-    }
-
     fn within(&self, span: Span, offset: u64, size: usize) -> Option<Vec<u8>> {
         let fits = offset.checked_add(size as u64)? <= span.size.into();
-        self.read(span.start.checked_add(offset).filter(|_| fits)?, size)
+        read_at(&self.file, span.start.checked_add(offset).filter(|_| fits)?, size)
     }
 
     fn row(&self, table: Span, index: u32) -> Option<Vec<u8>> {
