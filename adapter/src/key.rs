@@ -17,6 +17,7 @@ pub enum Key {
     DebuggerPath,
     PreciseMemory,
     SourceFileMap,
+    Memcheck,
 }
 
 impl Key {
@@ -39,6 +40,7 @@ impl fmt::Display for Key {
             Self::DebuggerPath => ("`miDebuggerPath`", "--debugger"),
             Self::PreciseMemory => ("`\"preciseMemory\": true`", "--precise-memory"),
             Self::SourceFileMap => ("`sourceFileMap`", "the working directory"),
+            Self::Memcheck => ("`\"sanitizer\": \"memcheck\"`", "--sanitizer memcheck"),
         };
         f.write_str(if IS_COMMAND_LINE.load(Relaxed) { option } else { key })
     }

@@ -24,6 +24,7 @@ mod intel;
 mod lanes;
 mod local_memory;
 mod numbers;
+mod nvidia;
 mod pictures;
 mod requests;
 mod running;

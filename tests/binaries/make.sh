@@ -32,6 +32,7 @@ case $1 in
     cuda)
         cuda debug -g -G -arch=sm_90
         cuda lines-lz4 -lineinfo -arch=sm_80 --compress-mode=speed -Xfatbin -compress-all
+        cuda barrier -arch=sm_90 -Xptxas --make-errors-visible-at-exit
         cuda host-only -g -gencode arch=compute_80,code=sm_80 -gencode arch=compute_100,code=sm_100
         ;;
     hip)

@@ -1,6 +1,6 @@
 //! The run under a vendor's sanitizer that comes before debugging.
 
-use super::front::Outlet;
+use super::front::{Check, Event, Outlet};
 use crate::sanitizer::External;
 use crate::{Error, Result};
 use gpusan_reports::Report;
@@ -26,13 +26,16 @@ pub async fn run(
     let work = async { result = abandon.run_until_cancelled(external.run(|text| outlet.say(&text), show)).await };
     outlet.front.show_progress(&format!("Running {title}"), Box::pin(work)).await;
     let (report, code) = result.ok_or(Error::Cancelled)??;
-    match code.filter(|code| *code != 0 && report.findings.is_empty()) {
+    let failure = code.filter(|code| *code != 0 && report.findings.is_empty());
+    match failure {
         Some(code) => {
             outlet.say(&format!("{title} exited with {code} and no finding, so the check may be incomplete."));
             pass_on_advice(outlet, &report);
         }
         None => summarise(outlet, title, &report),
     }
+    let findings = report.findings.clone();
+    outlet.emit(Event::Checked(Check { title: title.clone(), findings, is_incomplete: failure.is_some() }));
     Ok(report)
 }
 

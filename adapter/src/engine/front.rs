@@ -6,8 +6,10 @@ use crate::debugger::FailedCall;
 use crate::launch::handover::Handover;
 use crate::launch::mpi::Rank;
 use crate::launch::{Config, Terminal, Window};
+use crate::sanitizer::DriverVerdict;
 use async_trait::async_trait;
 use futures_util::future::LocalBoxFuture;
+use gpusan_reports::Finding;
 use std::rc::Rc;
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -48,8 +50,20 @@ pub enum Event {
     ThreadsChanged,
     /// A log is being browsed from now on.
     Browsing(LogPosition),
+    /// The program has run under a vendor's sanitizer, and is about to be debugged. Messages have told the result.
+    Checked(Check),
+    /// What the GPU's driver says of a program that has ended, and that program's rank.
+    Driver(DriverVerdict, Option<u32>),
     /// The session is over. There is an exit code if the program ran to its end, and was ours to wait for.
     Ended(Option<i32>),
+}
+
+pub struct Check {
+    /// The tool and its option.
+    pub title: String,
+    pub findings: Vec<Finding>,
+    /// The tool failed and found nothing, so it may not have looked.
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -89,5 +89,6 @@ fn connect(
     };
     jit_hooks::install(&launched.target, options);
     let (id, process) = (parts.targets.add(launched.clone()), Some(process).filter(|_| !launched.is_dump()));
-    tokio::task::spawn_local(Relay { parts: parts.clone(), id, launched, process, job }.run(notifications));
+    let relay = Relay { parts: parts.clone(), id, launched, process, job, driver: Default::default() };
+    tokio::task::spawn_local(relay.run(notifications));
 }

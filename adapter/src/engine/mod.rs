@@ -24,7 +24,7 @@ mod targets;
 pub use breakpoints::{BreakpointKind, BreakpointSet, BreakpointState, BreakpointTable, Place, UserBreakpoint};
 pub use console::{Change, ConsoleOutcome};
 pub use evaluate::{Purpose, ValueStyle};
-pub use front::{Event, Front, MessageKind, Process, Streams};
+pub use front::{Check, Event, Front, MessageKind, Process, Streams};
 pub use lifecycle::Lifecycle;
 pub use log_browser::{Direction, LogBrowser, LogPosition};
 pub use relay::about;

@@ -3,8 +3,11 @@
 use super::job::Job;
 use super::{Event, MessageKind, Parts, Process, TargetId};
 use crate::launch::{Launched, Terminal};
+use crate::model::StopReason;
+use crate::sanitizer::{DriverVerdict, DriverWatch};
 use crate::stop::Stop;
 use crate::target::Notification;
+use std::cell::Cell;
 use std::rc::Rc;
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -15,6 +18,8 @@ pub(super) struct Relay {
     /// What to say of the program when it starts. A dump has no process.
     pub process: Option<Process>,
     pub job: Option<Rc<Job>>,
+    /// From the program's start, until it ends or the debugger shows a fault on the GPU itself.
+    pub driver: Cell<Option<DriverWatch>>,
 }
 
 impl Relay {
@@ -47,6 +52,9 @@ impl Relay {
             Notification::ProgramOutput(text) => outlet.output(&text),
             Notification::Started(pid) => {
                 if let Some(process) = &self.process {
+                    let debugger = &self.launched.target.debugger;
+                    let own_pid = pid.filter(|_| process.is_local && !debugger.has_server());
+                    self.driver.set(DriverWatch::start(debugger, own_pid));
                     outlet.emit(Event::Started(Process { pid, ..process.clone() }));
                 }
             }
@@ -70,6 +78,11 @@ impl Relay {
 
     async fn stopped(&self, stop: Rc<Stop>) {
         let Parts { outlet, targets, reporter, .. } = &self.parts;
+        if let StopReason::Fault(fault) = &stop.info.reason
+            && (fault.is_orphan || (stop.info.wave.is_some() && !fault.is_finding))
+        {
+            self.driver.take();
+        }
         // Explaining a fault can take long, and changes nothing.
         let report = reporter.describe(self.id, &stop).await;
         let show = async {
@@ -90,17 +103,34 @@ impl Relay {
     }
 
     async fn ended(&self, code: Option<i32>) {
+        let verdict = self.ask_driver(code).await;
+        let tell_verdict = || {
+            if let Some(verdict) = verdict {
+                self.parts.outlet.emit(Event::Driver(verdict, self.launched.rank.as_ref().map(|rank| rank.number)));
+            }
+        };
         if let Some(job) = &self.job {
-            return self.in_turn(async { job.rank_ended(self.id, code) }).await;
+            let announce = async {
+                tell_verdict();
+                job.rank_ended(self.id, code);
+            };
+            return self.in_turn(announce).await;
         }
         if let Some(terminal) = self.terminal() {
             terminal.settle().await;
         }
         let announce = async {
             self.parts.outlet.output(&self.terminal().map(Terminal::read_rest).unwrap_or_default());
+            tell_verdict();
             self.parts.outlet.emit(Event::Ended(code));
         };
         self.in_turn(announce).await;
+    }
+
+    async fn ask_driver(&self, code: Option<i32>) -> Option<DriverVerdict> {
+        let verdict = self.driver.take()?.verdict(&self.launched.target.debugger).await?;
+        // Only a run that looks clean needs its limits told.
+        (code == Some(0) || !matches!(verdict, DriverVerdict::BlindSpot(_))).then_some(verdict)
     }
 }
 

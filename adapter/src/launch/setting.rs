@@ -149,6 +149,14 @@ choice!(Sanitizer {
     Off = "off"
 });
 
+impl std::str::FromStr for Sanitizer {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        Self::read(&word.into()).map_err(|choices| format!("give {choices}"))
+    }
+}
+
 impl Sanitizer {
     /// The name that the vendors' tools have for it.
     pub fn external_check(self) -> Option<&'static str> {

@@ -54,7 +54,9 @@ impl External {
     /// Returns the report and the exit code. Dropping the future ends the tool and the program.
     pub async fn run(&self, say: impl Fn(String), show: impl AsyncFn(&str)) -> Result<(Report, Option<i32>)> {
         // The tool's report is in the output. The user's files get the output of the run that is debugged.
-        let config = Config { stdout_file: None, stderr_file: None, ..self.config.clone() };
+        let mut config = Config { stdout_file: None, stderr_file: None, ..self.config.clone() };
+        // Nobody can type into this run.
+        config.stdin_file.get_or_insert("/dev/null".into());
         let mut process = Undebugged::start(&config, None, say).await?;
         let terminal = process.terminal.clone().ok_or_else(|| error!("The output of {} cannot be read", self.title))?;
         let parser = RefCell::new(Parser::new());

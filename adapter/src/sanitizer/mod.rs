@@ -1,5 +1,6 @@
 //! From a sanitizer's report to the guilty lane. Knows neither DAP nor MI.
 
+mod driver;
 mod environment;
 mod external;
 pub mod facts;
@@ -8,6 +9,7 @@ mod plan;
 mod replay;
 mod transcript;
 
+pub use driver::{DriverVerdict, DriverWatch};
 pub use environment::{Environment, runtime_folder as rocm_runtime_folder};
 pub use external::External;
 pub use plan::Plan;

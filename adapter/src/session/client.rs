@@ -8,6 +8,7 @@ use super::protocol::{self, Event};
 use crate::Result;
 use crate::engine::{self, BreakpointState, Front, MessageKind, Process, Streams};
 use crate::launch::{Config, Console, Host, Window};
+use crate::sanitizer::DriverVerdict;
 use crate::target::Status;
 use crate::wire::{Incoming, Peer};
 use async_trait::async_trait;
@@ -24,6 +25,8 @@ pub struct Client {
     /// The thread of the last `stopped` event, while the editor believes it.
     pub(super) shown_thread: Cell<Option<i64>>,
     pub(super) has_shown_a_stop: Cell<bool>,
+    /// The run had a fault that neither the debugger nor the program saw.
+    has_hidden_fault: Cell<bool>,
 }
 
 impl Client {
@@ -35,6 +38,7 @@ impl Client {
             tasks: Tasks::default(),
             shown_thread: Cell::default(),
             has_shown_a_stop: Cell::default(),
+            has_hidden_fault: Cell::default(),
         }
     }
 
@@ -123,7 +127,18 @@ impl Front for Client {
             engine::Event::Continued => self.send_all(self.withdraw_stop()),
             engine::Event::ThreadsChanged => self.send_all(self.invalidated("threads")),
             engine::Event::Browsing(position) => self.send_all(self.show_log_position(position)),
-            engine::Event::Ended(code) => {
+            engine::Event::Checked(_) => {}
+            engine::Event::Driver(verdict, rank) => {
+                let is_fault = matches!(verdict, DriverVerdict::Fault { .. });
+                self.has_hidden_fault.set(self.has_hidden_fault.get() || is_fault);
+                let is_grave = is_fault || matches!(verdict, DriverVerdict::Doubt(_));
+                output(if is_grave { "important" } else { "console" }, engine::about(rank, verdict.text()) + "\n");
+            }
+            engine::Event::Ended(mut code) => {
+                if self.has_hidden_fault.take() && code == Some(0) {
+                    self.say("The program exited with 0, which is reported as 1 because of the fault.");
+                    code = Some(1);
+                }
                 self.send_all(code.map(|exit_code| Event::Exited { exit_code }));
                 self.send(Event::Terminated);
             }

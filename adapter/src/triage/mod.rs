@@ -1,5 +1,6 @@
 //! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs.
 
+mod ending;
 mod front;
 mod options;
 mod report;
@@ -12,6 +13,7 @@ pub use options::Options;
 pub use signals::outlive_launcher;
 
 use crate::binary::Dump;
+use crate::debugger::Debugger;
 use crate::diagnose::fault;
 use crate::engine::{Engine, supervisor};
 use crate::launch::{Config, Program};
@@ -102,20 +104,30 @@ async fn examine(
         None | Some(Err(Error::Cancelled)) => fail!("{} came before the debugger was ready.", endings.name()),
         Some(launched) => launched?,
     };
-    let (debugger, sources) =
-        (engine.targets.get(engine.targets.current())?.debugger.clone(), engine.targets.sources());
-    report.debugger = Some(debugger.name());
+    // Some sanitizers have no debugger.
+    let debugger = engine.targets.get(engine.targets.current()).ok().map(|target| target.debugger.clone());
+    let sources = engine.targets.sources();
+    report.debugger = debugger.as_ref().map(|debugger| debugger.name());
     engine.lifecycle.allow_start().await?;
     drop(turn);
     // There may be device code that the debugger does not know.
-    let is_blind = || vendor_of(&config).is_some_and(|vendor| debugger.vendor() != Some(vendor));
-    match watch.run(engine, config.dump().is_some(), options.timeout, endings).await? {
+    let is_blind = || {
+        let misses = |debugger: &Debugger| vendor_of(&config, debugger).is_some_and(|it| debugger.vendor() != Some(it));
+        debugger.as_deref().is_some_and(misses)
+    };
+    match watch.run(engine, options, endings).await? {
         End::Stopped(stop) => report_stop(&stop, is_blind, &sources, report).await,
         End::Halted(stop, halt) => {
             scene::describe(&stop, false, &sources, report).await;
             report.set_verdict(halt.outcome, format!("{} {}", halt.why, scene::who_waits(report)));
         }
-        End::Exited(code) => report_exit(code, watch, is_blind(), report),
+        End::Abandoned(halt) => {
+            report.set_verdict(halt.outcome, format!("{} It was under the sanitizer, which is slow.", halt.why));
+        }
+        End::Exited(code) => ending::report_exit(code, watch, is_blind(), report),
+    }
+    if let Some(check) = &watch.check {
+        ending::report_check(check, options.checks_without_input(), &sources, report);
     }
     Ok(())
 }
@@ -126,7 +138,7 @@ async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources
         StopReason::Fault(fault) => {
             let mut summary = fault::explain(stop, fault).await;
             let described = scene::fault(stop, fault, sources).await;
-            if stop.info.wave.is_none() {
+            if stop.info.wave.is_none() && !fault.is_orphan {
                 let joint = if fault.is_finding { "At" } else { "at" };
                 summary += &format!(" {joint} {} in {}.", described.place.label, described.thread);
             }
@@ -140,28 +152,11 @@ async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources
     }
 }
 
-fn report_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mut Report) {
-    report.exit_code = code;
-    let Some(code) = code else {
-        return report.set_verdict(Outcome::Unknown, "The debugger lost the program before it ended.".into());
-    };
-    let exited = format!("The program exited with {code}");
-    let calls = &watch.failed_calls;
-    let (outcome, summary) = match (&watch.failed_launch, calls.first()) {
-        (Some(launch), _) => (Outcome::Fault, format!("A kernel did not run: {launch}. {exited}.")),
-        (None, Some(call)) => (Outcome::Unknown, format!("{exited}, but a call failed: {call}.")),
-        _ if is_blind => (Outcome::Unknown, format!("{exited}, but this debugger cannot see faults in its kernels.")),
-        _ if code != 0 => (Outcome::Failed, format!("{exited}, and the debugger saw no fault.")),
-        _ => (Outcome::Clean, format!("No fault. {exited}.")),
-    };
-    report.set_verdict(outcome, summary);
-}
-
 /// The vendor whose device code the dump or the program holds.
-fn vendor_of(config: &Config) -> Option<Vendor> {
+fn vendor_of(config: &Config, debugger: &Debugger) -> Option<Vendor> {
     let directory = config.directory();
-    match (config.dump(), &config.program) {
-        (Some(dump), _) => Dump::read(&directory.join(dump)).ok()?.vendor,
+    match (debugger.local_dump.get(), &config.program) {
+        (Some(dump), _) => Dump::read(dump).ok()?.vendor,
         (None, named) => Program::find(named.as_ref()?, &directory, None).ok()?.vendor(),
     }
 }

@@ -1,9 +1,12 @@
 //! The command line of `triage`.
 
 use crate::jit::Mode;
-use crate::launch::{Config, Debuggee, Words};
+use crate::launch::{Config, Debuggee, Sanitizer, Words};
+use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 use std::time::Duration;
+
+const INPUT: &str = "/proc/self/fd/0";
 
 #[derive(clap::Args)]
 #[command(override_usage = "gpusan-dap triage [OPTIONS] --core FILE [PROGRAM]\n       \
@@ -11,7 +14,7 @@ use std::time::Duration;
 pub struct Options {
     /// A core dump to open. One of a host process also needs its PROGRAM.
     #[arg(long, value_name = "FILE")]
-    core: Option<PathBuf>,
+    pub core: Option<PathBuf>,
     /// The debugger. By default, the one that fits the program or the dump.
     #[arg(long, value_name = "PATH")]
     debugger: Option<PathBuf>,
@@ -27,6 +30,10 @@ pub struct Options {
     /// Make ROCgdb stop at the very access that faults. Kernels run much slower.
     #[arg(long, conflicts_with = "core")]
     precise_memory: bool,
+    /// Run the program under the vendor's sanitizer first: memcheck, racecheck, initcheck or synccheck. `off` leaves a
+    /// program that is built with one alone.
+    #[arg(long, value_name = "CHECK", conflicts_with = "core")]
+    sanitizer: Option<Sanitizer>,
     /// The program and its arguments.
     #[arg(value_name = "PROGRAM", required_unless_present = "core")]
     command: Vec<String>,
@@ -40,12 +47,25 @@ impl Options {
             debuggee: self.core.clone().map_or(Debuggee::Program, Debuggee::Dump),
             debugger_path: self.debugger.clone(),
             precise_memory: self.precise_memory,
+            sanitizer: self.sanitizer,
+            // Only a file can be read by both runs.
+            stdin_file: self.runs_twice().then(input_file).flatten(),
             // The job is to run as it would have, with its compilers' settings untouched.
             runtime_sources: if self.core.is_some() { Mode::Auto } else { Mode::Off },
             // cuda-gdb then warns of each call that fails, and goes on.
             on_api_error: self.core.is_none().then(|| "ignore".into()),
             ..Config::default()
         }
+    }
+
+    /// Whether a vendor's sanitizer runs the program before the debugger does.
+    pub fn runs_twice(&self) -> bool {
+        self.sanitizer.and_then(Sanitizer::external_check).is_some()
+    }
+
+    /// Whether that run lacks input which the other has.
+    pub fn checks_without_input(&self) -> bool {
+        self.runs_twice() && std::fs::metadata(INPUT).is_ok_and(|input| input.file_type().is_fifo())
     }
 
     pub fn output_file(&self, rank: Option<u32>, host: &str) -> Option<PathBuf> {
@@ -58,6 +78,10 @@ impl Options {
             && !is_set("PMIX_RANK");
         Some(file_name(self.output.as_ref()?, rank.filter(|_| !is_alone), host))
     }
+}
+
+fn input_file() -> Option<PathBuf> {
+    std::fs::canonicalize(INPUT).ok().filter(|file| file.is_file())
 }
 
 fn file_name(pattern: &str, rank: Option<u32>, host: &str) -> PathBuf {

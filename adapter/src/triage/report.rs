@@ -63,7 +63,7 @@ pub struct Place {
     pub label: String,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Fault {
     pub name: String,
     pub meaning: String,

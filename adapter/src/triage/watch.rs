@@ -1,10 +1,12 @@
 //! Lets the program run until there is something to report, and keeps what is said meanwhile.
 
+use super::Options;
 use super::report::{Outcome, Report};
 use super::signals::{self, ENDINGS, Endings};
 use crate::Result;
-use crate::engine::{Engine, Event, MessageKind};
+use crate::engine::{Check, Engine, Event, MessageKind};
 use crate::model::StopReason;
+use crate::sanitizer::DriverVerdict;
 use crate::stop::Stop;
 use futures_util::future::OptionFuture;
 use nix::sys::signal::Signal;
@@ -22,6 +24,8 @@ pub enum End {
     Stopped(Rc<Stop>),
     /// The program was stopped from outside.
     Halted(Rc<Stop>, Halt),
+    /// The run under a sanitizer was given up, and so there is nothing to look at.
+    Abandoned(Halt),
     Exited(Option<i32>),
 }
 
@@ -50,6 +54,10 @@ pub struct Watch {
     pub failed_calls: Vec<String>,
     /// The first failed call that was to launch a kernel.
     pub failed_launch: Option<String>,
+    /// Why the session ended before the program did.
+    pub failure: Option<String>,
+    pub check: Option<Check>,
+    pub driver: Option<DriverVerdict>,
 }
 
 impl Watch {
@@ -61,18 +69,17 @@ impl Watch {
             messages: Vec::new(),
             failed_calls: Vec::new(),
             failed_launch: None,
+            failure: None,
+            check: None,
+            driver: None,
         }
     }
 
     /// Follows a program or a dump that has been started.
-    pub async fn run(
-        &mut self,
-        engine: &Engine,
-        is_dump: bool,
-        timeout: Option<Duration>,
-        endings: &Endings,
-    ) -> Result<End> {
-        let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    pub async fn run(&mut self, engine: &Engine, options: &Options, endings: &Endings) -> Result<End> {
+        let (timeout, is_dump) = (options.timeout, options.core.is_some());
+        let from_now = || timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut deadline = from_now();
         let mut halting = None::<Halt>;
         loop {
             let halt = tokio::select! {
@@ -88,6 +95,9 @@ impl Watch {
                                 engine.resume().await?;
                             }
                         },
+                        // There is no debugger for this sanitizer's findings.
+                        Event::Browsing(_) => return Ok(End::Exited(None)),
+                        Event::Checked(check) => (self.check, deadline) = (Some(check), from_now()),
                         other => self.hear(other),
                     }
                     continue;
@@ -98,6 +108,9 @@ impl Watch {
                     Some(Halt { why, .. }) => fail!("{why} The debugger could not stop the program."),
                 },
             };
+            if options.runs_twice() && self.pid.is_none() {
+                return Ok(End::Abandoned(halt));
+            }
             (halting, deadline) = (Some(halt), Some(Instant::now() + STOP_TIMEOUT));
             let _turn = engine.turn().await;
             // If it has just ended, that is the next event.
@@ -137,6 +150,8 @@ impl Watch {
             }
             Event::Message(MessageKind::SanitizerPlan, text) => self.sanitizer_plan.push(text.trim().to_owned()),
             Event::Message(MessageKind::Ordinary, text) => keep(&mut self.messages, text.trim().to_owned()),
+            Event::Message(MessageKind::Fatal, text) => self.failure = Some(text),
+            Event::Driver(verdict, _) => self.driver = Some(verdict),
             Event::FailedCall(call, _) if !call.is_routine => {
                 if call.is_launch {
                     self.failed_launch.get_or_insert(call.summary.clone());

@@ -7,6 +7,7 @@ mod external;
 mod host;
 mod replay;
 mod rocm;
+mod triage;
 
 use gpusan_dap_tests::{Editor, tools};
 use serde_json::json;
@@ -31,7 +32,7 @@ fn console_at_end(editor: &mut Editor) -> String {
 }
 
 /// A shell script that stands in for a vendor's program.
-fn write_script(path: &Path, body: &str) {
+pub fn write_script(path: &Path, body: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();

@@ -1,0 +1,133 @@
+//! Whose an Xid is. NVML tells only its GPU, so this goes by who was on that GPU when it came.
+//!
+//! A debugged program's Xid comes as its context is destroyed, when it has just left the GPU's list of processes. Any
+//! other program's comes at once, while that one is listed.
+
+use std::collections::HashMap;
+
+pub const PAGE_FAULT: u64 = 31;
+/// The most that passes between a process's last being seen and its Xid.
+const RECENT_MS: u64 = 3000;
+/// Less than any context takes. Processes in other containers are not listed, and show only by their memory.
+const HIDDEN_PROCESS_MIB: u64 = 100;
+const MAX_XIDS: usize = 4096;
+
+/// An exception, a page fault, or a channel that was stopped for one. The rest are the hardware's or the driver's.
+pub fn is_a_programs(xid: u64) -> bool {
+    [13, PAGE_FAULT, 43].contains(&xid)
+}
+
+/// The gravest is the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blame {
+    Ours,
+    Unclear,
+    Others,
+}
+
+pub struct Xid {
+    pub number: u64,
+    pub gpu: String,
+    pub blame: Blame,
+}
+
+#[derive(Default)]
+struct Gpu {
+    program_seen: Option<u64>,
+    others_seen: Option<u64>,
+    /// For how many looks in a row there has been memory that no listed process has. One may be a race.
+    hidden_looks: u32,
+}
+
+/// What the lines of [`nvml`](super::nvml) add up to.
+#[derive(Default)]
+pub struct Ledger {
+    pid: u64,
+    gpus: HashMap<u64, Gpu>,
+    xids: Vec<(u64, Xid)>,
+    now: u64,
+    is_complete: bool,
+}
+
+impl Ledger {
+    pub fn new(pid: u32) -> Self {
+        Self { pid: pid.into(), ..Self::default() }
+    }
+
+    pub fn read(&mut self, line: &str) {
+        self.is_complete = line == "end";
+        let numbers: Vec<u64> = line.split(' ').map_while(|word| word.parse().ok()).collect();
+        let &[now, index, number, unlisted_mib, ref pids @ ..] = &numbers[..] else { return };
+        let (gpu, is_listed) = (self.gpus.entry(index).or_default(), pids.contains(&self.pid));
+        self.now = now;
+        if is_listed {
+            gpu.program_seen = Some(now);
+            gpu.hidden_looks = if unlisted_mib >= HIDDEN_PROCESS_MIB { gpu.hidden_looks + 1 } else { 0 };
+        }
+        if pids.len() > usize::from(is_listed) || (is_listed && gpu.hidden_looks > 1) {
+            gpu.others_seen = Some(now);
+        }
+        let is_recent = |seen: Option<u64>| seen.is_some_and(|seen| now.saturating_sub(seen) <= RECENT_MS);
+        let blame = match (is_recent(gpu.program_seen), is_recent(gpu.others_seen)) {
+            (true, false) if is_listed && gpu.hidden_looks > 0 => Blame::Unclear,
+            (true, false) => Blame::Ours,
+            (true, true) if !is_listed => Blame::Unclear,
+            _ => Blame::Others,
+        };
+        if is_a_programs(number) {
+            self.xids.drain(..usize::from(self.xids.len() == MAX_XIDS));
+            self.xids.push((now, Xid { number, gpu: index.to_string(), blame }));
+        }
+    }
+
+    /// `None` if the watcher did not last.
+    pub fn xids(self) -> Option<Vec<Xid>> {
+        // In a container, older drivers list processes by ids that mean nothing there.
+        let was_never_seen = self.gpus.values().all(|gpu| gpu.program_seen.is_none());
+        let judge = |(time, xid): (u64, Xid)| match was_never_seen && self.now.saturating_sub(time) <= RECENT_MS {
+            true => Xid { blame: Blame::Unclear, ..xid },
+            false => xid,
+        };
+        self.is_complete.then(|| self.xids.into_iter().map(judge).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Blame::{Others, Ours, Unclear};
+    use super::*;
+
+    /// The program is process 7.
+    fn blame(lines: &str) -> Vec<Blame> {
+        let mut ledger = Ledger::new(7);
+        lines.split(", ").chain(["end"]).for_each(|line| ledger.read(line));
+        ledger.xids().unwrap().iter().map(|xid| xid.blame).collect()
+    }
+
+    #[test]
+    fn an_xid_is_the_programs_if_it_had_the_gpu_to_itself() {
+        assert_eq!(blame("0 0 0 0, 50 0 0 14 7, 100 0 31 549"), [Ours]);
+        assert_eq!(blame("50 0 0 14 7, 100 0 31 14 7"), [Ours]);
+        assert_eq!(blame("0 0 0 14 7 8, 9000 0 0 14 7, 9100 0 31 549"), [Ours]);
+        assert_eq!(blame("0 1 0 14 8, 0 0 0 14 7, 50 0 0 4000 7, 100 0 31 549"), [Ours]);
+        assert_eq!(blame("50 0 0 14 7, 100 0 63 14 7"), []);
+    }
+
+    #[test]
+    fn it_is_anothers_if_the_programs_context_did_not_end_there_and_then() {
+        assert_eq!(blame("50 0 0 14 7, 100 0 31 14 7 8, 200 0 0 0"), [Others]);
+        assert_eq!(blame("50 0 0 14 7 8, 100 0 31 549 7"), [Others]);
+        assert_eq!(blame("0 0 0 549 7, 50 0 31 549 7"), [Others]);
+        assert_eq!(blame("50 0 0 14 7, 100 1 31 549"), [Others]);
+        assert_eq!(blame("50 0 0 14 7, 9000 0 31 549"), [Others]);
+        assert_eq!(blame("50 0 31 14 8, 9000 0 0 0"), [Others]);
+    }
+
+    #[test]
+    fn it_is_unclear_if_it_may_be_either_of_two_processes() {
+        assert_eq!(blame("50 0 0 14 7 8, 100 0 31 549 8"), [Unclear]);
+        assert_eq!(blame("0 0 0 549 7, 50 0 0 549 7, 100 0 31 1054"), [Unclear]);
+        assert_eq!(blame("50 0 0 14 7, 100 0 31 549 7"), [Unclear]);
+        assert_eq!(blame("50 0 0 14 90210, 100 0 31 549"), [Unclear]);
+    }
+}
