@@ -27,14 +27,14 @@ template <typename Launched> __global__ void launch(const Launched driver) {
   driver(tile);
 }
 
-int main() {
+int main(int argc, char **) {
   float numbers[64];
   for (int at = 0; at < 64; at++) numbers[at] = at;
   View input = {{64, 5}, nullptr};
   cudaMalloc(&input.data, sizeof numbers);
   cudaMemcpy(input.data, numbers, sizeof numbers, cudaMemcpyHostToDevice);
   // g++ puts a lambda in its maker's scope, where the captures' names must not be.
-  auto body = [view = input, axpy = Axpy{2, 1, 9}] __device__(const int &item, float *staged) {
+  auto body = [view = input, axpy = Axpy{2, 1, 9}, stray = argc > 1 ? 1l << 40 : 0] __device__(const int &item, float *staged) {
     float total = item;
     const Axpy &functor = axpy;
     float *mixed = item % 3 == 0 ? view.data + item : item % 3 == 1 ? staged + item : &total;
@@ -43,7 +43,7 @@ int main() {
     };
     functor(view, item, staged, total);
     add(*mixed);
-    view.data[item] = total;
+    view.data[item + (item == 37) * stray] = total;
   };
   launch<Driver<decltype(body)>><<<1, 64>>>(Driver<decltype(body)>{body});
   printf("%s\n", cudaGetErrorString(cudaDeviceSynchronize()));

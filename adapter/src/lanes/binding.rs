@@ -98,7 +98,9 @@ pub async fn bind(stop: &Stop, context: FrameContext, expression: &Expr) -> Resu
         }
         let ask = async |operand: &Expr| {
             let own = Bound { lowered: operand.clone(), ..bound.clone() };
-            Ok(operand_type(stop, context, &own.in_lane(stop, context).await?).await)
+            // The debugger reads references even to find a type.
+            let own = stop.debugger.within_reach(context, own.in_lane(stop, context).await?, Position::default()).await;
+            Ok(operand_type(stop, context, &own).await)
         };
         let told = Box::pin(join_all(unknown.iter().map(ask))).await.into_iter().collect::<Result<Vec<_>>>()?;
         types.extend(unknown.into_iter().zip(told));

@@ -7,33 +7,33 @@ use serde_json::json;
 on_every_rocm!(coordinates_can_be_hovered_and_watched, a_logpoint_prints_coordinates);
 
 fn coordinates_can_be_hovered_and_watched(rig: Rig) {
-    let mut editor = rig.tile_at(18, 161);
-    let top = editor.top();
+    let mut editor = rig.tile_at(18, 133);
+    let (top, width) = (editor.top(), rig.width().to_string());
     for (expression, expected) in [
-        ("threadIdx.x", "33 (lane)"),
+        ("threadIdx.x", "5 (lane)"),
         ("blockIdx", "{x = 2, y = 0, z = 0}"),
         ("blockDim.x", "64"),
         ("gridDim.y", "1"),
-        ("warpSize", "64"),
-        ("threadIdx.x % warpSize + 1", "34 (1 + lane)"),
-        ("in[blockIdx.x * blockDim.x + threadIdx.x]", "161 (128 + lane)"),
+        ("warpSize", &width),
+        ("threadIdx.x % warpSize + 1", "6 (1 + lane)"),
+        ("in[blockIdx.x * blockDim.x + threadIdx.x]", "133 (128 + lane)"),
     ] {
         assert_eq!(editor.watch(&top, expression).value, expected, "{expression}");
         assert_eq!(evaluate_for(&mut editor, "hover", expression).unwrap(), expected, "{expression}");
     }
     let vector = editor.watch(&top, "threadIdx");
-    assert_eq!(own(editor.children(&vector).named("x")), "33");
+    assert_eq!(own(editor.children(&vector).named("x")), "5");
     editor.console("out[threadIdx.x] = warpSize");
-    assert_eq!(value(&mut editor, "out[33]"), "64");
+    assert_eq!(value(&mut editor, "out[5]"), width);
 }
 
 fn a_logpoint_prints_coordinates(rig: Rig) {
     let mut editor = rig.launch("tile");
-    let logpoint = json!({"line": 18, "condition": "item 161", "logMessage": "{blockIdx.x}/{threadIdx.x}/{warpSize}"});
+    let logpoint = json!({"line": 18, "condition": "item 133", "logMessage": "{blockIdx.x}/{threadIdx.x}/{warpSize}"});
     editor.request("setBreakpoints", json!({"source": {"path": kernel_source("tile")}, "breakpoints": [logpoint]}));
     editor.go();
-    let line = editor.event_where("output", |body| body["output"].as_str().unwrap().contains(" lane 33: "));
-    assert_has(line["output"].as_str().unwrap(), " lane 33: 2/33 (lane)/64\n");
+    let line = editor.event_where("output", |body| body["output"].as_str().unwrap().contains(" lane 5: "));
+    assert_has(line["output"].as_str().unwrap(), &format!(" lane 5: 2/5 (lane)/{}\n", rig.width()));
 }
 
 #[test]

@@ -2,12 +2,14 @@
 
 use crate::rig::{Rig, assert_evaluate_names_hold, assert_has, evaluate_for, kernel_source, own, read_memory, set};
 use gpusan_dap_tests::{Editor, Row, Rows};
+use serde_json::json;
 
 on_every_rocm!(
     a_functor_shows_this_and_its_references_in_all_lanes,
     a_lambda_shows_its_captures_in_all_lanes,
     captures_by_reference_are_followed,
     pointers_compare_whatever_their_spaces,
+    a_bad_access_through_a_captured_view_has_its_suspect,
     find_reads_through_references,
     memory_is_viewed_and_set_through_pointers,
     a_condition_reads_through_a_reference,
@@ -31,9 +33,9 @@ fn watch(editor: &mut Editor, expression: &str) -> Row {
 }
 
 #[track_caller]
-fn assert_lanes(editor: &mut Editor, row: &Row, value: impl Fn(i32) -> i32) {
+fn assert_lanes(rig: Rig, editor: &mut Editor, row: &Row, value: impl Fn(i32) -> i32) {
     let lanes = editor.children(row);
-    let expected: Vec<_> = (0..64).map(|lane| value(lane).to_string()).collect();
+    let expected: Vec<_> = (0..rig.width() as i32).map(|lane| value(lane).to_string()).collect();
     assert_eq!(lanes.iter().map(own).collect::<Vec<_>>(), expected, "{}", row.name);
 }
 
@@ -41,7 +43,7 @@ fn a_functor_shows_this_and_its_references_in_all_lanes(rig: Rig) {
     let mut editor = functors_at(rig, IN_FUNCTOR);
     let locals = editor.locals();
     assert_eq!(locals.named("at").value, "0 (lane)");
-    assert_lanes(&mut editor, locals.named("sum"), |lane| 1000 + 4 * lane);
+    assert_lanes(rig, &mut editor, locals.named("sum"), |lane| 1000 + 4 * lane);
     assert_has(&locals.named("view").value, "rows = 64, padded = 5");
     let view = editor.children(locals.named("view"));
     assert_eq!((&*view.named("rows").value, &*view.named("padded").value), ("64", "5"));
@@ -53,13 +55,15 @@ fn a_functor_shows_this_and_its_references_in_all_lanes(rig: Rig) {
         ("staged[at]", "1000 (1000 + lane)"),
         ("staged[threadIdx.x]", "1000 (1000 + lane)"),
         ("factor * view.data[at]", "0 (2 × lane)"),
+        ("fabs(staged[at + 0] - sum)", "0 (3 × lane)"),
+        ("sizeof(staged[at + 1]) + sizeof(view) + sizeof(Axpy)", "28"),
         ("staged,3", "{1000, 1001, 1002}"),
     ] {
         assert_eq!(watch(&mut editor, expression).value, value, "{expression}");
     }
     assert_eq!(evaluate_for(&mut editor, "hover", "view.rows").unwrap(), "64");
     let this = watch(&mut editor, "this");
-    let lane = editor.children(&this).named("lane 63").clone();
+    let lane = editor.children(&this).named(&format!("lane {}", rig.width() - 1)).clone();
     assert_eq!(editor.children(&lane).iter().map(own).collect::<Vec<_>>(), ["2", "1", "9"]);
     assert!(assert_evaluate_names_hold(&mut editor, &view, 0) >= 3);
 }
@@ -67,10 +71,10 @@ fn a_functor_shows_this_and_its_references_in_all_lanes(rig: Rig) {
 fn a_lambda_shows_its_captures_in_all_lanes(rig: Rig) {
     let mut editor = functors_at(rig, IN_LAMBDA);
     let element = watch(&mut editor, "view.data[item]");
-    assert_lanes(&mut editor, &element, |lane| lane);
+    assert_lanes(rig, &mut editor, &element, |lane| lane);
     assert_eq!(watch(&mut editor, "axpy.factor + functor.shift").value, "11");
     let mixed = watch(&mut editor, "*mixed");
-    assert_lanes(&mut editor, &mixed, |lane| if lane % 3 == 1 { 1000 + lane } else { lane });
+    assert_lanes(rig, &mut editor, &mixed, |lane| if lane % 3 == 1 { 1000 + lane } else { lane });
     let locals = editor.locals();
     let this = editor.children(locals.named("this")).named("lane 7").clone();
     let captures = editor.children(&this);
@@ -82,7 +86,7 @@ fn a_lambda_shows_its_captures_in_all_lanes(rig: Rig) {
 fn captures_by_reference_are_followed(rig: Rig) {
     let mut editor = functors_at(rig, IN_INNER_LAMBDA);
     let total = watch(&mut editor, "target");
-    assert_lanes(&mut editor, &total, |lane| 1000 + 4 * lane);
+    assert_lanes(rig, &mut editor, &total, |lane| 1000 + 4 * lane);
     assert_eq!(watch(&mut editor, "this->at + 1").value, "1 (1 + lane)");
     let closure = watch(&mut editor, "*this");
     assert_eq!(editor.children(&closure).named("target").value, "1000 (1000 + 4 × lane)");
@@ -92,11 +96,14 @@ fn pointers_compare_whatever_their_spaces(rig: Rig) {
     let mut editor = functors_at(rig, IN_LAMBDA);
     assert_has(editor.console("find all &functor == &axpy"), "64 of 64 lanes");
     assert_has(editor.console("find all mixed == staged + item"), "21 of 64 lanes");
-    // The stand-in does not model how ROCm 10.2 compares a generic pointer with one in another space.
-    if rig == Rig::StandIn(&[]) {
-        assert_has(editor.console("find all mixed == &total"), "21 of 64 lanes");
-        assert_eq!(watch(&mut editor, "staged + item - tile").value, "2 (lane)");
-    }
+    assert_has(editor.console("find all mixed == &total"), "21 of 64 lanes");
+    assert_eq!(watch(&mut editor, "staged + item - tile").value, "2 (lane)");
+    assert_eq!(watch(&mut editor, "tile == staged").value, "true");
+}
+
+fn a_bad_access_through_a_captured_view_has_its_suspect(rig: Rig) {
+    let (_editor, stop) = rig.fault_with("functors stray", json!({"preciseMemory": true}));
+    assert_has(stop["description"].as_str().unwrap(), "Suspect: lane 37");
 }
 
 fn find_reads_through_references(rig: Rig) {

@@ -80,7 +80,7 @@ impl Mender<'_> {
         let with = |operands: Vec<Expr>| Expr::new(expression.node.clone(), operands);
         match expression.parts() {
             _ if Coordinate::of(expression).is_some() => expression.clone(),
-            (Node::Query(_) | Node::Call, _) => expression.clone(),
+            (Node::Call, _) => expression.clone(),
             (Node::Name(name), _) if Vector::named(name).is_none() => self.variable(expression, name).await,
             // An address that needs no help keeps its bits.
             (Node::Unary(UnaryOp::AddressOf), _) if self.probe(expression).await.is_ok() => expression.clone(),
@@ -146,19 +146,22 @@ impl Mender<'_> {
         }
         let probes = join_all(operands.iter().map(async |operand| self.probe(&plain(operand)).await)).await;
         let [Ok(left), Ok(right)] = probes[..] else { return operands };
+        let has_aperture = |address: Address| matches!(address.space, Space::Local | Space::Private);
         let is_unknown = |one: Address, other: Address| {
-            is_bare(one) || one.space == Space::Global && matches!(other.space, Space::Local | Space::Private)
+            is_bare(one) || one.space == Space::Generic || one.space == Space::Global && has_aperture(other)
         };
         if left.space == right.space || !(is_unknown(left, right) || is_unknown(right, left) || operands != given) {
             return operands;
         }
+        // From ROCm 10.2 a space is part of a pointer's type, and a cast to that would undo the conversion.
+        let like = plain(&operands[usize::from(has_aperture(left))]);
         let convert = |(operand, address): (&Expr, Address)| {
             let bytes = |pointer: &Expr| pointer.cast(TypeName::of_scalar(Scalar::Signed(1)).pointer());
             let number = APERTURES.into_iter().find(|(space, ..)| *space == address.space).map(|(_, start, space)| {
                 let offset = bytes(operand).binary(BinaryOp::Subtract, bytes(&in_space(space, Expr::integer(0))));
                 Expr::hex(start).binary(BinaryOp::Add, offset)
             });
-            self.generic(number.as_ref().unwrap_or(operand), &plain(operand))
+            self.generic(number.as_ref().unwrap_or(operand), &like)
         };
         operands.iter().zip([left, right]).map(convert).collect()
     }
