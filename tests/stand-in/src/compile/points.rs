@@ -5,6 +5,9 @@
 
 use std::collections::BTreeSet;
 
+/// g++ turns a simple `printf` into `puts`.
+const HOSTCALLS: [&str; 4] = ["printf", "puts", "malloc", "free"];
+
 pub struct Instrumented {
     pub assembly: String,
     /// The device functions that no device function calls.
@@ -60,7 +63,7 @@ impl<'a> Instrumenter<'a> {
 
     fn instruction(&mut self, line: &str, mnemonic: &str, operand: &'a str) {
         if self.point_is_due || !self.locations.is_empty() {
-            self.point();
+            self.point(false);
         }
         let line = match (mnemonic, operand) {
             ("ud2", _) | ("call", "abort") => "\tcall __trap",
@@ -76,17 +79,17 @@ impl<'a> Instrumenter<'a> {
         }
         if matches!(mnemonic, "call" | "ud2") {
             self.called.insert(operand);
-            self.point();
+            self.point(HOSTCALLS.contains(&operand));
             // Keeps this point on the line of the call: a wave waits here at a barrier.
             self.output.push("\tnop".into());
         }
         self.point_is_due = mnemonic.starts_with('j') && mnemonic != "jmp";
     }
 
-    fn point(&mut self) {
+    fn point(&mut self, is_hostcall: bool) {
         let (label, function) = (format!(".Lpoint{}", self.table.len()), self.function);
-        let starts_line = u8::from(!self.locations.is_empty());
-        self.table.push(format!("\t.quad {label}, {function}, .Lend{function}, {starts_line}"));
+        let flags = u8::from(!self.locations.is_empty()) | u8::from(is_hostcall) << 1;
+        self.table.push(format!("\t.quad {label}, {function}, .Lend{function}, {flags}"));
         self.output.push(format!("\tcall __lane_point\n{label}:"));
         self.output.extend(self.locations.drain(..).map(String::from));
     }

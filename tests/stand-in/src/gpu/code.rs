@@ -10,6 +10,8 @@ pub struct Point {
     pub pc: u64,
     pub function: std::ops::Range<u64>,
     pub starts_line: bool,
+    /// It follows a call that the host must answer.
+    pub is_hostcall: bool,
     /// Innermost first; there are several inside inlined calls.
     pub sources: Vec<Source>,
 }
@@ -43,10 +45,11 @@ impl Code {
             .ok()?;
         let bytes = std::fs::read(table.path()).ok()?;
         let words: Vec<u64> = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
-        let point = |&[pc, start, end, starts_line]: &[u64; 4]| Point {
+        let point = |&[pc, start, end, flags]: &[u64; 4]| Point {
             pc,
             function: start..end,
-            starts_line: starts_line == 1,
+            starts_line: flags & 1 != 0,
+            is_hostcall: flags & 2 != 0,
             sources: Vec::new(),
         };
         let mut points: Vec<Point> = words.as_chunks().0.iter().map(point).collect();

@@ -84,12 +84,12 @@ impl Gpu {
     }
 
     /// Runs each wave that can run, or `only` that one, to its next point. Returns the waves that moved.
-    pub fn run_round(&mut self, links: &mut Links, code: &Code, only: Option<u64>) -> Vec<u64> {
+    pub fn run_round(&mut self, links: &mut Links, code: &Code, only: Option<u64>, admits_groups: bool) -> Vec<u64> {
         let mut orders = String::new();
         for wave in self.waves.values().filter(|wave| wave.can_run() && only.is_none_or(|only| only == wave.handle)) {
             let _ = writeln!(orders, "run {} {}", wave.slot, wave.path().mask);
         }
-        if only.is_none() {
+        if admits_groups {
             for queue in self.queues.keys().copied().collect::<Vec<_>>() {
                 self.admit_groups(queue, &mut orders);
             }
@@ -106,6 +106,8 @@ impl Gpu {
         for wave in self.waves.values_mut() {
             let Some(paths) = successors.remove(&wave.slot) else { continue };
             wave.advance(paths);
+            let point = wave.paths.first().and_then(|path| code.point(path.pc()));
+            wave.awaits_host = !self.is_intel && point.is_some_and(|point| point.is_hostcall);
             if wave.signal == Some(Signal::Segv) {
                 wave.place_fault(code, self.precise_memory);
             }

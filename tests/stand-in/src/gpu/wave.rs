@@ -66,6 +66,8 @@ pub struct Wave {
     /// Every lane is in a loop that only somebody else can end.
     pub idle: bool,
     pub at_barrier: bool,
+    /// It has called `printf`, and spins until the host has answered.
+    pub awaits_host: bool,
     /// A wave with a signal never runs again.
     pub signal: Option<Signal>,
     pub signal_reported: bool,
@@ -87,7 +89,7 @@ impl Wave {
     }
 
     pub fn can_run(&self) -> bool {
-        !self.idle && !self.at_barrier && self.signal.is_none()
+        !self.idle && !self.at_barrier && !self.awaits_host && self.signal.is_none()
     }
 
     /// Replaces the path that ran with the ones it became.

@@ -25,6 +25,7 @@ impl Session {
         let reached =
             self.breakpoints.iter().filter(|(_, breakpoint)| breakpoint.armed_location(wave.path().pc()).is_some());
         wave.reached = reached.map(|(number, _)| *number).collect();
+        self.traps += u64::from(!wave.reached.is_empty());
     }
 
     pub(super) fn report_breakpoint_hit(&mut self, wave: u64) -> bool {
@@ -66,6 +67,12 @@ impl Session {
         breakpoint.armed_location(self.wave(wave).path().pc())?;
         if breakpoint.thread.is_some() && breakpoint.thread != self.wave(wave).thread {
             return None;
+        }
+        // With the host's architecture, gdb-oneapi's coordinates are void.
+        if breakpoint.was_parsed_on_host
+            && breakpoint.condition.as_ref().is_some_and(|text| text.contains("$_thread_workgroup"))
+        {
+            return breakpoint.condition.as_ref()?.starts_with("$_isvoid").then_some(self.wave(wave).path().mask);
         }
         let active = self.wave(wave).path().mask;
         let lanes = breakpoint.condition.clone().map_or(Ok(active), |condition| self.lanes_where(&condition, wave));
@@ -115,7 +122,9 @@ impl Session {
         let facts = self.facts(wave, lane);
         let test = self.rewrite_for(condition, Some(&facts))?;
         let mut offsets = HashMap::new();
-        for name in names(&test).filter(|name| *name != "$_isvoid").collect::<BTreeSet<_>>() {
+        for name in
+            names(&test).filter(|name| *name != "$_isvoid" && !name.starts_with("$gpusan")).collect::<BTreeSet<_>>()
+        {
             let place = format!("--thread {}", self.show_lane(wave, lane));
             match self.type_of(name, &place) {
                 Some(kind) if kind.contains('&') => return Ok(None),
@@ -135,7 +144,13 @@ impl Session {
     /// A location where the condition cannot be parsed is disabled. Unless forced, one must be left.
     pub(super) fn validate_condition(&mut self, breakpoint: &mut Breakpoint, force: bool) -> Result<()> {
         let condition = breakpoint.condition.as_deref().unwrap_or("1");
-        let errors: Vec<_> = breakpoint.locations.iter().map(|at| self.parse_at(condition, at.pc).err()).collect();
+        let unknown = names(condition).find(|name| breakpoint.was_parsed_on_host && !name.starts_with('$'));
+        let unknown = unknown.map(|name| format!("No symbol \"{name}\" in current context."));
+        let errors: Vec<_> = breakpoint
+            .locations
+            .iter()
+            .map(|at| unknown.clone().or_else(|| self.parse_at(condition, at.pc).err()))
+            .collect();
         if let Some(Some(error)) = errors.first().filter(|_| !force && errors.iter().all(Option::is_some)) {
             return Err(error.clone());
         }
@@ -148,6 +163,12 @@ impl Session {
         Ok(())
     }
 
+    /// They belong to the HIP language.
+    pub(super) fn has_built_ins_at(&self, pc: u64) -> bool {
+        let function = self.code.point(pc).and_then(|point| point.sources.first()?.function.split('(').next());
+        self.options.hip_built_ins && (self.options.not_hip.is_none() || function != self.options.not_hip.as_deref())
+    }
+
     fn parse_at(&mut self, condition: &str, pc: u64) -> Result<()> {
         let any_lane = LaneFacts {
             memory: LaneMemory { layout: self.gpu.layout, slot: 0, lane: 0, is_intel: self.options.is_intel() },
@@ -157,7 +178,7 @@ impl Session {
             exec: 1,
             lds_size: 0,
             position: Some(Position::default()),
-            hip_built_ins: self.options.hip_built_ins,
+            hip_built_ins: self.has_built_ins_at(pc),
         };
         let source = self.code.point(pc).and_then(|point| point.sources.first()).ok_or("No code.")?;
         let place = format!("'{}':{}", source.file, source.line);

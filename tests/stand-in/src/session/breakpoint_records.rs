@@ -67,7 +67,7 @@ impl Session {
             .with_some("file", source.map(|source| &source.file))
             .with_some("fullname", source.map(|source| &source.file))
             .with_some("line", source.map(|source| source.line))
-            .with_value("thread-groups", list([constant("i1")]))
+            .with_value("thread-groups", list([constant(if self.options.is_intel() { "i2" } else { "i1" })]))
     }
 }
 

@@ -3,6 +3,7 @@
 //! The placeholder is disabled, except that an old build's breakpoint sits on a host line until the code loads.
 
 use super::breakpoint_records::number_in;
+use super::hip_errors::with_error_code;
 use super::{Focus, Session};
 use crate::Result;
 use crate::command::{Command, IdList, join_arguments, split_word};
@@ -23,6 +24,8 @@ pub struct Breakpoint {
     pub hits: u32,
     /// Whether it sits on a host line for now.
     pub slid: bool,
+    /// Its condition was set while gdb-oneapi had the host's process selected.
+    pub was_parsed_on_host: bool,
 }
 
 pub struct Location {
@@ -119,6 +122,7 @@ impl Session {
             points.iter().map(|&pc| Location { pc, enabled: true, condition_is_valid: true }).collect();
         let mut placeholder = format!("-d *{first:#x}");
         if self.is_code_loaded() {
+            breakpoint.was_parsed_on_host = self.is_in_other_process(focus);
             let force = arguments.iter().any(|argument| argument == "--force-condition");
             self.validate_condition(&mut breakpoint, force)?;
         } else if let Some(host_line) = self.host_line_after(first, &breakpoint.spec) {
@@ -155,6 +159,10 @@ impl Session {
         Some(format!("--source {} --line {line}", quote(&source.file)))
     }
 
+    fn is_in_other_process(&self, focus: Focus) -> bool {
+        self.options.is_intel() && focus.thread.is_none_or(|thread| !self.device.threads.contains(&thread))
+    }
+
     pub(super) fn is_code_loaded(&self) -> bool {
         self.gpu.is_code_loaded
     }
@@ -164,6 +172,7 @@ impl Session {
             if std::mem::take(&mut breakpoint.slid) {
                 self.links.exchange(&format!("-break-disable {number}"));
             }
+            breakpoint.was_parsed_on_host = false;
             let _ = self.validate_condition(&mut breakpoint, true);
             self.breakpoints.insert(number, breakpoint);
             self.announce_breakpoint("=breakpoint-modified", number);
@@ -176,9 +185,10 @@ impl Session {
         let force = arguments.first().is_some_and(|first| first == "--force");
         let arguments = arguments.split_off(usize::from(force));
         let found = arguments.first().and_then(|number| self.breakpoints.remove_entry(&number.parse().ok()?));
-        let Some((number, mut breakpoint)) = found else { return self.pass(command, focus) };
+        let Some((number, mut breakpoint)) = found else { return self.pass(&with_error_code(command), focus) };
         let condition = Some(arguments[1..].join(" ")).filter(|text| !text.is_empty());
         let previous = std::mem::replace(&mut breakpoint.condition, condition);
+        breakpoint.was_parsed_on_host = self.is_in_other_process(focus);
         let result = match (breakpoint.slid, self.is_code_loaded()) {
             (true, _) => self.pass(command, focus).map(drop),
             (false, true) => self.validate_condition(&mut breakpoint, force),
@@ -204,7 +214,7 @@ impl Session {
             targets.extend(rows.filter_map(|row| Some((row.parse("number")?, None))));
         }
         for (number, location) in targets {
-            let mut is_for_gdb = true;
+            let mut is_for_gdb = self.switch_watchpoint(verb, number);
             match (self.breakpoints.get_mut(&number), location) {
                 (None, _) => {}
                 (Some(_), None) if verb == "delete" => drop(self.breakpoints.remove(&number)),
@@ -223,7 +233,10 @@ impl Session {
                 self.pass(&Command::new(&format!("break-{verb}"), id), focus)?;
             }
         }
-        Ok(fields())
+        match self.refused_watchpoint().filter(|_| verb == "enable" && self.inserts_at_once()) {
+            Some(refusal) => Err(refusal),
+            None => Ok(fields()),
+        }
     }
 
     pub(super) fn delete_breakpoint(&mut self, number: u32) {

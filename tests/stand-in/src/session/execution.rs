@@ -6,7 +6,7 @@ use super::{Focus, Session};
 use crate::Result;
 use crate::command::Command;
 use crate::links::Role;
-use crate::records::{Edit, emit, emit_prompt, fields};
+use crate::records::{Edit, emit, emit_log, emit_prompt, fields};
 use mi_parser::Fields;
 use std::time::{Duration, Instant};
 
@@ -15,15 +15,25 @@ const SPIN_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct Run {
     pub step: Option<Step>,
-    /// The one thread that runs under scheduler locking.
-    pub locked_to: Option<Focus>,
-    pub interrupted: bool,
+    /// The threads that run under scheduler locking.
+    pub locked_to: Option<Vec<u32>>,
     pub last_woken: Instant,
 }
 
 impl Session {
     pub(super) fn is_running(&self, wave: u64) -> bool {
-        self.run.as_ref().is_some_and(|run| run.locked_to.is_none_or(|only| only.thread == self.wave(wave).thread))
+        self.runs(self.wave(wave).thread)
+    }
+
+    fn runs(&self, thread: Option<u32>) -> bool {
+        let is_among = |threads: &Vec<u32>| thread.is_some_and(|thread| threads.contains(&thread));
+        self.run.as_ref().is_some_and(|run| run.locked_to.as_ref().is_none_or(is_among))
+    }
+
+    /// The wave that runs under scheduler locking.
+    fn lone_wave(&self) -> Option<u64> {
+        let threads = self.run.as_ref()?.locked_to.as_ref()?;
+        threads.iter().find_map(|&thread| self.focused_wave(Focus { thread: Some(thread), frame: 0 }))
     }
 
     pub(super) fn exec(&mut self, command: &Command, focus: Focus) -> Result<Fields> {
@@ -48,11 +58,11 @@ impl Session {
         self.go(motion, command, focus)
     }
 
-    /// ROCgdb interrupts through the host process, which cannot answer while only a wave runs.
+    /// ROCgdb sends the process a signal, if any thread of it runs. That waits until a host thread can take it.
     fn interrupt(&mut self) {
-        let is_deaf = self.run.as_ref().and_then(|run| self.focused_wave(run.locked_to?)).is_some();
-        let is_deaf = is_deaf && !self.options.is_intel();
-        self.run.iter_mut().for_each(|run| run.interrupted = !is_deaf);
+        let is_known = |thread: &u32| self.thread_ids().contains(thread) || self.gpu.ended_threads.contains(thread);
+        let any_runs = |run: &Run| run.locked_to.as_ref().is_none_or(|threads| threads.iter().any(is_known));
+        self.has_pending_sigint |= self.run.as_ref().is_some_and(any_runs);
     }
 
     pub(super) fn motion_to(&mut self, location: &str, in_deeper_calls: bool, focus: Focus) -> Result<Motion> {
@@ -64,8 +74,11 @@ impl Session {
         if self.process_id.is_none() {
             return Err("The program is not being run.".into());
         }
-        if self.run.is_some() {
+        if self.runs(focus.thread) {
             return Err("Cannot execute this command while the selected thread is running.".into());
+        }
+        if self.run.is_some() && (motion.is_some() || self.lone_wave().and(self.focused_wave(focus)).is_some()) {
+            return Err("The stand-in can only continue more threads, of which one may be a wave.".into());
         }
         if !focus.thread.is_some_and(|thread| self.thread_ids().contains(&thread)) {
             return Err("Cannot execute this command without a live selected thread.".into());
@@ -81,6 +94,11 @@ impl Session {
                 Some(Step::new(self.wave(wave), &self.code, motion, focus.frame, follows_lane))
             }
         };
+        if let Some(refusal) = self.refused_watchpoint() {
+            self.announce_running(None);
+            emit_log(refusal + "\n");
+            return Err("Command aborted.".into());
+        }
         self.resume(focus, step.is_some(), step);
         Ok(fields())
     }
@@ -98,31 +116,38 @@ impl Session {
 
     fn resume(&mut self, focus: Focus, is_step: bool, step: Option<Step>) {
         let mode = self.settings.scheduler_locking.as_str();
-        let locked_to = (mode == "on" || (mode == "step" && is_step)).then_some(focus);
-        self.run = Some(Run { step, locked_to, interrupted: false, last_woken: Instant::now() });
+        let only = focus.thread.filter(|_| mode == "on" || (mode == "step" && is_step));
+        let (running, stepping) = self.run.take().map_or((None, None), |run| (run.locked_to, run.step));
+        let locked_to = only.map(|only| running.into_iter().flatten().chain([only]).collect());
+        self.run = Some(Run { step: step.or(stepping), locked_to, last_woken: Instant::now() });
         self.gpu.wake_idle_waves();
-        if let Some(token) = self.unanswered.take() {
-            emit(&format!("{token}^running"), &fields());
-        }
-        let resumed = locked_to.and_then(|only| only.thread).map_or("all".into(), |thread| thread.to_string());
-        if locked_to.is_none() && !self.device.threads.is_empty() {
-            self.announce_each_thread_running();
-        } else {
-            emit("*running", &fields().with("thread-id", resumed));
-        }
-        emit_prompt();
+        self.windows = Default::default();
+        self.read_watched_values();
+        self.announce_running(only);
 
-        if locked_to.is_none() {
+        if only.is_none() {
             self.links.events.extend(self.held_stops.drain(..));
         }
         // A stop that is already known is reported without running anything.
         if !self.links.events.iter().any(|event| event.class == "stopped") {
             for thread in self.links.hosts(true) {
-                if locked_to.is_none_or(|only| only.thread.is_some() && only.thread == self.host_thread_id(thread)) {
+                if self.runs(self.host_thread_id(thread)) {
                     self.links.resume(thread);
                 }
             }
         }
+    }
+
+    fn announce_running(&mut self, only: Option<u32>) {
+        if let Some(token) = self.unanswered.take() {
+            emit(&format!("{token}^running"), &fields());
+        }
+        if only.is_none() && !self.device.threads.is_empty() {
+            self.announce_each_thread_running();
+        } else {
+            emit("*running", &fields().with("thread-id", only.map_or("all".into(), |thread| thread.to_string())));
+        }
+        emit_prompt();
     }
 
     /// Does one small piece of work, or waits for something to happen.
@@ -140,7 +165,8 @@ impl Session {
         }
         // gdb 18 hits an internal error if it stops a thread in `clone`, so the runtime's threads must be there first.
         let has_started = self.links.stopped.contains_key(&self.links.thread_of(Role::RuntimeEvents));
-        if run.interrupted && (has_started || !self.links.has_runtime) {
+        let can_take_signal = self.options.is_intel() || self.host_threads.keys().any(|host| self.runs(Some(*host)));
+        if self.has_pending_sigint && can_take_signal && (has_started || !self.links.has_runtime) {
             return self.stop_for_interrupt();
         }
         self.accept_launches();
@@ -177,10 +203,14 @@ impl Session {
 
     /// Returns whether anything happened.
     fn run_waves(&mut self) -> bool {
-        let only = match self.run.as_ref().and_then(|run| run.locked_to).map(|only| self.focused_wave(only)) {
-            Some(None) => return false,
-            only => only.flatten(),
-        };
+        let only = self.lone_wave();
+        if only.is_none() && self.run.as_ref().is_some_and(|run| run.locked_to.is_some()) {
+            return false;
+        }
+        // The runtime's own thread answers a wave's `printf`.
+        if self.links.stopped.get(&self.links.thread_of(Role::RuntimeEvents)) == Some(&false) {
+            self.gpu.waves.values_mut().for_each(|wave| wave.awaits_host = false);
+        }
         let waiting = self.gpu.waves.keys().copied().filter(|wave| self.is_running(*wave)).collect::<Vec<_>>();
         if waiting.iter().any(|wave| self.report_wave_event(*wave)) {
             return true;
@@ -193,15 +223,19 @@ impl Session {
         let farewell = stepped.or(only).map(|wave| (wave, self.wave_target_id(self.wave(wave))));
         let slot = stepped.or(only).and_then(|wave| self.wave(wave).thread);
         self.view = View::default();
-        let moved = self.gpu.run_round(&mut self.links, &self.code, only);
+        let writer = only.or_else(|| self.next_watched_wave());
+        let moved = self.gpu.run_round(&mut self.links, &self.code, writer, only.is_none());
+        if writer.is_some_and(|wave| self.report_watched_write(wave)) {
+            return true;
+        }
         moved.iter().for_each(|wave| self.note_breakpoints_reached(*wave));
         match farewell {
             Some((wave, _)) if !self.gpu.waves.contains_key(&wave) && self.options.is_intel() => {
                 self.stop_everything();
                 self.announce_unavailable(slot);
             }
-            Some((wave, target_id)) if !self.gpu.waves.contains_key(&wave) => {
-                self.stop_for_wave_exit(&target_id, stepped.is_some());
+            Some((wave, target_id)) if !self.gpu.waves.contains_key(&wave) && stepped.is_some() => {
+                self.stop_for_wave_exit(&target_id);
             }
             Some((wave, _)) if moved.contains(&wave) && !self.report_wave_event(wave) => {
                 let step = self.run.as_mut().and_then(|run| run.step.as_mut());

@@ -74,6 +74,7 @@ impl Session {
             return self.links.resume(thread);
         }
         self.stop_everything();
+        self.describe_hip_error(thread, &mut event.fields);
         self.selected = Focus { thread: Some(self.discover_host_thread(thread)), frame: 0 };
         self.renumber_threads(&mut event.fields);
         for field in event.fields.0.iter_mut().filter(|field| field.name.as_deref() == Some("stopped-threads")) {
@@ -101,6 +102,7 @@ impl Session {
         self.gpu.precise_memory = precise_memory;
         self.process_id = None;
         self.run = None;
+        self.has_pending_sigint = false;
         self.selected = Focus::default();
         self.view = super::view::View::default();
         self.held_stops.clear();

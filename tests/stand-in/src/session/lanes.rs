@@ -67,7 +67,7 @@ impl Session {
         let state = match self.wave(wave) {
             unused if self.used_lanes(unused) >> lane & 1 == 0 => "U",
             _ if self.is_running(wave) => "R",
-            active if active.is_active(lane) => "A",
+            active if self.exec_mask(active) >> lane & 1 == 1 => "A",
             _ => "I",
         };
         let row = fields().with("id", lane).with("state", state).with("target-id", self.lane_target_id(wave, lane));

@@ -7,6 +7,7 @@ mod breakpoints;
 mod console;
 mod execution;
 mod gpu_info;
+mod hip_errors;
 mod host_events;
 mod lanes;
 mod oneapi;
@@ -18,6 +19,8 @@ mod stops;
 mod threads;
 mod variable_objects;
 mod view;
+mod watchpoints;
+mod whole_wave;
 
 use crate::Result;
 use crate::command::{Command, split_token};
@@ -53,6 +56,11 @@ struct Session {
     selected: Focus,
     /// `None` while everything is stopped.
     run: Option<execution::Run>,
+    has_pending_sigint: bool,
+    /// How often a wave has run into a breakpoint, whether or not that stopped the program.
+    traps: u64,
+    watchpoints: watchpoints::Watchpoints,
+    windows: whole_wave::Windows,
     /// Stops of host threads that lost the race to another stop.
     held_stops: VecDeque<Event>,
     breakpoints: BTreeMap<u32, breakpoints::Breakpoint>,
@@ -99,6 +107,10 @@ impl Session {
             last_thread_id: 0,
             selected: Focus::default(),
             run: None,
+            has_pending_sigint: false,
+            traps: 0,
+            watchpoints: Default::default(),
+            windows: Default::default(),
             held_stops: VecDeque::new(),
             breakpoints: BTreeMap::new(),
             view: view::View::default(),
@@ -168,6 +180,7 @@ impl Session {
             }
             focus = Focus { thread: Some(thread), frame: 0 };
         }
+        self.publish_saved_mask(focus);
         if let Some(lane) = command.lane {
             self.switch_lane(focus, lane)?;
             focus.frame = 0;
@@ -197,6 +210,10 @@ impl Session {
             "stack-select-frame" => self.select_frame(&command.rest, focus),
             "lane-info" => self.lane_info(command, focus),
             "agent-info" | "queue-info" | "dispatch-info" => self.gpu_info(command, focus),
+            "stand-in-traps" => Ok(fields().with("value", self.traps)),
+            "catch-hiperr" if self.options.catches_hip_errors => self.catch_hip_errors(focus),
+            "break-watch" if !self.options.is_intel() => self.watch(command, focus),
+            "data-disassemble" => self.read(command, focus).map(|listing| self.present_code(listing, focus)),
             "file-exec-and-symbols" => self.pass(command, focus).inspect(|_| self.load_code()),
             operation => match operation.split('-').next().unwrap_or_default() {
                 "exec" => self.exec(command, focus),

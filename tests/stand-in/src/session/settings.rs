@@ -10,11 +10,17 @@ pub struct Settings {
     pub asynchronous: bool,
     pub scheduler_locking: String,
     pub lane_divergence_support: bool,
+    wants_precise_memory: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { asynchronous: false, scheduler_locking: "replay".into(), lane_divergence_support: true }
+        Self {
+            asynchronous: false,
+            scheduler_locking: "replay".into(),
+            lane_divergence_support: true,
+            wants_precise_memory: false,
+        }
     }
 }
 
@@ -44,7 +50,10 @@ impl Session {
             ("non-stop", value) if parse_switch(value)? => return Err("The stand-in has no non-stop mode.".into()),
             ("non-stop", _) => {}
             ("amdgpu", rest) if !self.options.is_intel() => match split_word(rest) {
-                ("precise-memory", value) => self.gpu.precise_memory = parse_switch(value)?,
+                ("precise-memory", value) => {
+                    self.settings.wants_precise_memory = parse_switch(value)?;
+                    self.gpu.precise_memory = self.settings.wants_precise_memory && !self.options.lacks_precise_memory;
+                }
                 _ => return Err(format!("Undefined set amdgpu command: \"{rest}\".  Try \"help set amdgpu\".")),
             },
             ("scheduler-locking", mode) => {
@@ -64,7 +73,7 @@ impl Session {
         match name {
             "mi-async" | "target-async" => Some(switch_text(self.settings.asynchronous)),
             "non-stop" => Some(switch_text(false)),
-            "amdgpu precise-memory" => Some(switch_text(self.gpu.precise_memory)),
+            "amdgpu precise-memory" => Some(switch_text(self.settings.wants_precise_memory)),
             "scheduler-locking" => Some(self.settings.scheduler_locking.clone()),
             _ => None,
         }

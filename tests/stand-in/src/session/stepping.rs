@@ -53,8 +53,8 @@ impl Step {
         let is_active = self.lane.is_none_or(|lane| wave.is_active(lane));
         let ended = |is_over: bool| is_over.then_some("end-stepping-range");
         match &self.motion {
-            Motion::Instruction => ended(true),
-            Motion::OverInstruction => ended(depth <= self.depth),
+            Motion::Instruction => ended(is_active),
+            Motion::OverInstruction => ended(is_active && depth <= self.depth),
             Motion::Finish => (depth < self.depth).then_some("function-finished"),
             Motion::To { points, in_deeper_calls } => {
                 let is_there = points.contains(&point.pc) && (*in_deeper_calls || depth == self.depth);

@@ -44,7 +44,9 @@ impl Session {
     }
 
     pub(super) fn stop_for_interrupt(&mut self) {
+        self.has_pending_sigint = false;
         self.stop_everything();
+        self.open_windows();
         if self.links.hosts(true).is_empty() {
             return;
         }
@@ -60,16 +62,12 @@ impl Session {
     }
 
     /// A step off the end of a kernel stops everything, and there is no `*stopped` to say so.
-    pub(super) fn stop_for_wave_exit(&mut self, target_id: &str, was_stepping: bool) {
+    pub(super) fn stop_for_wave_exit(&mut self, target_id: &str) {
         self.stop_hosts();
         self.selected = Focus::default();
         emit_console(format!("[{target_id} exited]\n"));
         self.forget_ended_waves();
-        if was_stepping {
-            emit_console("Command aborted, thread exited.\n");
-        } else {
-            emit("*stopped", &fields().with("reason", "no-resumed"));
-        }
+        emit_console("Command aborted, thread exited.\n");
     }
 
     fn announce_stop(&mut self, thread: Option<u32>, reason: Fields) {
@@ -94,6 +92,8 @@ impl Session {
     }
 
     fn stop_hosts(&mut self) {
+        // gdb-oneapi's interrupt is a request to its server, and not a signal that stays pending.
+        self.has_pending_sigint &= !self.options.is_intel();
         self.run = None;
         self.quietly(Self::interrupt_hosts);
     }

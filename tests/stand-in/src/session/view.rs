@@ -53,7 +53,7 @@ impl Session {
             thread: wave.thread.unwrap_or(0),
             wave_size: self.gpu.wave_size,
             used_lanes: self.used_lanes(wave).count_ones(),
-            exec: wave.path().mask,
+            exec: self.exec_mask(wave),
             lds_size: dispatch.lds_size,
             position: (!self.options.unknown_coordinates).then(|| Position {
                 wave_index: wave.index,
@@ -62,13 +62,13 @@ impl Session {
                 block_dim: dispatch.block,
                 grid_dim: dispatch.grid,
             }),
-            hip_built_ins: self.options.hip_built_ins,
+            hip_built_ins: self.has_built_ins_at(wave.path().pc()),
         }
     }
 
     pub(super) fn rewrite(&self, expression: &str, focus: Focus) -> Result<String> {
         let facts = self.stopped_wave(focus)?.map(|wave| LaneFacts {
-            hip_built_ins: self.options.hip_built_ins && self.is_in_hip(wave, focus.frame),
+            hip_built_ins: self.has_built_ins_at(self.wave(wave).path().pc()) && self.is_in_hip(wave, focus.frame),
             ..self.facts(wave, self.wave(wave).current_lane)
         });
         self.rewrite_for(expression, facts.as_ref())
