@@ -9,7 +9,7 @@ use async_trait::async_trait;
 #[async_trait(?Send)]
 impl Bulk for RocGdb {
     async fn active_mask(&self, debugger: &Debugger, wave: &Wave) -> Option<u64> {
-        debugger.read_number(wave.context(), "$exec").await.ok()
+        self.programs_mask(debugger, wave).await.ok()
     }
 
     /// The calling convention's stack pointer and frame pointer.

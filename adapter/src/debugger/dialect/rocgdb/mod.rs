@@ -3,6 +3,7 @@
 mod bulk;
 mod conditions;
 mod dump;
+mod exec_mask;
 mod fault;
 mod local_memory;
 mod memory;
@@ -33,6 +34,7 @@ const CAPABILITIES: Capabilities = Capabilities {
 struct RocGdb {
     /// Whether `threadIdx` and its kin are built in, as from ROCm 7.11. Only a stopped wave can tell.
     has_builtins: Cell<Option<bool>>,
+    saved_masks: exec_mask::SavedMasks,
 }
 
 impl Dialect for RocGdb {

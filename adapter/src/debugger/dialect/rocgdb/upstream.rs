@@ -127,8 +127,8 @@ impl Waves for Upstream {
 
     /// Nothing tells a lane with no work-item from an inactive one.
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
-        let read = |expression| debugger.read_number(wave.context(), expression);
-        let (mask, size) = tokio::try_join!(read("$exec"), read("sizeof($exec)"))?;
+        let size = debugger.read_number(wave.context(), "sizeof($exec)");
+        let (mask, size) = tokio::try_join!(self.rocgdb.programs_mask(debugger, wave), size)?;
         let lane = |index: u32| {
             let state = if mask >> index & 1 == 1 { LaneState::Active } else { LaneState::Inactive };
             Lane { index, state, local_id: None, pc: None }

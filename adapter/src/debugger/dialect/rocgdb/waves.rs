@@ -6,7 +6,7 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::gpu::Waves;
 use crate::mi::{Command, Reply};
-use crate::model::{Dim3, Dispatch, FrameContext, Lane, Register, StopInfo, StopReason, ThreadKey, Wave};
+use crate::model::{Dim3, Dispatch, FrameContext, Lane, LaneState, Register, StopInfo, StopReason, ThreadKey, Wave};
 use async_trait::async_trait;
 use mi_parser::Fields;
 
@@ -51,8 +51,15 @@ impl Waves for RocGdb {
     }
 
     async fn lanes(&self, debugger: &Debugger, wave: &Wave) -> Result<Vec<Lane>> {
-        let reply = debugger.at(wave.context(), Command::new("-lane-info")).await?;
-        Ok(reply.fields.rows("lanes").filter_map(target_id::lane).collect())
+        let listing = debugger.at(wave.context(), Command::new("-lane-info"));
+        let (listing, saved) = tokio::join!(listing, self.saved_masks.read(debugger, wave));
+        let mut lanes: Vec<_> = listing?.fields.rows("lanes").filter_map(target_id::lane).collect();
+        let Some(mask) = saved else { return Ok(lanes) };
+        for lane in &mut lanes {
+            let is_active = mask.checked_shr(lane.index).is_some_and(|bits| bits & 1 == 1);
+            lane.state = if is_active { LaneState::Active } else { LaneState::Inactive };
+        }
+        Ok(lanes)
     }
 
     async fn dispatch(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<Dispatch>> {

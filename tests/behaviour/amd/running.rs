@@ -1,1 +1,0 @@
-//! Steps, advances, pauses and watchpoints under ROCgdb.
