@@ -1,6 +1,6 @@
 //! The debugger's own breakpoints.
 
-use super::{Debugger, HostEvent};
+use super::{Debugger, HostEvent, processes};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
@@ -59,6 +59,8 @@ pub struct BreakpointLocation {
     pub number: String,
     pub address: u64,
     pub location: Location,
+    /// The debugger's number for the process that has this code.
+    pub process: Option<u32>,
     pub is_enabled: bool,
     /// The breakpoint's condition makes no sense here.
     pub has_bad_condition: bool,
@@ -75,6 +77,7 @@ pub(super) fn binding(fields: &Fields) -> Option<Binding> {
             number,
             address: parse_unsigned(fields.str("addr")?)?,
             location: super::stack::frame(fields).location,
+            process: fields.strings("thread-groups").find_map(processes::process_number),
             is_enabled: enabled.is_some_and(|enabled| enabled.starts_with('y')),
             has_bad_condition: enabled.is_some_and(|enabled| enabled.starts_with('N')),
         })
@@ -140,7 +143,8 @@ impl Debugger {
     }
 
     async fn make(&self, command: Command) -> Result<Binding> {
-        binding(&self.mi.send(command).await?.fields).ok_or_else(|| error!("The debugger made no breakpoint"))
+        let made = binding(&self.mi.send(command).await?.fields);
+        made.inspect(|made| self.processes.note_sites(made)).ok_or_else(|| error!("The debugger made no breakpoint"))
     }
 
     /// If a breakpoint gets a condition before it has ever had a site, gdb disables it at the next library that is
@@ -161,6 +165,7 @@ impl Debugger {
     }
 
     pub(super) fn settle(&self, binding: &Binding) {
+        self.processes.note_sites(binding);
         let placed = (!binding.sites.is_empty()).then(|| self.unplaced.borrow_mut().remove(&binding.number)).flatten();
         if let Some(Unplaced { wanted, .. }) = placed.filter(|conditions| conditions.wanted != conditions.given) {
             drop(self.set_condition(binding.number, wanted.as_deref()));
@@ -176,7 +181,11 @@ impl Debugger {
                 None
             }
             (None, Some(condition)) => {
-                Some(self.mi.send(Command::new("-break-condition --force").arg(number).arg(condition)))
+                let command = Command::new("-break-condition --force").arg(number).arg(condition);
+                Some(self.mi.send(match self.processes.thread_beside(number) {
+                    Some(thread) => command.context("--thread", thread),
+                    None => command,
+                }))
             }
             (None, None) => Some(self.mi.send(Command::new("-break-condition").arg(number))),
         };

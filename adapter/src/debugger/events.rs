@@ -1,7 +1,7 @@
 //! What the debugger reports unasked.
 
 use super::breakpoints::{self, Binding};
-use super::{Debugger, dialect, stack};
+use super::{Debugger, dialect, processes, stack};
 use crate::model::{Expr, Fault, StopInfo, StopReason};
 use crate::{Result, mi};
 use mi_parser::{Fields, StreamKind};
@@ -16,7 +16,10 @@ pub enum Event {
     Stopped(RawStop),
     /// A resume failed part-way; the text says why.
     Aborted(String),
-    ThreadCreated(u32),
+    ThreadCreated {
+        number: u32,
+        process: Option<u32>,
+    },
     ThreadExited(u32),
     ProcessStarted {
         pid: Option<u32>,
@@ -132,7 +135,10 @@ fn translate(event: mi::Event) -> Option<Event> {
         mi::Event::Text(StreamKind::Target, text) => Event::ProgramOutput(text),
         mi::Event::Closed(exit_message) => Event::Closed(exit_message),
         mi::Event::Notice { class, fields } => match class.as_str() {
-            "thread-created" => Event::ThreadCreated(fields.parse("id")?),
+            "thread-created" => Event::ThreadCreated {
+                number: fields.parse("id")?,
+                process: fields.str("group-id").and_then(processes::process_number),
+            },
             "thread-exited" => Event::ThreadExited(fields.parse("id")?),
             "thread-group-started" => Event::ProcessStarted { pid: fields.parse("pid") },
             // MI gives exit codes in octal.

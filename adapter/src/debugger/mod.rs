@@ -14,6 +14,7 @@ mod members;
 mod memory;
 mod parse;
 mod paths;
+mod processes;
 mod program;
 mod run;
 mod settings;
@@ -61,6 +62,7 @@ pub struct Debugger {
     pub jit: JitSourceMap,
     families: RefCell<aliases::Families>,
     unplaced: RefCell<HashMap<u32, breakpoints::Unplaced>>,
+    processes: processes::Processes,
 }
 
 impl Debugger {
@@ -84,6 +86,7 @@ impl Debugger {
             jit: JitSourceMap::default(),
             families: RefCell::default(),
             unplaced: RefCell::default(),
+            processes: Default::default(),
         })
     }
 

@@ -85,7 +85,7 @@ impl Target {
             self.debugger.delete_breakpoint(breakpoint.number);
             fail!("Line {line} has no code");
         }
-        self.set_guard(gpu.step_guard(&wave));
+        self.guard_wave(&wave);
         let count = members.len();
         let advance = Advance {
             origin,

@@ -1,14 +1,16 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
-use super::conditions::{Condition, Experience};
+use super::conditions::{Condition, Experience, Test};
+use super::guard::Guard;
 use super::hooks::is_internal;
 use super::moved_breakpoint::{self, Placement};
-use super::{Notification, Run, Target};
+use super::{Notification, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec, truth_of};
 use crate::model::frame::base_name;
 use crate::model::hit_count::HitCount;
 use crate::model::{BreakpointId, Expr, FrameContext, Language};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -43,8 +45,8 @@ pub enum Status {
 }
 
 pub(super) struct Bound {
-    wanted: Breakpoint,
-    binding: Binding,
+    pub wanted: Breakpoint,
+    pub binding: Binding,
     /// The debugger has the breakpoint's own condition now, and not only a guard.
     pub is_tested_by_debugger: bool,
     /// The condition that the debugger has now.
@@ -67,11 +69,26 @@ impl Bound {
         self.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address)
     }
 
+    fn own_sites(&self) -> impl Iterator<Item = &BreakpointLocation> {
+        self.binding.sites.iter().filter(|site| !self.misplaced.contains(&site.address))
+    }
+
+    /// The debugger has the user's expression, for different code in several processes. It has parsed it in each as
+    /// the code was loaded, but would parse a new one in only one of them.
+    pub fn has_fixed_condition(&self) -> bool {
+        let mut code = BTreeMap::<_, BTreeSet<_>>::new();
+        self.own_sites().for_each(|site| _ = code.entry(site.process).or_default().insert(site.address));
+        matches!(self.wanted.condition, Some(Condition::Expression(_)))
+            && self.is_tested_by_debugger
+            && BTreeSet::from_iter(code.into_values()).len() > 1
+    }
+
     fn assess(&mut self) -> Status {
-        let own = || self.binding.sites.iter().filter(|site| !self.misplaced.contains(&site.address));
+        let own = || self.own_sites();
         let is_exact = |site: &&BreakpointLocation| matches!(self.wanted.spec, BreakpointSpec::Line { line, .. } if site.location.line == Some(line));
         let usable = || own().filter(|site| site.is_enabled);
-        self.status = match usable().find(is_exact).or(usable().next()) {
+        let best = usable().find(is_exact).or(usable().next());
+        let status = match best {
             Some(site) => Status::Bound { file: site.location.file.clone(), line: site.location.line },
             None if !self.wanted.spec.is_code() => Status::Bound { file: None, line: None },
             None if own().any(|site| site.has_bad_condition) => {
@@ -79,8 +96,9 @@ impl Bound {
             }
             None => Status::Pending,
         };
-        self.was_ever_bound |= self.status != Status::Pending;
-        self.status.clone()
+        self.was_ever_bound |= status != Status::Pending;
+        self.status = status.clone();
+        status
     }
 }
 
@@ -135,6 +153,7 @@ impl Target {
     pub fn remove_breakpoint(&self, id: BreakpointId) {
         if let Some(bound) = self.breakpoints.borrow_mut().remove(&id) {
             self.debugger.delete_breakpoint(bound.binding.number);
+            self.wave_breakpoints.borrow_mut().remove(&bound.binding.number);
         }
     }
 
@@ -143,24 +162,33 @@ impl Target {
         if let Some(Condition::Filter(_)) = wanted.condition {
             self.debugger.gpu()?;
         }
-        let condition = self.condition_for(wanted, Experience::None);
-        let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spec, condition.as_deref()).await?;
-        let mut bound = Bound {
-            wanted: wanted.clone(),
-            binding,
-            condition,
-            is_tested_by_debugger: self.condition_for_debugger(wanted, Experience::None).is_some(),
-            experience: Experience::None,
-            complaint,
-            misplaced: Vec::new(),
-            hits: 0,
-            status: Status::Pending,
-            was_ever_bound: false,
-        };
-        bound.misplaced = self.disable_misplaced(wanted, &bound.binding).await;
+        let mut bound = self.bind(wanted, Experience::None).await?;
+        if bound.has_fixed_condition() {
+            self.debugger.delete_breakpoint(bound.binding.number);
+            bound = self.bind(wanted, Experience::BeyondDebugger).await?;
+        }
         let status = bound.assess();
         self.breakpoints.borrow_mut().insert(wanted.id, bound);
         Ok(status)
+    }
+
+    async fn bind(&self, wanted: &Breakpoint, experience: Experience) -> Result<Bound> {
+        let own = self.own_test(wanted, experience);
+        let is_tested_by_debugger = own.as_ref().is_some_and(|own| own.is_exact);
+        let condition = self.guarded(own, &wanted.spec, &[]);
+        let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spec, condition.as_deref()).await?;
+        Ok(Bound {
+            misplaced: self.disable_misplaced(wanted, &binding).await,
+            wanted: wanted.clone(),
+            binding,
+            condition,
+            is_tested_by_debugger,
+            experience,
+            complaint,
+            hits: 0,
+            status: Status::Pending,
+            was_ever_bound: false,
+        })
     }
 
     pub(super) fn numbered<T>(&self, number: u32, part: impl FnOnce(&Bound) -> T) -> Option<(Breakpoint, T)> {
@@ -196,12 +224,6 @@ impl Target {
         all.values().filter(|bound| bound.is_host_event()).map(|bound| bound.binding.number).collect()
     }
 
-    fn enable_host_events(&self, is_enabled: bool) {
-        for number in self.host_event_numbers() {
-            self.debugger.enable_breakpoint(number, is_enabled);
-        }
-    }
-
     /// Every breakpoint's place, and whether it is pending.
     pub fn breakpoint_specs(&self) -> Vec<(BreakpointSpec, bool)> {
         let spec = |bound: &Bound| (bound.wanted.spec.clone(), bound.status == Status::Pending);
@@ -212,6 +234,13 @@ impl Target {
     pub async fn rebound(&self, binding: Binding) {
         let Some((wanted, true)) = self.numbered(binding.number, |bound| bound.binding != binding) else { return };
         let misplaced = self.disable_misplaced(&wanted, &binding).await;
+        if binding.sites.iter().any(|site| site.has_bad_condition)
+            && self.debugger.gpu().is_ok_and(|gpu| gpu.coordinates_depend_on_frame())
+            && self.numbered(binding.number, |bound| bound.experience).is_some_and(|(_, is)| is == Experience::OnGpu)
+        {
+            // The new code may be in another language than the code that was tried.
+            self.learn_from_hit(wanted.id, Experience::WithoutCoordinates);
+        }
         if let Some(bound) =
             self.breakpoints.borrow_mut().get_mut(&wanted.id).filter(|bound| bound.binding.number == binding.number)
         {
@@ -237,7 +266,7 @@ impl Target {
         misplaced
     }
 
-    fn condition_for_debugger(&self, wanted: &Breakpoint, experience: Experience) -> Option<String> {
+    fn own_test(&self, wanted: &Breakpoint, experience: Experience) -> Option<Test> {
         wanted.condition.as_ref()?.for_debugger(&wanted.spec, self.debugger.gpu().ok(), experience)
     }
 
@@ -248,22 +277,16 @@ impl Target {
         self.update_conditions();
     }
 
-    fn condition_for(&self, wanted: &Breakpoint, experience: Experience) -> Option<String> {
-        let own = self.condition_for_debugger(wanted, experience);
-        match (self.guard.borrow().clone().filter(|_| wanted.spec.is_code()), own) {
+    /// `sites` is empty for a breakpoint that is new or pending.
+    fn guarded(&self, own: Option<Test>, spec: &BreakpointSpec, sites: &[BreakpointLocation]) -> Option<String> {
+        let applies = |guard: &Guard| {
+            let is_elsewhere = |site: &BreakpointLocation| guard.process.zip(site.process).is_some_and(|(a, b)| a != b);
+            spec.is_code() && (sites.is_empty() || !sites.iter().all(is_elsewhere))
+        };
+        match (self.guard.borrow().clone().filter(applies).map(|guard| guard.condition), own.map(|own| own.text)) {
             (Some(guard), Some(own)) => Some(format!("({guard}) && ({own})")),
             (guard, own) => own.or(guard),
         }
-    }
-
-    /// A watch that stopped in a function that it calls would be evaluated again at that stop, without end.
-    pub async fn without_breakpoints<T>(&self, work: impl Future<Output = T>) -> T {
-        self.set_guard(Some("0".into()));
-        self.enable_host_events(false);
-        let result = work.await;
-        self.enable_host_events(true);
-        self.set_guard(None);
-        result
     }
 
     /// Where a breakpoint is now, and whether there has ever been code for it.
@@ -278,15 +301,17 @@ impl Target {
         self.update_conditions();
     }
 
-    pub(super) fn set_guard(&self, guard: Option<String>) {
-        self.guard.replace(guard);
-        self.update_conditions();
-    }
-
     pub(super) fn update_conditions(&self) {
         for bound in self.breakpoints.borrow_mut().values_mut() {
-            let condition = self.condition_for(&bound.wanted, bound.experience);
-            bound.is_tested_by_debugger = self.condition_for_debugger(&bound.wanted, bound.experience).is_some();
+            let mut own = self.own_test(&bound.wanted, bound.experience);
+            if bound.has_fixed_condition() {
+                if own.as_ref().map(|own| &own.text) == bound.condition.as_ref() {
+                    continue;
+                }
+                (bound.experience, own) = (Experience::BeyondDebugger, None);
+            }
+            bound.is_tested_by_debugger = own.as_ref().is_some_and(|own| own.is_exact);
+            let condition = self.guarded(own, &bound.wanted.spec, &bound.binding.sites);
             if bound.condition != condition {
                 drop(self.debugger.set_condition(bound.binding.number, condition.as_deref()));
                 bound.condition = condition;
@@ -310,21 +335,8 @@ impl Target {
                 || wanted.hit_count.is_some()
                 || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
-        self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted))
-    }
-
-    pub(super) fn suspend_wave_breakpoints(&self, run: &Run) {
-        let numbers = Vec::from_iter(self.wave_breakpoints.take());
-        for &number in &numbers {
-            self.debugger.enable_breakpoint(number, false);
-        }
-        run.suspended_breakpoints.set(numbers);
-    }
-
-    pub(super) fn restore_wave_breakpoints(&self, run: &Run) {
-        for number in run.suspended_breakpoints.take() {
-            self.debugger.enable_breakpoint(number, true);
-        }
+        let is_untested = |bound: &Bound| bound.wanted.condition.is_some() && !bound.is_tested_by_debugger;
+        self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted) || is_untested(bound))
     }
 
     pub(super) fn report_unbound_breakpoints(&self) {

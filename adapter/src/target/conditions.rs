@@ -2,10 +2,11 @@
 
 use crate::Result;
 use crate::debugger::BreakpointSpec;
-use crate::debugger::dialect::Gpu;
+use crate::debugger::dialect::{Gpu, Screen};
 use crate::lanes::{self, Verdict};
-use crate::model::expression::coordinates::Coordinate;
+use crate::model::expression::coordinates::{Coordinate, Vector};
 use crate::model::expression::lowering::{self, OperandType};
+use crate::model::expression::{BinaryOp, Node};
 use crate::model::{Expr, Filter, FrameContext, Language, ThreadKey};
 use crate::stop::{FrameRef, Stop};
 use futures_util::future::try_join_all;
@@ -19,15 +20,30 @@ pub enum Condition {
     Internal(String),
 }
 
-/// What hits have shown about a user's expression.
+/// What hits have shown about a user's condition.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Experience {
     #[default]
     None,
     /// A wave has reached it, so `threadIdx` and its kin are the coordinates, and not a host function's variables.
     OnGpu,
+    /// The same, but the debugger does not know the coordinates there.
+    WithoutCoordinates,
     /// The debugger fails where the lane reader does not.
     BeyondDebugger,
+}
+
+impl Experience {
+    fn allows_coordinates(self, gpu: &dyn Gpu) -> bool {
+        gpu.knows_coordinates() && (self == Self::OnGpu || !gpu.coordinates_depend_on_frame())
+    }
+}
+
+/// A condition in the debugger's terms.
+pub(super) struct Test {
+    pub text: String,
+    /// Otherwise it only keeps out some of the hits that the user does not want.
+    pub is_exact: bool,
 }
 
 impl Condition {
@@ -42,16 +58,22 @@ impl Condition {
         spec: &BreakpointSpec,
         gpu: Option<&dyn Gpu>,
         experience: Experience,
-    ) -> Option<String> {
-        let language = match spec {
-            BreakpointSpec::Line { file, .. } => Language::of_file(file).unwrap_or_default(),
-            _ => Language::C,
-        };
+    ) -> Option<Test> {
+        let language = language_at(spec);
+        if let Some(text) = self.in_debuggers_terms(language, gpu, experience) {
+            return Some(Test { text, is_exact: true });
+        }
+        let gpu = gpu.filter(|_| language == Language::C && experience == Experience::WithoutCoordinates)?;
+        Some(Test { text: gpu.screen(self.screen()?)?, is_exact: false })
+    }
+
+    fn in_debuggers_terms(&self, language: Language, gpu: Option<&dyn Gpu>, experience: Experience) -> Option<String> {
         match self {
             Self::Internal(text) => Some(text.clone()),
             // The filter's condition is C. Without it each hit is checked here, if the debugger reports each.
             Self::Filter(filter) => gpu
-                .filter(|gpu| language == Language::C || gpu.capabilities().reports_hits_together)?
+                .filter(|gpu| language == Language::C || gpu.capabilities().reports_hits_together)
+                .filter(|gpu| experience.allows_coordinates(*gpu))?
                 .filter_condition(*filter),
             Self::Expression(_) if experience == Experience::BeyondDebugger => None,
             Self::Expression(text) => {
@@ -64,6 +86,46 @@ impl Condition {
             }
         }
     }
+
+    fn screen(&self) -> Option<Screen> {
+        let (mut group, mut local_id) = ([None; 3], [None; 3]);
+        match self {
+            Self::Internal(_) => return None,
+            Self::Filter(Filter::Item(item)) => return Some(Screen::GlobalX(item.0[0])),
+            Self::Filter(Filter::Group(wanted)) => group = wanted.0.map(Some),
+            Self::Expression(text) => {
+                for (Coordinate { vector, axis }, value) in equalities(&Expr::c(text)) {
+                    match vector {
+                        Vector::Group => group[axis] = Some(value),
+                        Vector::LocalId => local_id[axis] = Some(value),
+                        Vector::GroupSize | Vector::GridSize => {}
+                    }
+                }
+            }
+        }
+        Some(Screen::Equal { group, local_id })
+    }
+}
+
+fn language_at(spec: &BreakpointSpec) -> Language {
+    match spec {
+        BreakpointSpec::Line { file, .. } => Language::of_file(file).unwrap_or_default(),
+        _ => Language::C,
+    }
+}
+
+/// Each `threadIdx.x == 33` that must hold for the whole condition to.
+fn equalities(condition: &Expr) -> Vec<(Coordinate, u64)> {
+    let pair = |coordinate: &Expr, number: &Expr| {
+        let Node::Literal(text) = &number.node else { return None };
+        // `010` is octal.
+        Some((Coordinate::of(coordinate)?, text.parse().ok().filter(|value: &u64| value.to_string() == *text)?))
+    };
+    match condition.parts() {
+        (Node::Group | Node::Binary(BinaryOp::And), parts) => parts.iter().flat_map(equalities).collect(),
+        (Node::Binary(BinaryOp::Equal), [left, right]) => Vec::from_iter(pair(left, right).or(pair(right, left))),
+        _ => Vec::new(),
+    }
 }
 
 fn with_debuggers_coordinates(expression: &Expr, gpu: &dyn Gpu, experience: Experience) -> Option<Expr> {
@@ -71,7 +133,8 @@ fn with_debuggers_coordinates(expression: &Expr, gpu: &dyn Gpu, experience: Expe
         return Some(expression.clone());
     }
     let translated = expression.rewrite(&mut |part| Some(Expr::c(&gpu.coordinate(Coordinate::of(part)?))));
-    (gpu.knows_coordinates() && (translated == *expression || experience == Experience::OnGpu)).then_some(translated)
+    (experience.allows_coordinates(gpu) && (translated == *expression || experience == Experience::OnGpu))
+        .then_some(translated)
 }
 
 /// What the lane reader makes of a condition at a hit.

@@ -21,7 +21,7 @@ impl Target {
         let focus = stop.focus_context().await?;
         let run = Run::new(Motion::Free(Some(focus)));
         if suspends_wave_breakpoints {
-            self.suspend_wave_breakpoints(&run);
+            self.suspend_breakpoints(&run, self.wave_breakpoints.take());
         }
         self.begin_run(&stop, run, self.debugger.resume(Some(focus))).await
     }

@@ -29,7 +29,10 @@ impl Target {
                     self.say(why);
                     self.look_for_silent_stop();
                 }
-                Event::ThreadCreated(number) => self.thread_list.borrow_mut().thread_created(number),
+                Event::ThreadCreated { number, process } => {
+                    self.debugger.note_thread(number, process);
+                    self.thread_list.borrow_mut().thread_created(number);
+                }
                 Event::ThreadExited(number) => self.thread_exited(number),
                 Event::ProcessStarted { pid } => self.process_started(pid),
                 Event::ProcessExited { code, is_first } => self.process_exited(code, is_first),
@@ -113,12 +116,13 @@ impl Target {
     }
 
     fn thread_exited(self: &Rc<Self>, number: u32) {
+        self.debugger.note_thread(number, None);
         self.thread_list.borrow_mut().thread_exited(number);
         let Some(run) = self.current_run() else { return };
         let moving = match &run.motion {
             Motion::Step(stepping) => stepping.from.thread.number(),
-            Motion::Advance(advance) => advance.moving_alone().and_then(|thread| thread.number()),
             Motion::Command { .. } => Some(number),
+            Motion::Advance(advance) => advance.moving_alone().and_then(|thread| thread.number()),
             Motion::Free(_) => None,
         };
         if moving == Some(number) {

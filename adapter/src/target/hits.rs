@@ -28,9 +28,10 @@ impl Target {
         {
             return Ok(false);
         }
-        if let Some(Condition::Filter(_)) = wanted.condition {
-            // By now the debugger may be known to understand the filter, which is much faster.
-            self.update_conditions();
+        if let (Some(Condition::Filter(_)), Some(wave), Experience::None) =
+            (&wanted.condition, &stop.info.wave, experience)
+        {
+            self.learn_from_hit(wanted.id, self.experience_in(wave).await?);
         }
         let mut hits = match &wanted.condition {
             // What may assign or call has been tried, and is not tried twice.
@@ -56,6 +57,11 @@ impl Target {
             stop.info.reason = StopReason::Fault(self.exception(stop, &wanted.spec).await);
         }
         Ok(true)
+    }
+
+    async fn experience_in(&self, wave: &Wave) -> Result<Experience> {
+        let has_coordinates = self.debugger.gpu()?.try_coordinates(&self.debugger, wave).await;
+        Ok(if has_coordinates { Experience::OnGpu } else { Experience::WithoutCoordinates })
     }
 
     fn warn_of_unchecked_filter(&self) {
@@ -131,8 +137,9 @@ impl Target {
                 None => vec![0],
             };
             let trial = Box::pin(Trial::new(stop, hit.thread, &lanes, condition)).await?;
-            if hit.wave.is_some() && !trial.hides_coordinates && experience == Experience::None {
-                experience = Experience::OnGpu;
+            if let Some(wave) = hit.wave.as_ref().filter(|_| !trial.hides_coordinates && experience == Experience::None)
+            {
+                experience = self.experience_in(wave).await?;
             }
             doubt = doubt.or(trial.verdicts.iter().find_map(|(_, verdict)| verdict.clone().err()));
             let hit_lanes = trial.hit_lanes();
@@ -174,6 +181,9 @@ impl Target {
                     None => return Ok(Vec::new()),
                 }
             }
+            (Some(_), None, Filter::Item(_)) if self.debugger.refuses_variables(wave.context()).is_some() => stop.advise_once(
+                "The breakpoint's `item` cannot be checked: this debugger does not know the size of a workgroup. `group` works.",
+            ),
             _ => self.warn_of_unchecked_filter(),
         }
         let is_admitted =

@@ -6,6 +6,7 @@ mod conditions;
 mod control;
 mod entry;
 mod events;
+mod guard;
 mod hits;
 mod holding;
 mod hooks;
@@ -21,6 +22,7 @@ mod stepping;
 pub use crate::model::BreakpointId;
 pub use advance::Reach;
 pub use breakpoints::{Breakpoint, Status};
+pub use conditions::Condition;
 pub use hooks::{Hit, StopHook};
 
 use crate::Result;
@@ -67,8 +69,7 @@ pub struct Target {
     state: watch::Sender<State>,
     thread_list: Rc<RefCell<ThreadList>>,
     breakpoints: RefCell<BTreeMap<BreakpointId, breakpoints::Bound>>,
-    /// A condition that every breakpoint has while a wave steps.
-    guard: RefCell<Option<String>>,
+    guard: RefCell<Option<guard::Guard>>,
     /// The debugger's breakpoints that waves have stopped at.
     wave_breakpoints: RefCell<BTreeSet<u32>>,
     /// The debugger could not evaluate the condition of the hit that it reports next.
@@ -158,4 +159,3 @@ impl Target {
         self.notify(Notification::Message(message.into() + "\n"));
     }
 }
-pub use conditions::Condition;

@@ -98,7 +98,7 @@ impl Target {
         }
         self.set_guard(None);
         if let Some(run) = self.current_run() {
-            self.restore_wave_breakpoints(&run);
+            self.restore_breakpoints(&run);
             self.release_others(&run);
         }
         if let (StopReason::Breakpoint { number: Some(number) }, Some(_)) = (&stop.info.reason, &stop.info.wave) {

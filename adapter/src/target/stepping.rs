@@ -36,7 +36,7 @@ impl Target {
         };
         let mut wave = None;
         if let Some(key) = thread.wave() {
-            self.set_guard(self.debugger.gpu()?.step_guard(wave.insert(stop.wave(key).await?)));
+            self.guard_wave(wave.insert(stop.wave(key).await?));
         }
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
         let run = Run::new(Motion::Step(Stepping { from, wave, step, start, is_returning: Cell::new(first != step) }));

@@ -133,3 +133,37 @@ fn a_report_is_replayed_to_its_global_id() {
         assert_eq!(editor.scope(&top, "Dispatch").named("global id").value, "(12,5,0)");
     }
 }
+
+#[test]
+fn a_condition_that_is_set_at_a_host_stop_holds_in_the_kernel() {
+    for condition in ["tid == 33 && sum == 0 && out != 0", "item 33"] {
+        let (mut editor, source) = (SIMD_16.launch("detour none"), kernel_source("detour"));
+        editor.break_at(&source, &[26]);
+        editor.go();
+        editor.stopped();
+        assert_eq!(editor.break_if(&source, 14, condition)["verified"], true, "{condition}");
+        editor.step("continue");
+        assert_eq!((editor.top().line, value(&mut editor, "tid")), (14, "33".into()), "{condition}");
+    }
+}
+
+#[test]
+fn a_step_in_a_kernel_leaves_the_hosts_conditions_alone() {
+    let (source, log) = (kernel_source("tile"), tempfile::NamedTempFile::new().unwrap());
+    let mut editor = SIMD_16.launch_in(Kind::VsCode, "tile", json!({"logFile": log.path()}));
+    let wanted = json!([{"line": 17}, {"line": 35, "condition": "blocks == 4"}]);
+    editor.request("setBreakpoints", json!({"source": {"path": source}, "breakpoints": wanted}));
+    editor.go();
+    editor.stopped();
+    let times_set = || {
+        let text = std::fs::read_to_string(log.path()).unwrap();
+        text.lines().filter(|line| line.contains("-break-condition") && line.contains("blocks")).count()
+    };
+    let before = times_set();
+    // At a barrier the other sub-groups run, and breakpoints are guarded.
+    editor.step("next");
+    assert_eq!((editor.top().line, before, times_set()), (18, 1, 1));
+    editor.console("leave");
+    editor.stopped();
+    assert_eq!(editor.top().line, 35);
+}

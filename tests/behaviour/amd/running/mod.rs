@@ -1,5 +1,6 @@
 //! Run control under ROCgdb, on its stand-in.
 
+mod conditions;
 mod steps;
 
 use crate::rig::*;
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 const ROCM_7: Rig = Rig::StandIn(&[]);
+const ROCM_10: Rig = Rig::StandIn(&["ROCM=10.2"]);
 
 /// A session's `logFile`.
 struct Log(NamedTempFile);
@@ -47,4 +49,9 @@ fn pause(editor: &mut Editor) -> Value {
     let thread = editor.thread;
     editor.request("pause", json!({"threadId": thread}));
     editor.stopped()
+}
+
+fn run_to_the_end(editor: &mut Editor) {
+    editor.resume("continue");
+    assert_eq!(editor.event("exited")["exitCode"], 0);
 }

@@ -1,13 +1,40 @@
 //! Conditions on waves and work-items.
 
+use crate::debugger::Debugger;
 use crate::model::expression::coordinates::{AXES, Coordinate, Vector};
 use crate::model::{Filter, Wave};
+use async_trait::async_trait;
+
+/// Something that holds wherever a breakpoint's condition does. A wave that fails it need not stop to be asked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Screen {
+    /// The coordinates that have one value.
+    Equal { group: [Option<u64>; 3], local_id: [Option<u64>; 3] },
+    /// The work-item's X in the grid.
+    GlobalX(u64),
+}
 
 /// Conditions for breakpoints, in C.
+#[async_trait(?Send)]
 pub trait Conditions {
     /// Whether the debugger is known to understand [`coordinate`](Self::coordinate) by now.
     fn knows_coordinates(&self) -> bool {
         true
+    }
+
+    /// Whether it understands them in some frames and not in others, so that only a hit can tell.
+    fn coordinates_depend_on_frame(&self) -> bool {
+        false
+    }
+
+    /// Whether it understands them where this wave is.
+    async fn try_coordinates(&self, _debugger: &Debugger, _wave: &Wave) -> bool {
+        self.knows_coordinates()
+    }
+
+    /// For a frame in which it does not.
+    fn screen(&self, _screen: Screen) -> Option<String> {
+        None
     }
 
     /// By default, in the variables that CUDA and HIP share.

@@ -9,6 +9,7 @@ mod local_memory;
 mod memory;
 mod registers;
 mod run_control;
+mod screen;
 mod target_id;
 pub(super) mod upstream;
 mod waves;
@@ -34,6 +35,8 @@ const CAPABILITIES: Capabilities = Capabilities {
 struct RocGdb {
     /// Whether `threadIdx` and its kin are built in, as from ROCm 7.11. Only a stopped wave can tell.
     has_builtins: Cell<Option<bool>>,
+    /// Whether the conditions of [`screen`] have proved right in a wave.
+    can_screen: Cell<Option<bool>>,
     saved_masks: exec_mask::SavedMasks,
 }
 

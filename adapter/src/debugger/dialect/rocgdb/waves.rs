@@ -20,8 +20,7 @@ impl Waves for RocGdb {
     ) -> Result<Option<StopInfo>> {
         let Some(wave) = numbered_waves(debugger, record.parse("thread-id")).await?.pop() else { return Ok(None) };
         if self.has_builtins.get().is_none() && wave.group.is_some() {
-            let answer = debugger.read_number(wave.context(), "threadIdx.x + blockIdx.x + blockDim.x").await;
-            self.has_builtins.set(Some(answer.is_ok()));
+            self.probe_builtins(debugger, &wave).await;
         }
         if let StopReason::Fault(fault) = &mut reason {
             place_fault(debugger, &wave, fault).await;

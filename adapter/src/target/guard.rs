@@ -1,0 +1,57 @@
+//! Keeps breakpoints out of the way for the length of a run: by a further condition, or by switching them off.
+
+use super::{Run, Target};
+use crate::model::{ThreadKey, Wave};
+use std::collections::BTreeSet;
+
+/// A condition that breakpoints have besides their own.
+#[derive(Clone)]
+pub(super) struct Guard {
+    pub condition: String,
+    /// It is for the breakpoints of this process only.
+    pub process: Option<u32>,
+}
+
+impl Target {
+    pub(super) fn set_guard(&self, guard: Option<Guard>) {
+        self.guard.replace(guard);
+        self.update_conditions();
+    }
+
+    /// Keeps other waves' hits from stopping the program. Returns false if the debugger sees to that itself.
+    pub(super) fn guard_wave(&self, wave: &Wave) -> bool {
+        let Some(condition) = self.debugger.gpu().ok().and_then(|gpu| gpu.step_guard(wave)) else { return false };
+        let process = ThreadKey::Wave(wave.key).number().and_then(|thread| self.debugger.process_of(thread));
+        self.set_guard(Some(Guard { condition, process }));
+        true
+    }
+
+    pub(super) fn suspend_breakpoints(&self, run: &Run, numbers: BTreeSet<u32>) {
+        for &number in &numbers {
+            self.debugger.enable_breakpoint(number, false);
+        }
+        run.suspended_breakpoints.set(numbers.into_iter().chain(run.suspended_breakpoints.take()).collect());
+    }
+
+    pub(super) fn restore_breakpoints(&self, run: &Run) {
+        for number in run.suspended_breakpoints.take() {
+            self.debugger.enable_breakpoint(number, true);
+        }
+    }
+
+    /// A watch that stopped in a function that it calls would be evaluated again at that stop, without end.
+    pub async fn without_breakpoints<T>(&self, work: impl Future<Output = T>) -> T {
+        let mut unguarded = self.host_event_numbers();
+        unguarded.extend(
+            self.breakpoints.borrow().values().filter(|all| all.has_fixed_condition()).map(|one| one.binding.number),
+        );
+        let enable =
+            |is_enabled| unguarded.iter().for_each(|number| self.debugger.enable_breakpoint(*number, is_enabled));
+        self.set_guard(Some(Guard { condition: "0".into(), process: None }));
+        enable(false);
+        let result = work.await;
+        enable(true);
+        self.set_guard(None);
+        result
+    }
+}
