@@ -1,6 +1,6 @@
 //! The signals that stop a running program: the debugger's own SIGINT, and SIGSTOP, which no program can refuse.
 
-use super::Debugger;
+use super::{Debugger, RawStop};
 use crate::Result;
 use crate::mi::Command;
 use nix::sys::signal::{Signal, kill};
@@ -20,7 +20,40 @@ pub struct TracedProcess {
     pub withholds_sigint: bool,
 }
 
+impl RawStop {
+    /// This stop, as of a later one that the same thread has not run for.
+    pub fn repeated_at(self, later: &Self) -> Self {
+        Self { generation: later.generation, ..self }
+    }
+}
+
 impl Debugger {
+    /// Whether waves are threads of the host's process. Then only a host thread that runs can take an interrupt, and
+    /// nothing reports that a wave which ran alone has ended.
+    pub fn interrupts_through_host(&self) -> bool {
+        self.can_hold_waves() && !self.dialect.has_device_processes()
+    }
+
+    /// Whether a thread is kept from running while others run.
+    pub async fn is_held(&self, thread: u32) -> bool {
+        if self.mi.runs_in_foreground() {
+            return false;
+        }
+        let listing = self.mi.send(Command::new("-thread-info").arg(thread)).await.unwrap_or_default().fields;
+        listing.rows("threads").any(|row| row.str("state") == Some("stopped")) && !self.has_reported_stop()
+    }
+
+    /// Under scheduler locking, lets a host thread run too. The rest stay as they are.
+    pub fn resume_host(&self, thread: u32) -> impl Future<Output = Result<()>> + use<> {
+        let reply = self.mi.send(Command::new("-exec-continue").context("--thread", thread));
+        async { reply.await.map(drop) }
+    }
+
+    /// Returns once the debugger has answered every command so far.
+    pub async fn catch_up(&self) {
+        let _ = self.mi.send(Command::new("-gdb-show non-stop")).await;
+    }
+
     /// Has the debugger send the program SIGINT.
     pub async fn interrupt(&self) -> Result<()> {
         if self.mi.runs_in_foreground() {

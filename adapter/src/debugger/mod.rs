@@ -31,7 +31,7 @@ pub use hooks::{HostCall, HostEvent};
 pub use interrupt::TracedProcess;
 pub use invocation::Invocation;
 pub use parse::may_wrap_bits;
-pub use run::{Step, only_continues};
+pub use run::{Locking, Step, only_continues};
 pub use settings::{Format, MAX_WHOLE_SIZE};
 pub use typed::Outcome;
 

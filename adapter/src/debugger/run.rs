@@ -14,6 +14,13 @@ pub enum Step {
     InstructionInto,
 }
 
+/// When gdb resumes only the selected thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Locking {
+    Always,
+    InSteps,
+}
+
 /// Whether a command that the user typed does nothing but let the program run.
 pub fn only_continues(line: &str) -> bool {
     ["c", "cont", "continue", "fg", "r", "run", "-exec-continue", "-exec-run"].contains(&line.trim())
@@ -81,10 +88,14 @@ impl Debugger {
         self.change(context, Command::console(&format!("advance {goal}"))).await.map(drop)
     }
 
-    /// Moves one wave on and holds the others. Follow it with [`release_waves`](Self::release_waves).
+    /// Moves one wave on, while the others are held.
     pub async fn resume_alone(&self, wave: &Wave) -> Result<()> {
-        self.hold_waves();
         self.change(self.dialect.whole_wave(wave.context()), self.gpu()?.solo().resume).await.map(drop)
+    }
+
+    /// Whether the others can be held while one wave moves.
+    pub fn can_hold_waves(&self) -> bool {
+        self.dialect.gpu().is_some_and(|gpu| gpu.solo().hold.is_some())
     }
 
     pub fn hold_waves(&self) {
@@ -95,6 +106,30 @@ impl Debugger {
 
     pub fn release_waves(&self) {
         if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.solo().release) {
+            self.mi.post(command);
+        }
+    }
+
+    /// What the user has set. Ask only while the adapter holds no waves.
+    pub async fn locking(&self) -> Option<Locking> {
+        let shown = self.mi.send(Command::new("-gdb-show scheduler-locking")).await.ok()?.fields;
+        match shown.str("value")? {
+            "on" => Some(Locking::Always),
+            "step" => Some(Locking::InSteps),
+            _ => None,
+        }
+    }
+
+    pub fn restore_locking(&self, locking: Option<Locking>) {
+        match locking {
+            Some(Locking::Always) => self.hold_waves(),
+            Some(Locking::InSteps) => self.mi.post(Command::new("-gdb-set scheduler-locking step")),
+            None => self.release_waves(),
+        }
+    }
+
+    pub fn follow_lanes(&self, is_on: bool) {
+        if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.lane_following(is_on)) {
             self.mi.post(command);
         }
     }

@@ -1,7 +1,7 @@
 //! Threads, frames, and which line an address is on.
 
 use super::Debugger;
-use crate::mi::Command;
+use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::frame::base_name;
 use crate::model::{Frame, FrameContext, HostThread, Location, Wave};
@@ -76,8 +76,22 @@ impl Debugger {
 
     /// Those of `numbers` that are host threads.
     pub async fn host_threads(&self, numbers: &[u32]) -> Vec<HostThread> {
-        let replies = self.mi.send_all(numbers.iter().map(|number| Command::new("-thread-info").arg(number))).await;
+        let listing = self.describe_threads(numbers).await;
+        let replies = match listing {
+            // One thread that is in the middle of exiting fails the whole list.
+            Err(_) => self.mi.send_all(numbers.iter().map(|number| Command::new("-thread-info").arg(number))).await,
+            Ok(_) => vec![listing],
+        };
         replies.iter().flatten().flat_map(|reply| self.hosts_among(&reply.fields)).collect()
+    }
+
+    /// It is one command, as gdb walks all its threads for each.
+    pub(super) async fn describe_threads(&self, numbers: &[u32]) -> Result<Reply> {
+        if numbers.is_empty() {
+            return Ok(Reply::default());
+        }
+        let list: Vec<_> = numbers.iter().map(u32::to_string).collect();
+        self.mi.send(Command::new("-thread-info").arg(list.join(" "))).await
     }
 
     pub(super) fn hosts_among<'a>(&'a self, threads: &'a Fields) -> impl Iterator<Item = HostThread> + 'a {

@@ -3,19 +3,18 @@
 //! First everything runs, so that barriers are passed, until one of the waves arrives. Running everything again would
 //! let that one go, so the rest are then brought up one at a time while all others are held.
 
+use super::holding::TURN;
 use super::{Motion, Run, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointSpec};
-use crate::model::{FrameContext, StopInfo, StopReason, ThreadKey, Wave};
+use crate::model::{FrameContext, StopInfo, StopReason, ThreadKey, Wave, WaveKey};
 use crate::stop::Stop;
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-/// How long one wave may run alone before it is taken to be waiting for another.
-const TURN: Duration = Duration::from_secs(2);
 /// How long the stragglers get in all.
 const STRAGGLERS_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -30,24 +29,26 @@ pub struct Advance {
     origin: FrameContext,
     line: u32,
     breakpoint: Binding,
-    members: Vec<Wave>,
+    members: HashSet<WaveKey>,
     /// The members that are still on their way. `None` until the first has arrived.
     stragglers: RefCell<Option<VecDeque<Wave>>>,
     deadline: Cell<Instant>,
+    /// A wave has not got there by itself, so the host runs beside each from now on.
+    needs_host: Cell<bool>,
     /// Replacing this ends the turn of the wave that runs alone.
     turn: Cell<Option<DropGuard>>,
 }
 
 impl Advance {
-    pub fn moving_alone(&self) -> Option<ThreadKey> {
-        self.stragglers.borrow().as_ref()?.front().map(|wave| ThreadKey::Wave(wave.key))
-    }
-
-    /// A wave that runs alone into a barrier waits for ever, and ROCgdb may be unable to interrupt it. Once one wave
-    /// of a workgroup has arrived, all of them have reached every barrier on the way.
+    /// A wave that runs alone into a barrier waits out its turn. Once one wave of a workgroup has arrived, all of them
+    /// have reached every barrier on the way.
     fn is_clear_of_barriers(&self, wave: &Wave, all: &[Wave]) -> bool {
         let mut group = all.iter().filter(|other| wave.shares_group_with(other));
         wave.group.is_some() && (group.clone().count() == 1 || group.any(|other| self.has_arrived(other)))
+    }
+
+    fn has_member(&self, wave: &Wave) -> bool {
+        self.members.contains(&wave.key)
     }
 
     fn has_arrived(&self, wave: &Wave) -> bool {
@@ -79,26 +80,35 @@ impl Target {
             }
             Reach::All => stop.all_waves().await?.to_vec(),
         };
+        let stack = stop.stack(origin.thread, origin.lane).await?;
+        let functions: Vec<_> = stack.iter().map(|frame| frame.location.function_name().to_owned()).collect();
         let condition = gpu.wave_condition(&members).filter(|_| reach != Reach::All);
         let (breakpoint, _) = self.debugger.insert_breakpoint(&spec, condition.as_deref()).await?;
         if !breakpoint.sites.iter().any(|site| site.is_enabled) {
             self.debugger.delete_breakpoint(breakpoint.number);
             fail!("Line {line} has no code");
         }
-        self.guard_wave(&wave);
         let count = members.len();
         let advance = Advance {
             origin,
             line,
             breakpoint,
-            members,
+            members: members.iter().map(|member| member.key).collect(),
             stragglers: RefCell::default(),
             deadline: Cell::new(Instant::now()),
+            needs_host: Cell::default(),
             turn: Cell::default(),
         };
-        self.begin_run(&stop, Run::new(Motion::Advance(advance)), self.debugger.resume(Some(origin)))
-            .await
-            .map(|()| count)
+        let run = Run::new(Motion::Advance(advance));
+        self.release_others(&run);
+        if self.guard_wave(&wave) {
+            self.suspend_crowded_breakpoints(&run, &functions);
+        }
+        self.begin_run(&stop, run, self.debugger.resume(Some(origin))).await.map(|()| count)
+    }
+
+    pub(super) fn clean_up_advance(&self, advance: &Advance) {
+        self.debugger.delete_breakpoint(advance.breakpoint.number);
     }
 
     /// Takes the next leg, or returns the stop to show.
@@ -117,22 +127,16 @@ impl Target {
             StopReason::Pause => !is_wanted,
             StopReason::Entry | StopReason::Goto | StopReason::Fault(_) => false,
         };
-        let goes_on =
-            if is_leg && !run.user_wants_pause.get() { self.next_leg(run, advance, &stop).await } else { Ok(false) };
-        if let Ok(true) = goes_on {
+        advance.turn.take();
+        if is_leg && !run.user_wants_pause.get() && self.next_leg(run, advance, &stop).await? {
             return Ok(None);
         }
-        self.debugger.delete_breakpoint(advance.breakpoint.number);
-        if advance.stragglers.borrow().is_some() {
-            self.debugger.release_waves();
-        }
-        goes_on?;
-        if is_leg { self.arrival(advance, stop).await.map(Some) } else { Ok(Some(stop)) }
+        if is_leg { self.arrival(advance, stop).await } else { self.focus_pause(run, stop).await }.map(Some)
     }
 
     async fn next_leg(self: &Rc<Self>, run: &Rc<Run>, advance: &Advance, stop: &Stop) -> Result<bool> {
         let gpu = self.debugger.gpu()?;
-        let is_member = |wave: &Wave| advance.members.iter().any(|member| member.key == wave.key);
+        let is_member = |wave: &Wave| advance.has_member(wave);
         let mut stragglers = match advance.stragglers.take() {
             None if !stop.info.wave.as_ref().is_some_and(|wave| is_member(wave) && advance.has_arrived(wave)) => {
                 return self.debugger.resume(Some(stop.info.context())).await.map(|()| true);
@@ -147,13 +151,19 @@ impl Target {
                     .cloned()
                     .collect()
             }
-            Some(stragglers) => stragglers,
+            Some(mut stragglers) => {
+                if matches!(stop.info.reason, StopReason::Pause)
+                    && let Some(before) = stragglers.pop_front()
+                {
+                    stragglers.extend(self.after_turn(advance, before).await?);
+                }
+                stragglers
+            }
         };
-        if matches!(stop.info.reason, StopReason::Pause) && !stragglers.is_empty() {
-            stragglers.rotate_left(1);
-        }
         let mut next = None;
-        while let (None, Some(first)) = (&next, stragglers.pop_front()) {
+        while next.is_none()
+            && let Some(first) = stragglers.pop_front()
+        {
             next = gpu.refresh(&self.debugger, &[first]).await?.pop().filter(|wave| !advance.has_arrived(wave));
         }
         if let Some(wave) = &next {
@@ -161,36 +171,53 @@ impl Target {
         }
         advance.stragglers.replace(Some(stragglers));
         let Some(wave) = next.filter(|_| Instant::now() < advance.deadline.get()) else { return Ok(false) };
+        self.hold_others(run);
+        if advance.needs_host.get() {
+            self.wake_all_hosts(run);
+        }
         self.debugger.resume_alone(&wave).await?;
         if gpu.solo().can_block {
-            self.limit_turn(run, advance);
+            self.limit_turn(run, advance, wave);
         }
         Ok(true)
     }
 
-    /// Interrupts the wave that has just been resumed alone, if it is still running when its turn is over.
-    fn limit_turn(self: &Rc<Self>, run: &Rc<Run>, advance: &Advance) {
+    /// The wave whose turn has been interrupted, unless another turn would be of no use. `before` is where it began.
+    async fn after_turn(&self, advance: &Advance, before: Wave) -> Result<Option<Wave>> {
+        let now = self.debugger.gpu()?.refresh(&self.debugger, std::slice::from_ref(&before)).await?.pop();
+        let Some(now) = now.filter(|now| !advance.has_arrived(now)) else { return Ok(None) };
+        let has_more_help = self.debugger.interrupts_through_host() && !advance.needs_host.replace(true);
+        Ok((has_more_help || now.pc != before.pc).then_some(now))
+    }
+
+    /// Interrupts when the wave that has just been resumed alone has ended, or its turn is over.
+    fn limit_turn(self: &Rc<Self>, run: &Rc<Run>, advance: &Advance, wave: Wave) {
         let (target, same_run, turn) = (self.clone(), run.clone(), CancellationToken::new());
         advance.turn.set(Some(turn.clone().drop_guard()));
-        run.spawn(async move {
-            let is_over = tokio::time::timeout(TURN, turn.cancelled()).await.is_err();
-            if is_over && !target.debugger.has_reported_stop() {
+        let watch = async move {
+            let _ = tokio::time::timeout(TURN, target.until_ended(&wave)).await;
+            if !target.debugger.has_reported_stop() {
                 let _ = target.interrupt_quietly(&same_run).await;
             }
-        });
+        };
+        run.spawn(async { _ = turn.run_until_cancelled_owned(watch).await });
     }
 
     async fn arrival(&self, advance: &Advance, stop: Stop) -> Result<Stop> {
         let waves = stop.all_waves().await?;
-        let is_there =
-            |wave: &&Wave| advance.has_arrived(wave) && advance.members.iter().any(|member| member.key == wave.key);
+        let is_there = |wave: &&Wave| advance.has_arrived(wave) && advance.has_member(wave);
         let arrived: Vec<_> = waves.iter().filter(is_there).collect();
         if arrived.len() < advance.members.len() {
             let (there, all, word) = (arrived.len(), advance.members.len(), self.debugger.words().wave);
-            self.say(format!(
-                "{there} of {all} {word}s are at line {}. `waves` shows where the rest are.",
-                advance.line
-            ));
+            let living = waves.iter().filter(|wave| advance.has_member(wave)).count();
+            let mut text = format!("{there} of {all} {word}s are at line {}.", advance.line);
+            if living < all {
+                text += &format!(" {} ended without reaching it.", all - living);
+            }
+            if there < living {
+                text += " `waves` shows where the rest are.";
+            }
+            self.say(text);
         }
         let Some(wave) =
             arrived.iter().find(|wave| ThreadKey::Wave(wave.key) == advance.origin.thread).or(arrived.first())

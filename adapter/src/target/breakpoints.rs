@@ -7,7 +7,7 @@ use super::moved_breakpoint::{self, Placement};
 use super::{Notification, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec, truth_of};
-use crate::model::frame::base_name;
+use crate::model::frame::{bare_name, base_name};
 use crate::model::hit_count::HitCount;
 use crate::model::{BreakpointId, Expr, FrameContext, Language};
 use std::collections::{BTreeMap, BTreeSet};
@@ -71,6 +71,11 @@ impl Bound {
 
     fn own_sites(&self) -> impl Iterator<Item = &BreakpointLocation> {
         self.binding.sites.iter().filter(|site| !self.misplaced.contains(&site.address))
+    }
+
+    pub fn is_in_any(&self, functions: &[String]) -> bool {
+        self.own_sites()
+            .any(|site| functions.iter().any(|name| bare_name(name) == bare_name(site.location.function_name())))
     }
 
     /// The debugger has the user's expression, for different code in several processes. It has parsed it in each as

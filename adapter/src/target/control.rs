@@ -2,26 +2,29 @@
 
 use super::{Motion, Notification, Run, State, Target};
 use crate::Result;
-use crate::debugger::{self, Outcome};
+use crate::debugger::{self, Locking, Outcome};
 use crate::stop::{FrameRef, Stop};
 use std::rc::Rc;
 
 impl Target {
-    pub async fn resume(&self) -> Result<()> {
+    pub async fn resume(self: &Rc<Self>) -> Result<()> {
         self.resume_freely(false).await
     }
 
     /// Continues, with the breakpoints that waves have been stopping at switched off until the next stop.
-    pub async fn leave(&self) -> Result<()> {
+    pub async fn leave(self: &Rc<Self>) -> Result<()> {
         self.resume_freely(true).await
     }
 
-    async fn resume_freely(&self, suspends_wave_breakpoints: bool) -> Result<()> {
+    async fn resume_freely(self: &Rc<Self>, suspends_wave_breakpoints: bool) -> Result<()> {
         let stop = self.movable_stop()?;
         let focus = stop.focus_context().await?;
         let run = Run::new(Motion::Free(Some(focus)));
         if suspends_wave_breakpoints {
             self.suspend_breakpoints(&run, self.wave_breakpoints.take());
+        }
+        if let (Some(Locking::Always), Some(key)) = (self.users_locking.get(), focus.thread.wave()) {
+            self.stop_when_ended(&run, stop.wave(key).await?);
         }
         self.begin_run(&stop, run, self.debugger.resume(Some(focus))).await
     }
@@ -42,9 +45,17 @@ impl Target {
             (_, None) => {}
         }
         if matches!(outcome, Ok(Outcome { resumed: false, .. })) {
-            self.note_signal_handling().await;
+            self.note_users_settings().await;
         }
         outcome
+    }
+
+    /// Call after the user's own commands, as the debugger may not answer when these matter.
+    pub(super) async fn note_users_settings(&self) {
+        self.note_signal_handling().await;
+        if self.debugger.can_hold_waves() && !self.is_running() {
+            self.users_locking.set(self.debugger.locking().await);
+        }
     }
 
     pub(super) fn resumed_unasked(&self) {

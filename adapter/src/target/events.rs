@@ -67,7 +67,7 @@ impl Target {
         let unclaimed = match self.state() {
             // Attaching and connecting stop the program. Whether the user sees that is decided at the start.
             State::NotStarted => None,
-            State::Running(run) => run.offer_stop(record),
+            State::Running(run) => self.despite_woken_host(&run, record).await.and_then(|stop| run.offer_stop(stop)),
             State::Stopped(_) | State::Ended => Some(record),
         };
         if let Some(record) = unclaimed {
@@ -122,8 +122,7 @@ impl Target {
         let moving = match &run.motion {
             Motion::Step(stepping) => stepping.from.thread.number(),
             Motion::Command { .. } => Some(number),
-            Motion::Advance(advance) => advance.moving_alone().and_then(|thread| thread.number()),
-            Motion::Free(_) => None,
+            Motion::Free(_) | Motion::Advance(_) => None,
         };
         if moving == Some(number) {
             self.look_for_silent_stop();

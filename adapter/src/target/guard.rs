@@ -1,5 +1,6 @@
 //! Keeps breakpoints out of the way for the length of a run: by a further condition, or by switching them off.
 
+use super::hooks::is_internal;
 use super::{Run, Target};
 use crate::model::{ThreadKey, Wave};
 use std::collections::BTreeSet;
@@ -24,6 +25,20 @@ impl Target {
         let process = ThreadKey::Wave(wave.key).number().and_then(|thread| self.debugger.process_of(thread));
         self.set_guard(Some(Guard { condition, process }));
         true
+    }
+
+    /// A guarded breakpoint still traps each wave that passes it. So those that the rest of the grid is likely to
+    /// pass are switched off: where waves have stopped, and in the `functions` that the moving wave is in.
+    pub(super) fn suspend_crowded_breakpoints(&self, run: &Run, functions: &[String]) {
+        let mut numbers = self.wave_breakpoints.borrow().clone();
+        for bound in self.breakpoints.borrow().values() {
+            if is_internal(bound.wanted.id) || bound.wanted.needs_every_hit() && !bound.has_fixed_condition() {
+                numbers.remove(&bound.binding.number);
+            } else if bound.has_fixed_condition() || bound.is_in_any(functions) {
+                numbers.insert(bound.binding.number);
+            }
+        }
+        self.suspend_breakpoints(run, numbers);
     }
 
     pub(super) fn suspend_breakpoints(&self, run: &Run, numbers: BTreeSet<u32>) {

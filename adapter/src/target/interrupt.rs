@@ -96,7 +96,7 @@ impl Target {
 
     /// Causes a stop that the user does not see.
     pub(super) async fn interrupt_quietly(&self, run: &Run) -> Result<()> {
-        match self.needs_sigstop(run).await? {
+        match self.prepare_interrupt(run).await? {
             Some(process) => self.send_sigstop(&process).await,
             None => {
                 self.interrupts.awaits_sigint.set(true);
@@ -106,17 +106,30 @@ impl Target {
     }
 
     async fn interrupt(&self, run: &Run) -> Result<()> {
-        match self.needs_sigstop(run).await? {
+        match self.prepare_interrupt(run).await? {
             Some(process) => self.send_sigstop(&process).await,
-            None => self.debugger.interrupt().await,
+            None => {
+                // Another stop may come first, and then the signal is still on its way in the next run.
+                if self.debugger.interrupts_through_host() && !self.debugger.has_reported_stop() {
+                    self.interrupts.awaits_sigint.set(true);
+                }
+                self.debugger.interrupt().await
+            }
         }
     }
 
-    /// The process to send SIGSTOP to, unless the debugger is to send SIGINT.
+    /// Returns the process to send SIGSTOP to, unless the debugger is to send SIGINT.
+    async fn prepare_interrupt(&self, run: &Run) -> Result<Option<TracedProcess>> {
+        let process = self.needs_sigstop(run).await?;
+        self.wake_host(run).await;
+        Ok(process)
+    }
+
     async fn needs_sigstop(&self, run: &Run) -> Result<Option<TracedProcess>> {
         let is_rerouted = self.interrupts.is_sigint_rerouted.get();
-        // A host that is held takes no signal, but a debugger may have another way to the wave.
-        if !is_rerouted && (run.moves_one_wave() || !self.debugger.can_see_processes()) {
+        // A host that is held takes no signal, but this debugger has another way to the wave.
+        let spares_host = run.holds_others.get() && !self.debugger.interrupts_through_host();
+        if !is_rerouted && (spares_host || !self.debugger.can_see_processes()) {
             return Ok(None);
         }
         let process = self.debugger.traced_process(&self.processes.pids()).await;
@@ -158,7 +171,6 @@ impl Target {
         }
     }
 
-    /// Call after the user's own commands, as the debugger may not answer when an interrupt is due.
     pub(super) async fn note_signal_handling(&self) {
         if let Some(is_rerouted) = self.debugger.reroutes_sigint().await {
             self.interrupts.is_sigint_rerouted.set(is_rerouted);

@@ -26,7 +26,7 @@ pub use conditions::Condition;
 pub use hooks::{Hit, StopHook};
 
 use crate::Result;
-use crate::debugger::{Debugger, Events, FailedCall};
+use crate::debugger::{Debugger, Events, FailedCall, Locking};
 use crate::model::HostThread;
 use crate::stop::{Stop, ThreadList};
 use run::{Motion, Run};
@@ -70,6 +70,8 @@ pub struct Target {
     thread_list: Rc<RefCell<ThreadList>>,
     breakpoints: RefCell<BTreeMap<BreakpointId, breakpoints::Bound>>,
     guard: RefCell<Option<guard::Guard>>,
+    /// The user's own scheduler locking.
+    users_locking: Cell<Option<Locking>>,
     /// The debugger's breakpoints that waves have stopped at.
     wave_breakpoints: RefCell<BTreeSet<u32>>,
     /// The debugger could not evaluate the condition of the hit that it reports next.
@@ -91,6 +93,7 @@ impl Target {
             thread_list: Rc::new(RefCell::new(ThreadList::new(max_waves))),
             breakpoints: RefCell::default(),
             guard: RefCell::default(),
+            users_locking: Cell::default(),
             wave_breakpoints: RefCell::default(),
             has_condition_failed: Cell::default(),
             hooks: Default::default(),

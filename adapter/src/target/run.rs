@@ -25,8 +25,14 @@ pub(super) enum Motion {
 pub(super) struct Run {
     pub motion: Motion,
     pub user_wants_pause: Cell<bool>,
-    /// The other waves are held while one steps.
+    /// The other waves are held while one moves.
     pub holds_others: Cell<bool>,
+    /// The debugger's scheduler locking is not as the user has it.
+    pub has_set_locking: Cell<bool>,
+    /// A host thread has been resumed while a wave was running or about to.
+    pub has_woken_host: Cell<bool>,
+    /// A stop that such a resume has overtaken.
+    pub overtaken: Cell<Option<RawStop>>,
     /// The debugger's breakpoints that are off for this run.
     pub suspended_breakpoints: Cell<Vec<u32>>,
     pub is_looking_for_stop: Cell<bool>,
@@ -40,16 +46,14 @@ impl Run {
             motion,
             user_wants_pause: Cell::default(),
             holds_others: Cell::default(),
+            has_set_locking: Cell::default(),
+            has_woken_host: Cell::default(),
+            overtaken: Cell::default(),
             suspended_breakpoints: Cell::default(),
             is_looking_for_stop: Cell::default(),
             interceptor: Cell::default(),
             over: CancellationToken::new(),
         })
-    }
-
-    /// Whether one wave moves while the host and all other waves are held.
-    pub fn moves_one_wave(&self) -> bool {
-        self.holds_others.get() || matches!(&self.motion, Motion::Advance(advance) if advance.moving_alone().is_some())
     }
 
     /// Claims the next stop, which then is not handled in the usual way. The receiver fails if the run ends first.

@@ -1,7 +1,7 @@
 //! Decides whether a stop is one that the user should see, and where its focus goes.
 
 use super::hooks::Verdict;
-use super::{Motion, Notification, State, Target};
+use super::{Motion, Notification, Run, State, Target};
 use crate::Result;
 use crate::debugger::RawStop;
 use crate::model::{StopInfo, StopReason, ThreadKey, wave_list};
@@ -70,6 +70,10 @@ impl Target {
         if !is_wanted {
             stop.info.reason = StopReason::Pause;
         }
+        self.focus_pause(&run, stop).await.map(Some)
+    }
+
+    pub(super) async fn focus_pause(&self, run: &Run, mut stop: Stop) -> Result<Stop> {
         if run.user_wants_pause.get()
             && matches!(stop.info.reason, StopReason::Pause)
             && stop.info.wave.is_none()
@@ -81,7 +85,18 @@ impl Target {
                 stop.set_stopping_thread(StopInfo::in_wave(wave.clone(), wave.known_lane, StopReason::Pause));
             }
         }
-        Ok(Some(stop))
+        Ok(stop)
+    }
+
+    /// Undoes what a run has changed in the debugger, however it has ended.
+    fn clean_up_after(&self, run: &Run) {
+        self.restore_breakpoints(run);
+        self.restore_locking(run);
+        match &run.motion {
+            Motion::Advance(advance) => self.clean_up_advance(advance),
+            Motion::Step(stepping) if stepping.moves_wave_by_instruction() => self.debugger.follow_lanes(true),
+            Motion::Step(_) | Motion::Free(_) | Motion::Command { .. } => {}
+        }
     }
 
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
@@ -98,8 +113,7 @@ impl Target {
         }
         self.set_guard(None);
         if let Some(run) = self.current_run() {
-            self.restore_breakpoints(&run);
-            self.release_others(&run);
+            self.clean_up_after(&run);
         }
         if let (StopReason::Breakpoint { number: Some(number) }, Some(_)) = (&stop.info.reason, &stop.info.wave) {
             self.wave_breakpoints.borrow_mut().insert(*number);

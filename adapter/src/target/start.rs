@@ -48,7 +48,7 @@ impl Target {
         for hook in self.hooks.all() {
             hook.before_start(self, starts_program).await?;
         }
-        self.note_signal_handling().await;
+        self.note_users_settings().await;
         Ok(())
     }
 }

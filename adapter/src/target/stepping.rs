@@ -6,8 +6,13 @@ use crate::debugger::{BreakpointSpec, Step};
 use crate::model::frame::bare_name;
 use crate::model::{Expr, FrameContext, Location, StopInfo, StopReason, ThreadKey, Wave};
 use crate::stop::Stop;
+use crate::vendor::barriers;
+use regex::Regex;
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::LazyLock;
+
+static HOST_CALL: LazyLock<Regex> = regex!(r"\b(?:printf|malloc|free)\s*\(");
 
 pub struct Stepping {
     pub from: FrameContext,
@@ -15,8 +20,21 @@ pub struct Stepping {
     step: Step,
     /// The line and the stack's depth at the start. Read only if something might interrupt the step.
     start: Option<(Location, usize)>,
+    /// Those on the stack at the start.
+    functions: Vec<String>,
     /// The command now running only returns to the frame that is being stepped.
     is_returning: Cell<bool>,
+}
+
+impl Stepping {
+    pub fn moves_wave_by_instruction(&self) -> bool {
+        self.wave.is_some() && matches!(self.step, Step::InstructionInto | Step::InstructionOver)
+    }
+}
+
+/// Whether a line of source may wait for other waves, or for the host.
+fn needs_others(line: &str) -> bool {
+    barriers::may_wait(line) || HOST_CALL.is_match(line.split("//").next().unwrap_or(line))
 }
 
 impl Target {
@@ -24,26 +42,52 @@ impl Target {
         let stop = self.movable_stop()?;
         let from = stop.step_context(thread).await?;
         let stack = stop.stack(thread, from.lane).await?;
-        if step == Step::Out && stack.len() == 1 {
+        if let (Step::Out, [only]) = (step, &stack[..]) {
+            if thread.wave().is_some() && self.debugger.gpu()?.has_hidden_caller(&self.debugger, from, only.pc).await {
+                fail!(
+                    "The caller of {} cannot be found: its code has no unwind information. Set a breakpoint after the call.",
+                    only.location.function_name()
+                );
+            }
             return self.leave().await;
         }
-        // At a sanitizer's report, its own frames are above the one that the user steps in.
-        let hidden = stack[0].level.filter(|_| thread.wave().is_none()).unwrap_or(0);
-        let runs_alone = thread.wave().is_some() && self.debugger.gpu()?.capabilities().steps_alone;
-        let start = match runs_alone || self.has_silent_breakpoints() || self.interrupts.is_awaiting_stop() {
+        // A sanitizer's frames, or a header's, can be above the one that the user steps in.
+        let hidden = stack[0].level.unwrap_or(0);
+        let can_hold = thread.wave().is_some() && self.debugger.can_hold_waves();
+        let start = match can_hold || self.has_silent_breakpoints() || self.interrupts.is_awaiting_stop() {
             true => Some((stack[0].location.clone(), stop.depth(from).await?.saturating_sub(hidden as usize))),
             false => None,
         };
-        let mut wave = None;
-        if let Some(key) = thread.wave() {
-            self.guard_wave(wave.insert(stop.wave(key).await?));
-        }
+        let wave = match thread.wave() {
+            Some(key) => Some(stop.wave(key).await?),
+            None => None,
+        };
+        let functions = stack.iter().map(|frame| frame.location.function_name().to_owned()).collect();
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
-        let run = Run::new(Motion::Step(Stepping { from, wave, step, start, is_returning: Cell::new(first != step) }));
-        if runs_alone {
-            self.hold_others(&run, &stack[0].location);
+        let stepping = Stepping { from, wave, step, start, functions, is_returning: Cell::new(first != step) };
+        if stepping.moves_wave_by_instruction() {
+            self.debugger.follow_lanes(false);
+        }
+        // This only spares the wait: a barrier in a callee is found by the clock.
+        let may_wait = |line: String| !stepping.moves_wave_by_instruction() && needs_others(&line);
+        let holds = can_hold && !self.debugger.sources.line(&stack[0].location).is_some_and(may_wait);
+        let run = Run::new(Motion::Step(stepping));
+        if holds {
+            self.hold_others(&run);
+            self.limit_holding(&run);
+        } else if let Motion::Step(stepping) = &run.motion {
+            self.free_others(&run, stepping);
         }
         self.begin_run(&stop, run, self.debugger.step(FrameContext { level, ..from }, first)).await
+    }
+
+    /// Lets the other waves run beside the one that steps, without their hits ending the step.
+    fn free_others(&self, run: &Run, stepping: &Stepping) {
+        let Some(wave) = &stepping.wave else { return };
+        self.release_others(run);
+        if self.guard_wave(wave) {
+            self.suspend_crowded_breakpoints(run, &stepping.functions);
+        }
     }
 
     pub(super) fn is_stepping(&self) -> bool {
@@ -59,8 +103,8 @@ impl Target {
         is_wanted: bool,
     ) -> Result<Option<Stop>> {
         let has_returned = stepping.is_returning.take() && matches!(stop.info.reason, StopReason::Step);
-        if matches!(stop.info.reason, StopReason::Pause) {
-            self.release_others(run);
+        if matches!(stop.info.reason, StopReason::Pause) && run.holds_others.get() && !run.user_wants_pause.get() {
+            self.free_others(run, stepping);
         }
         if !is_wanted || has_returned {
             if !run.user_wants_pause.get() && self.take_up(stepping).await.unwrap_or(false) {
@@ -137,21 +181,21 @@ impl Target {
     async fn keep_focus(&self, from: FrameContext, mut stop: Stop) -> Result<Stop> {
         let ThreadKey::Wave(stepped) = from.thread else { return Ok(stop) };
         if stop.info.thread == from.thread
-            || !matches!(stop.info.reason, StopReason::Step | StopReason::Breakpoint { .. })
+            || !matches!(stop.info.reason, StopReason::Step | StopReason::Pause | StopReason::Breakpoint { .. })
         {
             return Ok(stop);
         }
-        let (waves, word, is_step) =
-            (stop.all_waves().await?, self.debugger.words().wave, matches!(stop.info.reason, StopReason::Step));
+        let (waves, word, reason) = (stop.all_waves().await?, self.debugger.words().wave, stop.info.reason.clone());
+        let is_step = !matches!(reason, StopReason::Breakpoint { .. });
         if let Some(wave) = waves.iter().find(|wave| wave.key == stepped) {
             if is_step {
-                stop.set_stopping_thread(StopInfo::in_wave(wave.clone(), from.lane, StopReason::Step));
+                stop.set_stopping_thread(StopInfo::in_wave(wave.clone(), from.lane, reason));
             }
             return Ok(stop);
         }
         if let (true, None, Some(next)) = (is_step, &stop.info.wave, waves.first()) {
             let lane = stop.active_lanes(next.key).await?.first().copied().unwrap_or(next.known_lane);
-            stop.set_stopping_thread(StopInfo::in_wave(next.clone(), lane, StopReason::Step));
+            stop.set_stopping_thread(StopInfo::in_wave(next.clone(), lane, reason));
         }
         let now = stop.info.wave.as_ref().map_or("the host".into(), |wave| stop.name(wave).to_string());
         self.say(format!("The {word} that was stepped has ended. The focus is now on {now}."));

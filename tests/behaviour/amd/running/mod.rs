@@ -1,5 +1,6 @@
 //! Run control under ROCgdb, on its stand-in.
 
+mod advance;
 mod conditions;
 mod steps;
 
@@ -49,6 +50,10 @@ fn pause(editor: &mut Editor) -> Value {
     let thread = editor.thread;
     editor.request("pause", json!({"threadId": thread}));
     editor.stopped()
+}
+
+fn locking(editor: &mut Editor) -> String {
+    editor.console("-exec -gdb-show scheduler-locking")
 }
 
 fn run_to_the_end(editor: &mut Editor) {

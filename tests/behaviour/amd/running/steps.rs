@@ -1,11 +1,57 @@
 //! Steps and pauses.
 
 use super::*;
+use gpusan_dap_tests::{disguise, tools};
+
+/// How often a wave has run into a breakpoint, whether or not the program stopped for it.
+fn traps(editor: &mut Editor) -> u64 {
+    editor.console("-exec -stand-in-traps").replace(|c: char| !c.is_ascii_digit(), "").parse().unwrap()
+}
 
 fn active_lanes(editor: &mut Editor) -> Vec<usize> {
     let top = editor.top();
     let lanes = editor.scope(&top, "Lanes");
     (0..lanes.len()).filter(|&lane| !lanes[lane].value.contains("inactive")).collect()
+}
+
+#[test]
+fn a_step_traps_no_other_wave_and_lists_the_waves_once() {
+    let (mut editor, log) = launch_logged(ROCM_7, "tile 64", json!({}));
+    editor.break_at(kernel_source("tile"), &[15, 18]);
+    editor.go();
+    let wave = editor.stopped()["threadId"].clone();
+    assert!(editor.threads().len() > 16);
+    let before = traps(&mut editor);
+    // Line 17 is a barrier, where the others must run.
+    for line in [16, 17, 18, 19] {
+        let listings = log.count("-thread-info");
+        assert_eq!((&editor.step("next")["threadId"], editor.top().line), (&wave, line));
+        editor.threads();
+        assert!(log.count("-thread-info") - listings <= 3, "on the way to line {line}");
+    }
+    assert_eq!(traps(&mut editor), before);
+    assert_eq!(editor.step("continue")["reason"], "breakpoint", "the breakpoints are on again");
+}
+
+#[test]
+fn a_step_over_printf_lets_the_host_answer() {
+    let (mut editor, _) = detour_at(ROCM_7, "print", 10, json!({}));
+    let wave = editor.thread;
+    assert_eq!((&editor.step("next")["threadId"], editor.top().line), (&json!(wave), 11));
+}
+
+#[test]
+fn pausing_a_step_that_never_ends_stays_with_its_wave() {
+    let (mut editor, log) = detour_at(ROCM_7, "spin", 12, json!({}));
+    // The pause comes first while the others are held, and then after they have been let go.
+    for steps_sent in [1, 3] {
+        let wave = editor.thread;
+        editor.resume("next");
+        until("the step is under way", || log.count("-exec-next") >= steps_sent);
+        let stop = pause(&mut editor);
+        assert_eq!((&stop["reason"], &stop["threadId"], editor.top().line), (&json!("pause"), &json!(wave), 12));
+        assert_has(locking(&mut editor), "off");
+    }
 }
 
 #[test]
@@ -21,4 +67,36 @@ fn a_pause_where_exec_is_borrowed_shows_the_programs_lanes() {
         assert_eq!(active_lanes(&mut editor), [5]);
         assert_eq!(value(&mut editor, "tid"), "69");
     }
+}
+
+#[test]
+fn an_instruction_step_does_not_pass_a_branch_that_the_lane_skips() {
+    let mut editor = ROCM_7.tile_at(19, 2);
+    editor.break_at(kernel_source("tile"), &[]);
+    until("the wave leaves the line", || {
+        let thread = editor.thread;
+        editor.request("next", json!({"threadId": thread, "granularity": "instruction"}));
+        editor.stopped();
+        editor.top().line != 19
+    });
+    assert_eq!(editor.top().line, 20);
+    editor.step("next");
+    assert_eq!((editor.top().line, value(&mut editor, "gid")), (22, "2".into()), "a line step follows the lane again");
+}
+
+#[test]
+fn step_out_is_refused_where_the_caller_cannot_be_found() {
+    let folder = tempfile::tempdir().unwrap();
+    let no_callers = disguise(folder.path(), &tools::stand_in(), r"s/(-stack-list-frames .* 0) [0-9]+$/\1 0/", "");
+    let mut editor = ROCM_7.launch_in(Kind::VsCode, "tile", json!({"miDebuggerPath": no_callers}));
+    editor.break_at(kernel_source("tile"), &[7]);
+    editor.go();
+    let thread = editor.stopped()["threadId"].clone();
+    assert_has(editor.try_request("stepOut", json!({"threadId": thread})).unwrap_err(), "no unwind information");
+    assert_eq!(editor.top().line, 7);
+
+    editor.break_at(kernel_source("tile"), &[23]);
+    editor.step("continue");
+    editor.resume("stepOut");
+    assert_eq!(editor.event("exited")["exitCode"], 0, "a kernel has no caller to find");
 }

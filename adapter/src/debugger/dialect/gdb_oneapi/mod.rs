@@ -49,7 +49,6 @@ const CAPABILITIES: Capabilities = Capabilities {
         "gpusan-dap's support for gdb-oneapi has never run on Intel hardware. Coordinates have SYCL's last index first.",
     ),
     step_follows_lane: false,
-    steps_alone: true,
     // It can only single-step for one, in every thread of the device.
     watches_global_memory: false,
     kernel_hook: Some("zeKernelCreate"),

@@ -24,8 +24,6 @@ pub struct Capabilities {
     pub refuses_variables: Option<&'static str>,
     /// A step passes over code in which the lane is inactive.
     pub step_follows_lane: bool,
-    /// Other waves are to be held as in [`Solo`] during a step, for as long as it does not wait for them.
-    pub steps_alone: bool,
     /// One stop stands for all the waves that have reached a breakpoint.
     pub reports_hits_together: bool,
     pub watches_global_memory: bool,
@@ -43,7 +41,6 @@ impl Capabilities {
         caveat: None,
         refuses_variables: None,
         step_follows_lane: true,
-        steps_alone: false,
         reports_hits_together: false,
         watches_global_memory: true,
         knows_instruction_bytes: true,

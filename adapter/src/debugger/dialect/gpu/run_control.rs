@@ -30,6 +30,16 @@ pub trait RunControl {
 
     fn solo(&self) -> Solo;
 
+    /// Switches off or on the debugger's way of stepping on while the lane is inactive, if even an instruction step has it.
+    fn lane_following(&self, _is_on: bool) -> Option<Command> {
+        None
+    }
+
+    /// Whether the outermost frame that the debugger finds, at `pc`, has a caller all the same.
+    async fn has_hidden_caller(&self, _debugger: &Debugger, _context: FrameContext, _pc: u64) -> bool {
+        false
+    }
+
     /// The kernel that a call of `Capabilities::kernel_hook` is about, unless it is one of the runtime's own.
     async fn hooked_kernel(&self, _debugger: &Debugger, _context: FrameContext) -> Option<String> {
         None

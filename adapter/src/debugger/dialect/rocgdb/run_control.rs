@@ -1,8 +1,9 @@
-//! Moving one wave alone, and stopping at kernels' launches.
+//! Moving waves, and stopping at kernels' launches.
 
 use super::RocGdb;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::gpu::{RunControl, Solo};
+use crate::mi::Command;
 use crate::model::FrameContext;
 use async_trait::async_trait;
 
@@ -12,6 +13,18 @@ const MAX_SYMBOL_LENGTH: usize = 8192;
 impl RunControl for RocGdb {
     fn solo(&self) -> Solo {
         Solo::by_locking()
+    }
+
+    fn lane_following(&self, is_on: bool) -> Option<Command> {
+        Some(Command::console(&format!("maint set lane-divergence-support {}", if is_on { "on" } else { "off" })))
+    }
+
+    /// A kernel ends its wave, and any other function jumps back.
+    async fn has_hidden_caller(&self, debugger: &Debugger, context: FrameContext, pc: u64) -> bool {
+        let command = Command::new("-data-disassemble -a").arg(format!("{pc:#x}")).flag("-- 0");
+        let code = debugger.at(context, command).await.unwrap_or_default().fields;
+        let has = |name| code.rows("asm_insns").any(|row| row.str("inst").is_some_and(|text| text.starts_with(name)));
+        (has("s_setpc") || has("s_set_pc")) && !has("s_endpgm")
     }
 
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {

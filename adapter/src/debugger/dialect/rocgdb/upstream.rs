@@ -219,6 +219,10 @@ impl RunControl for Upstream {
         self.rocgdb.solo()
     }
 
+    async fn has_hidden_caller(&self, debugger: &Debugger, context: FrameContext, pc: u64) -> bool {
+        self.rocgdb.has_hidden_caller(debugger, context, pc).await
+    }
+
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
         self.rocgdb.hooked_kernel(debugger, context).await
     }

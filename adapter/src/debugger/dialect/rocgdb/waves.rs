@@ -9,6 +9,7 @@ use crate::mi::{Command, Reply};
 use crate::model::{Dim3, Dispatch, FrameContext, Lane, LaneState, Register, StopInfo, StopReason, ThreadKey, Wave};
 use async_trait::async_trait;
 use mi_parser::Fields;
+use std::collections::HashMap;
 
 #[async_trait(?Send)]
 impl Waves for RocGdb {
@@ -81,11 +82,12 @@ impl Waves for RocGdb {
     }
 }
 
-/// Those of the threads that are waves.
+/// Those of the threads that are waves, in the same order.
 async fn numbered_waves(debugger: &Debugger, numbers: impl IntoIterator<Item = u32>) -> Result<Vec<Wave>> {
-    let replies =
-        debugger.mi.send_all(numbers.into_iter().map(|number| Command::new("-thread-info").arg(number))).await;
-    waves_among(debugger, replies.iter().flatten().flat_map(|reply| reply.fields.rows("threads"))).await
+    let numbers = Vec::from_iter(numbers);
+    let listing = debugger.describe_threads(&numbers).await.unwrap_or_default().fields;
+    let rows: HashMap<u32, _> = listing.rows("threads").filter_map(|row| Some((row.parse("id")?, row))).collect();
+    waves_among(debugger, numbers.iter().filter_map(|number| rows.get(number).copied())).await
 }
 
 async fn waves_among(debugger: &Debugger, threads: impl Iterator<Item = &Fields>) -> Result<Vec<Wave>> {
