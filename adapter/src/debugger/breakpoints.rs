@@ -4,8 +4,7 @@ use super::{Debugger, HostEvent, processes};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
-use crate::model::expression::TypeName;
-use crate::model::{Expr, FrameContext, Language, Location, Space, Type};
+use crate::model::{FrameContext, Location};
 use mi_parser::Fields;
 
 /// Where a breakpoint is wanted.
@@ -131,6 +130,12 @@ impl Debugger {
         if inserted.sites.is_empty() && spec.is_code() {
             return Ok((self.leave_pending(inserted, spec, condition).await?, String::new()));
         }
+        if let BreakpointSpec::Data { access, .. } = spec
+            && self.refused_watchpoint(inserted.number).await.is_some()
+        {
+            self.delete_breakpoint(inserted.number);
+            fail!("{}", self.explain_refused_watchpoint(*access));
+        }
         if condition.is_none() {
             return Ok((inserted, String::new()));
         }
@@ -212,34 +217,6 @@ impl Debugger {
     pub fn enable_breakpoint(&self, number: u32, is_enabled: bool) {
         self.aliases(number).into_iter().for_each(|alias| self.enable_breakpoint(alias, is_enabled));
         self.mi.post(Command::new(if is_enabled { "-break-enable" } else { "-break-disable" }).arg(number));
-    }
-
-    /// A C expression for the same storage that names no variable, and so never goes out of scope.
-    pub async fn watchable(&self, context: FrameContext, expression: &Expr) -> Result<String> {
-        let pointer = self.describe(context, &expression.address()).await?;
-        let address = pointer.value.and_then(|value| value.ok()?.address());
-        let address = address.ok_or_else(|| error!("`{}` has no address", expression.print(context.language)))?;
-        if context.thread.wave().is_some()
-            && (address.space != Space::Global || !self.gpu()?.capabilities().watches_global_memory)
-        {
-            fail!("{} cannot watch this memory", self.name());
-        }
-        let at = |pointer: &str| Some(Expr::hex(address.offset).cast(TypeName::new(pointer)?).pointee());
-        let typed = match (context.language, pointer.declared.pointee().and_then(Type::scalar)) {
-            (Language::Fortran, scalar) => scalar.and_then(|scalar| at(&format!("{} *", scalar.c_name()))),
-            (Language::C, _) => match at(&pointer.declared.name) {
-                Some(typed) => {
-                    self.read(FrameContext { level: 0, ..context }, typed.clone()).await?.ok().and(Some(typed))
-                }
-                None => None,
-            },
-        };
-        match typed {
-            Some(typed) => Ok(typed.to_string()),
-            None => {
-                Ok(format!("*(unsigned char (*)[{}]){address}", self.read_number(context, expression.size()).await?))
-            }
-        }
     }
 
     /// At a throw or a catch. It needs probes that not every C++ library has.

@@ -22,6 +22,7 @@ mod stack;
 mod typed;
 mod types;
 mod variables;
+mod watchpoints;
 
 pub use aliases::FALSE_HIT;
 pub use breakpoints::{Access, Binding, BreakpointLocation, BreakpointSpec};

@@ -1,7 +1,9 @@
 //! Running, resuming and stepping the program.
 
+use super::dialect::Precision;
 use super::{BreakpointSpec, Debugger};
 use crate::Result;
+use crate::key::Key;
 use crate::mi::{Command, Pace};
 use crate::model::{FrameContext, Wave};
 
@@ -91,6 +93,14 @@ impl Debugger {
     /// Moves one wave on, while the others are held.
     pub async fn resume_alone(&self, wave: &Wave) -> Result<()> {
         self.change(self.dialect.whole_wave(wave.context()), self.gpu()?.solo().resume).await.map(drop)
+    }
+
+    /// A sentence on how to stop at the very access, for a stop that has come late.
+    pub async fn exact_stop_advice(&self) -> Option<String> {
+        match self.dialect.gpu()?.precision(self).await {
+            Precision::Refused => Some(format!("{} is set, but not every GPU here supports it.", Key::PreciseMemory)),
+            Precision::Exact | Precision::Late => self.vendor()?.exact_fault_advice(),
+        }
     }
 
     /// Whether the others can be held while one wave moves.

@@ -4,7 +4,6 @@ use super::suspects::{self, Suspect};
 use crate::Result;
 use crate::model::{Fault, Wave, lane_set};
 use crate::stop::{FrameRef, Stop};
-use crate::vendor::Vendor;
 
 const MAX_SUSPECTS: usize = 4;
 
@@ -39,7 +38,7 @@ async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<Stri
         text.push_str(&format!(
             " The line is approximate, and values are read later than the fault: the {word} ran on before it stopped."
         ));
-        text.extend(stop.debugger.vendor().and_then(Vendor::exact_fault_advice).map(|advice| format!(" {advice}")));
+        text.extend(stop.debugger.exact_stop_advice().await.map(|advice| format!(" {advice}")));
     } else if fault.reported_late {
         let is_same_line = wave.location.to_string() == stop.frame(top).await?.location.to_string();
         let how_far = if is_same_line { "within the line".into() } else { format!("to {}", wave.location) };

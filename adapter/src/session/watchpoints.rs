@@ -30,8 +30,11 @@ impl Session {
                 .storage
                 .ok_or_else(|| error!("Only a number or a pointer can be watched: choose a member or an element"))?;
             let expression = variable.expression.ok_or_else(|| error!("`{}` has no address", variable.name))?;
-            let accesses =
-                if context.thread.wave().is_some() { json!(["write"]) } else { json!(["write", "read", "readWrite"]) };
+            let accesses = if stop.debugger.watches_reads(context) {
+                json!(["write", "read", "readWrite"])
+            } else {
+                json!(["write"])
+            };
             Ok((stop.debugger.watchable(context, &expression).await?, expression.print(context.language), accesses))
         };
         Ok(match watched.await {

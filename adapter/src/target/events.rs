@@ -27,6 +27,7 @@ impl Target {
                 Event::Stopped(record) => self.stopped(record).await,
                 Event::Aborted(why) => {
                     self.say(why);
+                    self.current_run().inspect(|run| run.is_aborted.set(true));
                     self.look_for_silent_stop();
                 }
                 Event::ThreadCreated { number, process } => {

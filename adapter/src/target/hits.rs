@@ -53,6 +53,9 @@ impl Target {
         let Some(hit) = hits.into_iter().next() else { return Ok(false) };
         stop.set_stopping_thread(hit);
         stop.breakpoint = Some(wanted.id);
+        if let BreakpointSpec::Data { .. } = wanted.spec {
+            self.qualify_change(&mut stop.info).await;
+        }
         if let BreakpointSpec::Throw | BreakpointSpec::Catch = wanted.spec {
             stop.info.reason = StopReason::Fault(self.exception(stop, &wanted.spec).await);
         }

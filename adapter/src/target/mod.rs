@@ -18,6 +18,7 @@ mod run;
 mod should_stop;
 mod start;
 mod stepping;
+mod watchpoints;
 
 pub use crate::model::BreakpointId;
 pub use advance::Reach;

@@ -33,6 +33,8 @@ pub(super) struct Run {
     pub has_woken_host: Cell<bool>,
     /// A stop that such a resume has overtaken.
     pub overtaken: Cell<Option<RawStop>>,
+    /// The debugger has given up a resume.
+    pub is_aborted: Cell<bool>,
     /// The debugger's breakpoints that are off for this run.
     pub suspended_breakpoints: Cell<Vec<u32>>,
     pub is_looking_for_stop: Cell<bool>,
@@ -49,6 +51,7 @@ impl Run {
             has_set_locking: Cell::default(),
             has_woken_host: Cell::default(),
             overtaken: Cell::default(),
+            is_aborted: Cell::default(),
             suspended_breakpoints: Cell::default(),
             is_looking_for_stop: Cell::default(),
             interceptor: Cell::default(),

@@ -42,6 +42,11 @@ impl Target {
             State::Ended => return Ok(None),
             State::NotStarted | State::Stopped(_) => self.typed_run(),
         };
+        if run.is_aborted.take() {
+            self.drop_refused_watchpoints().await;
+            run.user_wants_pause.set(true);
+            stop.info.reason = StopReason::Pause;
+        }
         // An interrupt that finds no wave looks like the end of one that was stepped.
         let is_asked_for = self.interrupts.is_awaiting_stop() || run.user_wants_pause.get();
         if stop.info.is_vacant && (is_asked_for || matches!(run.motion, Motion::Free(_))) {

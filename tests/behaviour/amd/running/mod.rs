@@ -2,7 +2,9 @@
 
 mod advance;
 mod conditions;
+mod runtime;
 mod steps;
+mod watchpoints;
 
 use crate::rig::*;
 use gpusan_dap_tests::editor::Kind;

@@ -21,6 +21,15 @@ impl Solo {
     }
 }
 
+/// How closely a stop at a fault or a watchpoint follows its access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Exact,
+    Late,
+    /// The user has asked for exact stops, and a GPU cannot give them.
+    Refused,
+}
+
 #[async_trait(?Send)]
 pub trait RunControl {
     /// What makes a lane the debugger's own for the length of a step, if selecting its frame does not.
@@ -38,6 +47,15 @@ pub trait RunControl {
     /// Whether the outermost frame that the debugger finds, at `pc`, has a caller all the same.
     async fn has_hidden_caller(&self, _debugger: &Debugger, _context: FrameContext, _pc: u64) -> bool {
         false
+    }
+
+    async fn precision(&self, _debugger: &Debugger) -> Precision {
+        Precision::Late
+    }
+
+    /// Whether the host's reads can be watched in a program that uses the GPU.
+    fn watches_host_reads(&self) -> bool {
+        true
     }
 
     /// The kernel that a call of `Capabilities::kernel_hook` is about, unless it is one of the runtime's own.

@@ -1,8 +1,8 @@
 //! Moving waves, and stopping at kernels' launches.
 
-use super::RocGdb;
+use super::{RocGdb, fault};
 use crate::debugger::Debugger;
-use crate::debugger::dialect::gpu::{RunControl, Solo};
+use crate::debugger::dialect::gpu::{Precision, RunControl, Solo};
 use crate::mi::Command;
 use crate::model::FrameContext;
 use async_trait::async_trait;
@@ -25,6 +25,14 @@ impl RunControl for RocGdb {
         let code = debugger.at(context, command).await.unwrap_or_default().fields;
         let has = |name| code.rows("asm_insns").any(|row| row.str("inst").is_some_and(|text| text.starts_with(name)));
         (has("s_setpc") || has("s_set_pc")) && !has("s_endpgm")
+    }
+
+    async fn precision(&self, debugger: &Debugger) -> Precision {
+        fault::precision(debugger).await
+    }
+
+    fn watches_host_reads(&self) -> bool {
+        false
     }
 
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {

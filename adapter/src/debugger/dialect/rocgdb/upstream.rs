@@ -6,7 +6,7 @@
 use super::{RocGdb, registers};
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::debugger::dialect::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves};
+use crate::debugger::dialect::gpu::{Conditions, Memory, Precision, RunControl, Solo, Values, Waves};
 use crate::debugger::dialect::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};
 use crate::mi::{Command, Reply};
 use crate::model::{
@@ -221,6 +221,14 @@ impl RunControl for Upstream {
 
     async fn has_hidden_caller(&self, debugger: &Debugger, context: FrameContext, pc: u64) -> bool {
         self.rocgdb.has_hidden_caller(debugger, context, pc).await
+    }
+
+    async fn precision(&self, debugger: &Debugger) -> Precision {
+        self.rocgdb.precision(debugger).await
+    }
+
+    fn watches_host_reads(&self) -> bool {
+        self.rocgdb.watches_host_reads()
     }
 
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
