@@ -1,10 +1,12 @@
 //! Watching what the host does: the arguments of a call, and the libraries that are loaded.
 
-use super::{Debugger, RawStop, stack};
+use super::{Debugger, FailedCall, RawStop, stack};
 use crate::Result;
 use crate::mi::{Command, Pace};
 use crate::model::{Address, Expr, FrameContext};
 use mi_parser::Fields;
+use regex::Regex;
+use std::sync::LazyLock;
 
 /// On x86-64 and on Arm. A release build of a library has no names for its arguments.
 const ARGUMENT_REGISTERS: [[&str; 6]; 2] =
@@ -16,6 +18,11 @@ const UNUSED_STACK: u64 = 32 << 10;
 /// The symbol of a Fortran program unit: gfortran's and ifx's, then flang's.
 const FORTRAN_MAINS: [&str; 2] = ["MAIN__", "_QQmain"];
 
+/// How many frames up from a failure the call that the program made is looked for.
+const MAX_RUNTIME_DEPTH: u32 = 8;
+
+static API_FUNCTION: LazyLock<Regex> = regex!(r"^(?:hip::)?(hip[A-Z][[:alnum:]]*)(?:$|[(<])");
+
 /// Something that the host does, which the adapter can stop at for its own ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HostEvent {
@@ -24,14 +31,20 @@ pub enum HostEvent {
     /// A call of a function of this name in any namespace.
     CallInAnyScope(&'static str),
     LibraryLoad,
+    /// A call of HIP that is about to return an error.
+    FailedCall,
 }
 
 impl HostEvent {
+    /// A condition for [`Self::FailedCall`]. Programs poll with calls that return 600, `hipErrorNotReady`.
+    pub const IS_REAL_FAILURE: &str = "$_hiperr != 600";
+
     pub(super) fn insertion(self) -> Command {
         match self {
             Self::Call(name) => Command::new("-break-insert -f --qualified --function").arg(name),
             Self::CallInAnyScope(name) => Command::new("-break-insert -f --function").arg(name),
             Self::LibraryLoad => Command::new("-catch-load ."),
+            Self::FailedCall => Command::new("-catch-hiperr"),
         }
     }
 }
@@ -60,6 +73,22 @@ impl Debugger {
         let lookups = FORTRAN_MAINS.map(|name| Command::console(&format!("info address {name}")));
         let found = self.mi.send_all(lookups).await.iter().position(Result::is_ok);
         found.map_or("main", |at| FORTRAN_MAINS[at])
+    }
+
+    /// At [`HostEvent::FailedCall`].
+    pub async fn failed_call_at(&self, stop: &RawStop, context: FrameContext) -> FailedCall {
+        let frames = self.frames(context, 1..MAX_RUNTIME_DEPTH).await.unwrap_or_default();
+        let names = frames.iter().map(|frame| frame.location.function_name());
+        let function = names.filter_map(|name| Some(API_FUNCTION.captures(name)?.get(1)?.as_str())).next();
+        let error = stop.fields.str("hiperr-name").unwrap_or("an error");
+        let meaning = stop.fields.str("hiperr-text");
+        let summary = format!("{} returned {error}", function.unwrap_or("A HIP call"));
+        FailedCall {
+            warning: format!("{summary}{}.\n", meaning.map_or(String::new(), |meaning| format!(": {meaning}"))),
+            is_launch: summary.contains("Launch"),
+            is_routine: error.ends_with("NotReady") || error.ends_with("AlreadyEnabled"),
+            summary,
+        }
     }
 
     pub async fn call_at(&self, context: FrameContext) -> Result<HostCall<'_>> {
@@ -92,6 +121,11 @@ impl Debugger {
 }
 
 impl HostCall<'_> {
+    /// A condition for later calls of the same function.
+    pub fn argument_differs(&self, argument: usize, value: u64) -> String {
+        format!("{} != {value:#x}", self.registers[argument])
+    }
+
     pub async fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
         self.debugger.read_bytes(self.context, &format!("{address:#x}"), length).await
     }

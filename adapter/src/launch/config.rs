@@ -79,7 +79,7 @@ keys! {
     precise_memory: bool = ["preciseMemory"];
     /// Stop at the entry of every kernel.
     break_on_launch: bool = ["breakOnLaunch"];
-    /// What cuda-gdb does when a CUDA call fails: `stop`, `ignore` (it warns and goes on) or `hide`.
+    /// What happens when a CUDA or HIP call fails: `stop`, `ignore` (it warns and goes on) or `hide`. HIP needs ROCm 10.1.
     on_api_error: Option<String> = ["onAPIError"];
     /// The gdbserver runs with `--multi`: start `program` there, or attach to `processId`.
     use_extended_remote: bool = ["useExtendedRemote"];

@@ -3,17 +3,22 @@
 use super::{BreakpointId, Hit, StopHook, Target};
 use crate::Result;
 use crate::debugger::dialect::Options;
-use crate::debugger::{BreakpointSpec, HostEvent};
+use crate::debugger::{BreakpointSpec, HostCall, HostEvent};
 use crate::model::StopInfo;
 use async_trait::async_trait;
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+
+/// A code object with more kernels than this that have no source is a library's. One can have thousands.
+const MAX_WITHOUT_SOURCE: usize = 32;
 
 /// Gives each kernel a breakpoint when the runtime creates it.
 struct KernelEntries {
     /// The breakpoint on the runtime's function that names each kernel.
     breakpoint: BreakpointId,
     kernels: RefCell<HashSet<String>>,
+    /// The debugger's breakpoints on kernels with no source, by the runtime's handle of their code object.
+    without_source: RefCell<BTreeMap<u64, Vec<u32>>>,
 }
 
 impl Target {
@@ -23,9 +28,38 @@ impl Target {
             self.debugger.gpu().ok().and_then(|gpu| gpu.capabilities().kernel_hook).filter(|_| options.break_on_launch)
         {
             let breakpoint = self.break_at_host_event(HostEvent::CallInAnyScope(function)).await?;
-            self.add_stop_hook(KernelEntries { breakpoint, kernels: RefCell::default() });
+            self.add_stop_hook(KernelEntries {
+                breakpoint,
+                kernels: RefCell::default(),
+                without_source: RefCell::default(),
+            });
+        }
+        if let Some(action) = &options.on_api_error {
+            self.catch_failed_calls(action).await?;
         }
         Ok(())
+    }
+}
+
+impl KernelEntries {
+    /// Passes over the rest of a code object once it has proved to be a library's. The hook's first argument names it.
+    fn count_without_source(&self, target: &Target, call: &HostCall, number: u32) {
+        let mut all = self.without_source.borrow_mut();
+        let numbers = all.entry(call.arguments[0]).or_default();
+        numbers.push(number);
+        if numbers.len() <= MAX_WITHOUT_SOURCE {
+            return;
+        }
+        numbers.iter().for_each(|number| target.debugger.delete_breakpoint(*number));
+        let libraries = all.iter().filter(|(_, numbers)| numbers.len() > MAX_WITHOUT_SOURCE);
+        let terms: Vec<_> = libraries.map(|(handle, _)| call.argument_differs(0, *handle)).collect();
+        if terms.len() == 1 {
+            target.say(format!(
+                "`breakOnLaunch` passes over code objects with more than {MAX_WITHOUT_SOURCE} kernels that have no debug \
+                 information. Set a function breakpoint to stop in one of those."
+            ));
+        }
+        target.change_condition(self.breakpoint, Some(terms.join(" && ")));
     }
 }
 
@@ -36,7 +70,14 @@ impl StopHook for KernelEntries {
             && let Some(kernel) = target.debugger.gpu()?.hooked_kernel(&target.debugger, hit.stop.info.context()).await
             && self.kernels.borrow_mut().insert(kernel.clone())
         {
-            target.debugger.insert_breakpoint(&BreakpointSpec::Function(kernel), None).await?;
+            let (binding, _) = target.debugger.insert_breakpoint(&BreakpointSpec::Function(kernel), None).await?;
+            if !binding.sites.iter().any(|site| site.location.has_source()) {
+                self.count_without_source(
+                    target,
+                    &target.debugger.call_at(hit.stop.info.context()).await?,
+                    binding.number,
+                );
+            }
         }
         Ok(None)
     }

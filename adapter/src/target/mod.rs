@@ -6,6 +6,7 @@ mod conditions;
 mod control;
 mod entry;
 mod events;
+mod failed_calls;
 mod guard;
 mod hits;
 mod holding;

@@ -58,6 +58,11 @@ pub trait RunControl {
         true
     }
 
+    /// Whether `onAPIError` needs a catchpoint, as the debugger has no setting for it.
+    fn catches_failed_calls(&self) -> bool {
+        false
+    }
+
     /// The kernel that a call of `Capabilities::kernel_hook` is about, unless it is one of the runtime's own.
     async fn hooked_kernel(&self, _debugger: &Debugger, _context: FrameContext) -> Option<String> {
         None

@@ -35,6 +35,10 @@ impl RunControl for RocGdb {
         false
     }
 
+    fn catches_failed_calls(&self) -> bool {
+        true
+    }
+
     async fn hooked_kernel(&self, debugger: &Debugger, context: FrameContext) -> Option<String> {
         // The second argument, on x86-64. A release build of the runtime has no names for its arguments.
         let name = debugger.read_bytes(context, "$rsi", MAX_SYMBOL_LENGTH).await.ok()?;
