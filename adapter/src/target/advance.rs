@@ -76,9 +76,9 @@ impl Target {
             Reach::Wave => vec![wave.clone()],
             Reach::Group if wave.group.is_none() => fail!("This wave's workgroup is unknown"),
             Reach::Group => {
-                stop.all_waves().await?.iter().filter(|other| wave.shares_group_with(other)).cloned().collect()
+                stop.resident_waves().await?.iter().filter(|other| wave.shares_group_with(other)).cloned().collect()
             }
-            Reach::All => stop.all_waves().await?.to_vec(),
+            Reach::All => stop.resident_waves().await?.to_vec(),
         };
         let stack = stop.stack(origin.thread, origin.lane).await?;
         let functions: Vec<_> = stack.iter().map(|frame| frame.location.function_name().to_owned()).collect();
@@ -143,7 +143,7 @@ impl Target {
             }
             None => {
                 advance.deadline.set(Instant::now() + STRAGGLERS_TIMEOUT);
-                let waves = stop.all_waves().await?;
+                let waves = stop.resident_waves().await?;
                 let is_safe = |wave: &Wave| !gpu.solo().can_block || advance.is_clear_of_barriers(wave, &waves);
                 waves
                     .iter()
@@ -204,7 +204,7 @@ impl Target {
     }
 
     async fn arrival(&self, advance: &Advance, stop: Stop) -> Result<Stop> {
-        let waves = stop.all_waves().await?;
+        let waves = stop.resident_waves().await?;
         let is_there = |wave: &&Wave| advance.has_arrived(wave) && advance.has_member(wave);
         let arrived: Vec<_> = waves.iter().filter(is_there).collect();
         if arrived.len() < advance.members.len() {

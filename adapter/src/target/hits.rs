@@ -89,7 +89,7 @@ impl Target {
         if let Some(reported) = stop.info.wave.as_ref().filter(|_| with_others && !self.is_stepping())
             && self.debugger.gpu()?.capabilities().reports_hits_together
         {
-            let waves = stop.all_waves().await?;
+            let waves = stop.resident_waves().await?;
             let others = waves.iter().filter(|wave| wave.pc == reported.pc && wave.key != reported.key);
             candidates
                 .extend(others.map(|wave| StopInfo::in_wave(wave.clone(), wave.known_lane, stop.info.reason.clone())));
