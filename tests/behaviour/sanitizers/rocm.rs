@@ -32,6 +32,8 @@ fn a_failed_check_stops_in_the_guilty_lane_before_the_report() {
         let mut editor = probe(rig, asan, "overflow", json!({}));
         let description = finding_at(&mut editor, 51);
         assert_has(&description, "heap-buffer-overflow: write of size 4");
+        let address = value(&mut editor, "(unsigned long)&data[gid]").parse::<u64>().unwrap();
+        assert_has(&description, &format!("on address {address:#x} "));
         assert_has(&description, &format!("lane {}.", rig.lane_of(232)));
         assert_has(focused_thread_name(&mut editor), wave);
         assert_eq!([value(&mut editor, "gid"), value(&mut editor, "data[gid]")], ["1000", "0"]);

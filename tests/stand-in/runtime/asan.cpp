@@ -55,6 +55,9 @@ __attribute__((constructor(102))) void __asan_init() {
   pthread_create(&thread, nullptr, listener, nullptr);
 }
 
+// Its caller's, which is still in the register.
+unsigned long __first_argument(unsigned long argument) { return argument; }
+
 // All lanes of a wave get here before any rings. Other waves' requests are never served.
 void __hostcall_add_lane(uint64_t address, void *pc, unsigned size, bool is_write) {
   uint64_t item = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;

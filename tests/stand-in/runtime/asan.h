@@ -9,6 +9,7 @@
 extern "C" {
 void __hostcall_add_lane(unsigned long addr, void *pc, unsigned size, bool is_write);
 void __hostcall_ring();
+unsigned long __first_argument();
 }
 
 // There is no trap: the wave waits for an answer, and the host ends the process instead.
@@ -19,10 +20,11 @@ __asan_device void __ockl_sanitizer_report(unsigned long addr, void *pc, unsigne
   for (volatile unsigned long polls = 1; polls; polls++) {}
 }
 
-// The second function is the out-of-line check, which does not call the first.
+// The first function has no variable, as the real library describes none: its argument is in v0 and v1.
+// The second is the out-of-line check, which does not call the first.
 #define __asan_functions(access, size, is_write)                                                    \
-  __asan_device void __asan_report_##access##size(void *addr) {                                     \
-    __ockl_sanitizer_report((size_t)addr, __builtin_return_address(0), size, is_write);             \
+  __asan_device __attribute__((section("asan_reports"))) void __asan_report_##access##size(void *) { \
+    __ockl_sanitizer_report(__first_argument(), __builtin_return_address(0), size, is_write);       \
   }                                                                                                 \
   __asan_device void __asan_##access##size(void *addr) {                                            \
     signed char shadow = *(signed char *)(((size_t)addr >> 3) + 0x7fff8000);                        \

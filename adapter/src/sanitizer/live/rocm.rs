@@ -2,9 +2,7 @@
 //! thread prints the report and ends the process. Both are stopped before anything is printed.
 
 use crate::Result;
-use crate::model::{
-    Dim3, Expr, Frame, FrameContext, LaneState, StopInfo, ThreadKey, Wave, WaveKey, lane_set, users_frame,
-};
+use crate::model::{Dim3, Expr, Frame, LaneState, StopInfo, ThreadKey, Wave, WaveKey, lane_set, users_frame};
 use crate::sanitizer::stop_at_finding;
 use crate::stop::Stop;
 use regex::Regex;
@@ -35,9 +33,12 @@ impl Reports {
     pub async fn at_failed_check(&self, stop: &Stop) -> Result<Option<StopInfo>> {
         // The host's functions have the same names, and its reports are stopped later, when they say more.
         let Some(wave) = &stop.info.wave else { return Ok(None) };
-        self.shown.borrow_mut().insert(wave.key);
         let lanes = Some(stop.info.hit_lanes.clone()).filter(|lanes| !lanes.is_empty()).unwrap_or(vec![stop.info.lane]);
-        let address = stop.debugger.read_number(FrameContext::innermost(stop.info.thread, lanes[0]), "addr").await.ok();
+        let address = checked_address(stop, wave, lanes[0]).await;
+        // Without an address, the hostcall has more to tell.
+        if address.is_some() {
+            self.shown.borrow_mut().insert(wave.key);
+        }
         explain(stop, wave, lanes, address).await.map(Some)
     }
 
@@ -53,6 +54,15 @@ impl Reports {
             }
         }
     }
+}
+
+/// The argument of a report function. The library describes no variables, so it is read where a call puts it. A
+/// prologue may have reused those registers, so it counts only if it is poisoned.
+async fn checked_address(stop: &Stop, wave: &Wave, lane: u32) -> Option<u64> {
+    let registers = stop.registers(wave.key).await.ok()?;
+    let word = |name: &str| registers.iter().find(|register| register.name == name)?.word(lane).map(u64::from);
+    let address = word("v1")? << 32 | word("v0")?;
+    (shadow_of(stop, address).await? != 0).then_some(address)
 }
 
 /// The wave that made the hostcall, its guilty lanes, and the first one's address.
@@ -120,15 +130,16 @@ async fn explain(stop: &Stop, wave: &Wave, lanes: Vec<u32>, address: Option<u64>
     Ok(stop_at_finding(info, kind, explanation, site))
 }
 
+async fn shadow_of(stop: &Stop, address: u64) -> Option<u64> {
+    let expression = format!("(int)*(unsigned char *){:#x}", (address >> 3) + SHADOW_OFFSET);
+    stop.debugger.read_number(stop.info.context(), Expr::c(&expression)).await.ok()
+}
+
 /// ASan's name for the fault, from the shadow memory.
 async fn poison_at(stop: &Stop, address: u64) -> Option<&'static str> {
-    let shadow = async |step: u64| {
-        let expression = format!("(int)*(unsigned char *){:#x}", (address >> 3) + SHADOW_OFFSET + step);
-        stop.debugger.read_number(stop.info.context(), Expr::c(&expression)).await.ok()
-    };
     // The last bytes of an allocation share a shadow byte with the first of its red zone.
-    let poison = match shadow(0).await? {
-        1..8 => shadow(1).await?,
+    let poison = match shadow_of(stop, address).await? {
+        1..8 => shadow_of(stop, address.checked_add(8)?).await?,
         poison => poison,
     };
     match poison {
