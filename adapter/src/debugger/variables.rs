@@ -126,7 +126,15 @@ impl Debugger {
         // Creating an object hides why an expression failed, and this one cannot be tried again to find out.
         let source = if is_repeatable { expression.clone() } else { self.evaluate_once(context, expression).await? };
         let create = Command::new("-var-create").arg(&object).flag("*").arg(self.spell(context, &source));
-        match self.at(context, create).await {
+        let created = match self.at(context, create.clone()).await {
+            // It was made once already, when a cheaper way to the lane was tried and may have missed.
+            Err(Error::Refused(why)) if why.starts_with("Duplicate variable object") => {
+                self.mi.post(Command::new("-var-delete").arg(&object));
+                self.change(context, create).await
+            }
+            created => created,
+        };
+        match created {
             Ok(reply) => {
                 let name = expression.print(context.language);
                 Ok(self.variable(context, &reply.fields, name, is_repeatable.then_some(source)))

@@ -6,6 +6,8 @@ use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
 use crate::model::{Address, FrameContext, Language, Space, Type};
 
+/// More than any block has.
+const MAX_SHARED_SIZE: u64 = 1 << 18;
 /// A read fails whole, so the edge of what is readable is found with ever smaller ones.
 const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
 
@@ -127,7 +129,19 @@ fn hex_bytes(text: &str) -> Option<Vec<u8>> {
 }
 
 pub async fn shared_size(debugger: &Debugger, context: FrameContext) -> Option<u64> {
-    debugger.read_number(context, "$cuda_shared_memory_size").await.ok()
+    if let Ok(size) = debugger.read_number(context, "$cuda_shared_memory_size").await {
+        return Some(size);
+    }
+    // cuda-gdb 12.4 does not tell, so the first byte that cannot be read is looked for.
+    let (mut least, mut most) = (0, MAX_SHARED_SIZE);
+    while least < most {
+        let middle = least.midpoint(most);
+        match read_typed(debugger, context, "@shared", middle, 1).await.ok()?.is_empty() {
+            true => most = middle,
+            false => least = middle + 1,
+        }
+    }
+    (least < MAX_SHARED_SIZE).then_some(least)
 }
 
 /// Where a value of this type is. `@shared float * @register` only points into shared memory.

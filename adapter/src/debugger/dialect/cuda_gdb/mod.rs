@@ -27,10 +27,12 @@ use mi_parser::Fields;
 use regex::Regex;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 const WARP_SIZE: u32 = 32;
 static API_ERROR: LazyLock<Regex> = regex!(r"^Error: \w+\([^)]*\): (.*), error=CUDBG");
+static FOCUS: LazyLock<Regex> = regex!(r"kernel (?<kernel>\d+), block (?<blockIdx>\S+), thread (?<threadIdx>\S+)");
 
 pub(super) const KIND: Kind = Kind { probe: Probe::MiCommand("cuda-info-warps"), create: || Box::<CudaGdb>::default() };
 
@@ -52,6 +54,8 @@ struct CudaGdb {
     libraries: RefCell<BTreeSet<String>>,
     /// Where the focus probably is.
     last_selection: Cell<Option<ThreadKey>>,
+    /// cuda-gdb 12.4 does not say where the focus is unless it has moved, so a cheaper switch cannot be checked.
+    is_terse: Rc<Cell<bool>>,
     /// Indexed by the first search.
     dump: tokio::sync::OnceCell<Option<dump::Dump>>,
 }
@@ -76,7 +80,8 @@ impl Dialect for CudaGdb {
             ThreadKey::Wave(WaveKey::Positioned { dispatch, group, index }) => {
                 let rank = u64::from(index * WARP_SIZE + context.lane);
                 let thread = Dim3::unflatten(rank, self.known_kernel(dispatch)?.group_size);
-                shortcut = is_near.then(|| within_warp(context.lane, dispatch, group, thread));
+                shortcut = (is_near && !self.is_terse.get())
+                    .then(|| within_warp(context.lane, dispatch, group, thread, self.is_terse.clone()));
                 Command::new(&format!("-cuda-focus-switch kernel {dispatch} block {group} thread {thread}"))
             }
             // `--thread` alone leaves the GPU in focus for commands that resume.
@@ -154,9 +159,14 @@ impl Waves for CudaGdb {
         _reply: &Reply,
     ) -> Result<Option<(Wave, u32)>> {
         self.last_selection.take();
-        let reply = debugger.mi.send(Command::new("-cuda-focus-query kernel block thread")).await.unwrap_or_default();
-        let Some(focus) = reply.fields.fields("CudaFocus") else { return Ok(None) };
-        let Some((wave, lane)) = self.focused_warp(debugger, focus, None).await? else { return Ok(None) };
+        // cuda-gdb 12.4 answers MI's form of this with lines that are not MI.
+        let reply = debugger.mi.send(Command::console("cuda kernel block thread")).await.unwrap_or_default();
+        let Some(found) = FOCUS.captures(&reply.console) else { return Ok(None) };
+        let mut focus = Fields::default();
+        for name in ["kernel", "blockIdx", "threadIdx"] {
+            focus.push(name, &found[name]);
+        }
+        let Some((wave, lane)) = self.focused_warp(debugger, &focus, None).await? else { return Ok(None) };
         Ok(self.refresh(debugger, &[wave]).await?.pop().map(|wave| (wave, lane)))
     }
 
@@ -282,8 +292,9 @@ impl RunControl for CudaGdb {
 }
 
 /// Naming the block makes cuda-gdb search all warps, which on a full GPU takes five times as long.
-fn within_warp(lane: u32, kernel: u64, block: Dim3, thread: Dim3) -> Shortcut {
+fn within_warp(lane: u32, kernel: u64, block: Dim3, thread: Dim3, is_terse: Rc<Cell<bool>>) -> Shortcut {
     let has_arrived = move |reply: &Reply| {
+        is_terse.set(reply.fields.fields("CudaFocus").is_none());
         reply.fields.fields("CudaFocus").is_some_and(|focus| {
             let position = |name| Dim3::parse(focus.str(name)?, 0);
             (focus.parse("kernel"), position("blockIdx"), position("threadIdx"))

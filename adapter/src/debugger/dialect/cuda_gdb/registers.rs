@@ -30,7 +30,12 @@ pub async fn read(debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Ve
         }
     }
     // Registers that the kernel was not given read as zeros.
-    let allocated = debugger.read_number(wave.context(), "$cuda_num_registers_allocated").await.unwrap_or(u64::MAX);
+    let allocated = debugger.read_number(wave.context(), "$cuda_num_registers_allocated").await.unwrap_or_else(|_| {
+        // cuda-gdb 12.4 does not tell, so they end with the last one that holds anything.
+        let in_use = values.iter().filter(|(_, by_lane)| by_lane.iter().flatten().any(|word| *word != 0));
+        let in_use = in_use.filter_map(|(&number, _)| split_name(names.get(number)?).filter(|(bank, _)| *bank == "R"));
+        in_use.map(|(_, number)| u64::from(number) + 1).max().unwrap_or(0)
+    });
     let exists = |name: &&&str| !matches!(split_name(name), Some(("R", number)) if u64::from(number) >= allocated);
     // A scratch slot takes the name of the register that it last stood for.
     let mut seen = HashSet::new();
