@@ -49,7 +49,7 @@ export interface LaneCell {
 }
 
 export interface LaneRow {
-  section: "watches" | "locals" | "registers";
+  section: "fault" | "watches" | "locals" | "registers";
   whole: string;
   name: string;
   summary: string;

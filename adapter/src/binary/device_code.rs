@@ -132,7 +132,7 @@ fn code_object<'a>(file: &ElfFile64<'a, Endianness, impl ReadRef<'a>>) -> Option
 }
 
 /// `-gline-tables-only` leaves a `.debug_info` too, but one with no kind of entry for a variable.
-fn describes_variables(abbreviations: &[u8]) -> bool {
+pub fn describes_variables(abbreviations: &[u8]) -> bool {
     let tables = gimli::DebugAbbrev::new(abbreviations, gimli::LittleEndian);
     let Ok(table) = tables.abbreviations(gimli::DebugAbbrevOffset(0)) else { return true };
     let mut tags = (1..).map_while(|code| table.get(code)).map(gimli::Abbreviation::tag);

@@ -1,6 +1,7 @@
 //! What a program, a library or a dump is, read from its file. Nothing here runs it.
 
 mod amd_bundle;
+mod cubin;
 mod device_code;
 mod dump;
 mod dump_copy;
@@ -12,6 +13,7 @@ mod nvidia_fatbin;
 mod orphans;
 mod xnack;
 
+pub use cubin::{InlinedCalls, parameter_bank};
 pub use device_code::{Detail, Image, images_in, vendor_of_gpu};
 pub use dump::Dump;
 pub use executable::{Executable, vendor_of_process};

@@ -65,6 +65,14 @@ impl Debugger {
         Ok(instructions)
     }
 
+    /// The address and the text of each instruction in the function that holds an address.
+    pub async fn function_at(&self, context: FrameContext, address: u64) -> Result<Vec<(u64, String)>> {
+        let command = Command::new("-data-disassemble -a").arg(format!("{address:#x}")).flag("-- 0");
+        let reply = self.at(self.dialect.whole_wave(context), command).await?;
+        let all = reply.fields.rows("asm_insns").map_while(|row| instruction(row, Location::default()));
+        Ok(all.filter_map(|own| Some((own.address, own.text?))).collect())
+    }
+
     /// Up to `count` instructions that end exactly at `end`. A decoder that starts mid-instruction soon finds its way.
     async fn before(&self, context: FrameContext, end: u64, count: u64) -> Vec<Instruction> {
         let reaches = std::iter::successors(Some((count + 4) * LONGEST_INSTRUCTION), |reach| {

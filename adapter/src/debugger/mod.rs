@@ -19,6 +19,7 @@ mod program;
 mod run;
 mod settings;
 mod stack;
+mod symbols;
 mod typed;
 mod types;
 mod variables;

@@ -1,5 +1,6 @@
 //! Addresses, which on a GPU mean nothing without their space.
 
+use gpusan_machine_code as machine;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +37,18 @@ impl Address {
 
     pub fn global(offset: u64) -> Self {
         Self { space: Space::Global, offset }
+    }
+
+    /// `None` for a constant bank.
+    pub fn of_machine(address: machine::Address) -> Option<Self> {
+        let space = match address.space {
+            machine::Space::Global => Space::Global,
+            machine::Space::Shared => Space::Local,
+            machine::Space::Private => Space::Private,
+            machine::Space::Generic => Space::Generic,
+            machine::Space::Constant(_) => return None,
+        };
+        Some(Self { space, offset: address.offset })
     }
 
     pub fn plus(self, bytes: i64) -> Option<Self> {

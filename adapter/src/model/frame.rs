@@ -1,7 +1,11 @@
 //! Stacks, and which frames of two lanes are the same call.
 
 use super::Fault;
+use std::borrow::Cow;
 use std::fmt;
+
+/// A longer name of a function loses its parameters, and then its template arguments.
+const MAX_NAME: usize = 72;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
@@ -25,7 +29,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{}:{line}", base_name(file)),
-            _ => f.write_str(bare_name(self.function_name())),
+            _ => f.write_str(&short_name(bare_name(self.function_name()))),
         }
     }
 }
@@ -61,6 +65,11 @@ pub fn show_fault(mut stack: Vec<Frame>, fault: &Fault) -> Vec<Frame> {
     let is_users = |frame: &Frame| frame.location.has_source() && !is_intrinsic(frame.location.function_name());
     let Some(site) = fault.site.as_ref().filter(|site| site.location.has_source()) else {
         stack.drain(..stack.iter().position(is_users).unwrap_or(0));
+        let is_there =
+            |site: &&Frame| bare_name(site.location.function_name()) == bare_name(stack[0].location.function_name());
+        if let Some(site) = fault.site.as_ref().filter(|_| !stack[0].location.has_source()).filter(is_there) {
+            stack[0].pc = site.pc;
+        }
         return stack;
     };
     let faulting = site.location.function.as_deref().map(bare_name);
@@ -81,6 +90,16 @@ pub fn show_fault(mut stack: Vec<Frame>, fault: &Fault) -> Vec<Frame> {
     stack
 }
 
+/// The frames at one pc, given the line table's calls there. All have the level of the function that holds them.
+pub fn with_inlined_calls(frames: &[Frame], calls: &[Location]) -> Vec<Frame> {
+    let (Some(real), [inlined @ .., own]) = (frames.last(), calls) else { return frames.to_vec() };
+    if inlined.is_empty() {
+        return frames.to_vec();
+    }
+    let own = Location { function: real.location.function.clone(), ..own.clone() };
+    inlined.iter().cloned().chain([own]).map(|location| Frame { location, ..*real }).collect()
+}
+
 /// The toolchain's ways to stop a kernel. Some have source, in its headers.
 fn is_intrinsic(function: &str) -> bool {
     matches!(bare_name(function), "__trap" | "__assert_fail" | "__assertfail" | "abort" | "__hip_assert_fail")
@@ -93,6 +112,33 @@ pub fn bare_name(function: &str) -> &str {
         name = &name[..open];
     }
     last_outside_brackets(name, ' ').map_or(name, |space| &name[space + 1..])
+}
+
+/// `ns::f<…>` from a long `void ns::f<A, B>(A, B)`.
+pub fn short_name(function: &str) -> Cow<'_, str> {
+    if let Some(short) = [function, bare_name(function)].into_iter().find(|name| name.len() <= MAX_NAME) {
+        return short.into();
+    }
+    let (mut rest, mut tail) = (bare_name(function), String::new());
+    while let Some((close, open)) =
+        rest.rfind('>').and_then(|close| Some((close, last_outside_brackets(&rest[..close], '<')?)))
+    {
+        tail = format!("<…{}{tail}", &rest[close..]);
+        rest = &rest[..open];
+    }
+    format!("{rest}{tail}").into()
+}
+
+/// `["int*", "A<1, 2>"]` from `void f(int*, A<1, 2>)`.
+pub fn parameter_types(function: &str) -> Vec<&str> {
+    let inside = function.strip_suffix(')').and_then(|rest| Some(&rest[last_outside_brackets(rest, '(')? + 1..]));
+    let (mut rest, mut types) = (inside.unwrap_or_default(), Vec::new());
+    while !rest.is_empty() {
+        let comma = last_outside_brackets(rest, ',');
+        types.insert(0, rest[comma.map_or(0, |comma| comma + 1)..].trim());
+        rest = &rest[..comma.unwrap_or(0)];
+    }
+    types
 }
 
 fn last_outside_brackets(text: &str, wanted: char) -> Option<usize> {
@@ -140,5 +186,13 @@ mod tests {
         assert_eq!(bare_name("void stencil<float, 5>(float*, int (*)(int))"), "stencil<float, 5>");
         assert_eq!(bare_name("(anonymous namespace)::f(int) const"), "(anonymous namespace)::f");
         assert_eq!(bare_name("wild"), "wild");
+    }
+
+    #[test]
+    fn only_a_long_name_is_shortened() {
+        let long = "Functor<float, std::array<char*, 2ul> >, Other<double, std::array<char*, 3ul> >";
+        assert_eq!(short_name("void f<int>(int*)"), "void f<int>(int*)");
+        assert_eq!(short_name(&format!("void f<int>({long})")), "f<int>");
+        assert_eq!(short_name(&format!("void at::Loop<{long} >::run<3>(int)")), "at::Loop<…>::run<…>");
     }
 }

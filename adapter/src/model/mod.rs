@@ -1,6 +1,8 @@
 //! Waves, lanes, frames and values, the same for every vendor. Knows neither DAP nor MI.
 
+pub mod access;
 pub mod address;
+pub mod argument;
 pub mod code;
 pub mod expression;
 pub mod frame;
@@ -21,6 +23,7 @@ pub mod wave_list;
 pub mod wave_name;
 
 pub use address::{Address, Space};
+pub use argument::Argument;
 pub use code::{Instruction, Module};
 pub use expression::Expr;
 pub use frame::{Frame, Location};

@@ -22,6 +22,8 @@ pub enum RegisterValue {
     Word(u32),
     /// A bit for each lane.
     Mask(u64),
+    /// One bit for the whole wave.
+    Flag(bool),
     /// As the debugger prints it.
     Text(String),
 }
@@ -31,7 +33,7 @@ impl Register {
         match &self.value {
             RegisterValue::PerLane(words) => *words.get(lane as usize)?,
             RegisterValue::Word(word) => Some(*word),
-            RegisterValue::Mask(_) | RegisterValue::Text(_) => None,
+            RegisterValue::Mask(_) | RegisterValue::Flag(_) | RegisterValue::Text(_) => None,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Why and where a program stopped.
 
+use super::access::FaultingAccess;
 use super::{Expr, Frame, FrameContext, ThreadKey, Wave};
+use std::rc::Rc;
 
 #[derive(Clone, Debug)]
 pub struct StopInfo {
@@ -52,6 +54,12 @@ impl StopInfo {
         if let StopReason::Fault(fault @ Fault { is_orphan: true, .. }) = &self.reason { Some(fault) } else { None }
     }
 
+    /// The access that a thread faulted on, if this is its stop.
+    pub fn access_of(&self, thread: ThreadKey) -> Option<&FaultingAccess> {
+        let StopReason::Fault(fault) = &self.reason else { return None };
+        fault.access.as_deref().filter(|_| thread == self.thread)
+    }
+
     pub fn context(&self) -> FrameContext {
         FrameContext::innermost(self.thread, self.lane)
     }
@@ -87,9 +95,15 @@ pub struct Fault {
     pub is_finding: bool,
     /// The wave had ended. The stop's thread only stands in for it, and `site` is all that is known.
     pub is_orphan: bool,
+    /// What the machine code shows of a bad access.
+    pub access: Option<Rc<FaultingAccess>>,
 }
 
 impl Fault {
+    pub fn lane_to_focus(&self) -> Option<u32> {
+        self.access.as_ref().and_then(|access| access.lane_to_focus()).or(self.lane)
+    }
+
     pub fn line_is_approximate(&self) -> bool {
         self.reported_late && self.site.is_none()
     }

@@ -4,6 +4,7 @@ use super::protocol::{StackFrame, StackTrace};
 use super::{Answer, Session};
 use crate::console::Focus;
 use crate::engine::TargetId;
+use crate::model::frame::short_name;
 use crate::model::{Frame, ThreadKey, ThreadName};
 use crate::stop::{FrameRef, Stop};
 use crate::{Error, Result};
@@ -70,7 +71,11 @@ impl Session {
         let place = frame.location.line.and_then(|line| Some((self.source(frame.location.file.as_deref()?)?, line)));
         StackFrame {
             id: handles.frame_id(target, stop, call),
-            name: frame.location.function.clone().unwrap_or_else(|| format!("{:#x}", frame.pc)),
+            name: frame
+                .location
+                .function
+                .as_deref()
+                .map_or_else(|| format!("{:#x}", frame.pc), |name| short_name(name).into()),
             line: place.as_ref().map_or(0, |(_, line)| editor.line_out(*line)),
             column: if place.is_some() { editor.first_column() } else { 0 },
             instruction_pointer_reference: Some(format!("{:#x}{owner}", frame.pc)),

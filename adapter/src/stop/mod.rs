@@ -1,6 +1,7 @@
 //! One stop of the program. It reads lazily, and remembers until the program resumes.
 
 mod lines;
+mod kernel;
 mod local_memory;
 mod memo;
 mod stacks;
@@ -15,8 +16,8 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::BreakpointId;
 use crate::model::{
-    Dispatch, Expr, FrameContext, Lane, LaneState, Register, StopInfo, StopReason, ThreadKey, Type, Variable, Wave,
-    WaveKey, lane_set,
+    Argument, Dispatch, Expr, FrameContext, Lane, LaneState, Location, Register, StopInfo, StopReason, ThreadKey, Type,
+    Variable, Wave, WaveKey, lane_set,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -59,6 +60,8 @@ pub struct Stop {
     workgroup_names: Memo<(FrameContext, String), Option<(LocalVariable, Expr)>>,
     registers: Memo<WaveKey, Rc<[Register]>>,
     local_variables: Memo<(WaveKey, u32, bool), Rc<[LocalVariable]>>,
+    arguments: Memo<WaveKey, Rc<[Argument]>>,
+    inlined_calls: Memo<u64, Rc<[Location]>>,
 }
 
 impl Stop {
@@ -89,6 +92,8 @@ impl Stop {
             workgroup_names: Memo::default(),
             registers: Memo::default(),
             local_variables: Memo::default(),
+            arguments: Memo::default(),
+            inlined_calls: Memo::default(),
         }
     }
 
@@ -163,7 +168,7 @@ impl Stop {
         let ThreadKey::Wave(key) = thread else { return Ok(0) };
         let at_stop = match &self.info.reason {
             _ if thread != self.info.thread => None,
-            StopReason::Fault(fault) => fault.lane,
+            StopReason::Fault(fault) => fault.lane_to_focus(),
             StopReason::Pause => None,
             StopReason::Breakpoint { .. } | StopReason::Step | StopReason::Entry | StopReason::Goto => {
                 Some(self.info.lane)
@@ -229,6 +234,11 @@ impl Stop {
             self.debugger.gpu()?.registers(&self.debugger, &self.wave(key).await?, &self.lanes(key).await?).await
         };
         self.registers.get(key, async { read.await.map(Rc::from) }).await
+    }
+
+    /// Call after the fault's site has changed.
+    pub fn forget_stacks(&self) {
+        self.stacks.clear();
     }
 
     /// Call after anything that may have changed the program's state.

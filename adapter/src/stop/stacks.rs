@@ -49,6 +49,11 @@ impl Stop {
         }
     }
 
+    /// Whether a lane is in a function that its kernel has called, inlined ones aside.
+    pub async fn has_callers(&self, thread: ThreadKey, lane: u32) -> Result<bool> {
+        Ok(self.whole_stack(thread, lane).await?.has_callers)
+    }
+
     async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
         if let Some(fault) = self.info.orphan().filter(|_| thread == self.info.thread) {
             let site = fault.site.clone().unwrap_or(Frame { level: None, pc: 0, location: Default::default() });
@@ -63,7 +68,11 @@ impl Stop {
         };
         let lanes = self.lanes(key).await?;
         let own = lanes.iter().find(|own| own.index == lane).ok_or_else(|| error!("Lane {lane} has exited"))?;
-        let is_at_stop = thread == self.info.thread && own.state != LaneState::Divergent;
+        // A lane that faulted may wait elsewhere by now, while others run.
+        let has_faulted =
+            |lane: &Lane| self.info.access_of(thread).is_some_and(|own| own.bad_lane(lane.index).is_some());
+        let is_at_stop = thread == self.info.thread
+            && (own.state != LaneState::Divergent || lanes.iter().any(|lane| lane.pc == own.pc && has_faulted(lane)));
         let of_lane = |lane| {
             self.stacks.get(
                 (thread, lane),
@@ -81,9 +90,14 @@ impl Stop {
         let frames = self.debugger.frames(context, 0..depth).await?;
         let innermost = frames.first().ok_or_else(|| error!("The debugger gives no stack"))?.location.function.clone();
         let has_callers = frames.iter().any(|frame| frame.pc != frames[0].pc);
-        let frames = match &self.info.reason {
-            StopReason::Fault(fault) if is_at_stop => show_fault(frames, fault),
-            _ => frames,
+        let fault = match &self.info.reason {
+            StopReason::Fault(fault) if is_at_stop => Some(fault),
+            _ => None,
+        };
+        let frames = match (context.thread.wave(), fault) {
+            (Some(_), _) => Box::pin(self.with_inlined_calls(frames, fault)).await,
+            (None, Some(fault)) => show_fault(frames, fault),
+            (None, None) => frames,
         };
         let hidden = if self.is_found_there(context.thread, &frames) { built_in_depth(&frames) } else { 0 };
         Ok(Stack { frames: frames[hidden..].into(), innermost, has_callers })

@@ -105,7 +105,8 @@ impl Target {
     }
 
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
-    pub(super) async fn report_stop(&self, stop: Stop, record: Option<&RawStop>) {
+    pub(super) async fn report_stop(&self, mut stop: Stop, record: Option<&RawStop>) {
+        crate::diagnose::access::examine(&mut stop).await;
         let stop = Rc::new(stop);
         if let (ThreadKey::Host(_), StopReason::Step) = (stop.info.thread, &stop.info.reason) {
             stop.read_ahead();

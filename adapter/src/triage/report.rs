@@ -76,6 +76,28 @@ pub struct Fault {
     pub place: Place,
     #[serde(rename = "lineIsApproximate")]
     pub line_is_approximate: bool,
+    pub pc: Option<String>,
+    pub instruction: Option<String>,
+    pub access: Option<&'static str>,
+    pub size: Option<u32>,
+    pub accesses: Vec<BadAccess>,
+    /// Around the fault, where it has no line.
+    pub disassembly: Vec<Instruction>,
+}
+
+#[derive(Serialize)]
+pub struct BadAccess {
+    pub lane: u32,
+    pub address: Option<String>,
+    pub proven: bool,
+}
+
+#[derive(Serialize)]
+pub struct Instruction {
+    pub address: String,
+    pub text: String,
+    #[serde(skip)]
+    pub is_at_fault: bool,
 }
 
 /// The waves or host threads that are on one line.

@@ -3,6 +3,7 @@
 use super::report::{self, Example, Group, Local, Place, Report, Stack};
 use crate::Result;
 use crate::diagnose::barrier;
+use crate::model::access::{BadLane, FaultingAccess};
 use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, counted, lane_set, wave_list};
 use crate::sources::Sources;
 use crate::stop::{FrameRef, Stop};
@@ -81,13 +82,40 @@ pub async fn fault(stop: &Stop, fault: &Fault, sources: &Sources) -> report::Fau
         Some(wave) if !fault.reported_late => stop.active_lanes(wave.key).await.unwrap_or_default(),
         _ => Vec::new(),
     };
+    let access = fault.access.as_deref();
+    let bad_access = |bad: &BadLane| report::BadAccess {
+        lane: bad.lane,
+        address: bad.address.map(|address| address.to_string()),
+        proven: bad.is_proven,
+    };
+    let mut disassembly = Vec::new();
+    if let (Some(top), Ok(call)) =
+        (frames.first().filter(|top| wave.is_some() && !top.location.has_source()), stop.top_call(thread).await)
+    {
+        let pc = access.map_or(top.pc, |access| access.pc);
+        let line = |(address, text)| report::Instruction {
+            address: format!("{address:#x}"),
+            text,
+            is_at_fault: address == pc,
+        };
+        disassembly.extend(view::code_around(stop, call, pc).await.into_iter().map(line));
+    }
     report::Fault {
+        pc: access.map(|access| format!("{:#x}", access.pc)),
+        instruction: access.map(|access| access.instruction.clone()),
+        access: access.map(FaultingAccess::verb),
+        size: access.map(|access| access.size),
+        accesses: access.iter().flat_map(|access| &access.bad_lanes).map(bad_access).collect(),
+        disassembly,
         name: fault.name.clone(),
         meaning: fault.meaning.clone(),
         thread: name(stop, thread).await,
         workgroup: wave.and_then(|wave| wave.group).map(|group| group.0),
         wave: wave.and_then(|wave| wave.index),
-        lane: fault.lane.or(active.first().copied().filter(|_| active.len() == 1)),
+        lane: access
+            .and_then(FaultingAccess::proven_lane)
+            .or(fault.lane)
+            .or(active.first().copied().filter(|_| active.len() == 1)),
         place: place(&own_location(&frames), sources),
         line_is_approximate: fault.line_is_approximate(),
     }
@@ -176,9 +204,13 @@ async fn stack(stop: &Stop, thread: ThreadKey, sources: &Sources) -> Result<Stac
     let has_more_frames = calls.len() > wanted;
     calls.truncate(wanted);
     let (mut frames, mut with_locals) = (Vec::new(), 0);
-    for (call, frame) in &calls {
+    for (at, (call, frame)) in calls.iter().enumerate() {
+        let is_kernel = thread.wave().is_some() && !has_more_frames && at + 1 == calls.len();
         let is_worthwhile = first_own.map_or(frame.location.has_source(), |_| frame.location.is_users());
-        let has_locals = is_worthwhile && with_locals < FRAMES_WITH_LOCALS;
+        // An inlined call that only the line table knows would repeat its caller's.
+        let is_own = calls.get(at + 1).is_none_or(|(_, caller)| caller.level != frame.level);
+        let has_locals =
+            (is_worthwhile || is_kernel && !frame.location.has_source()) && is_own && with_locals < FRAMES_WITH_LOCALS;
         with_locals += usize::from(has_locals);
         let locals = if has_locals { locals(stop, *call).await } else { Vec::new() };
         frames.push(report::Frame { place: place(&frame.location, sources), locals });

@@ -1,7 +1,8 @@
 //! The report, for a job's log.
 
-use super::report::{Example, Frame, Group, Report, Stack};
+use super::report::{Example, Frame, Group, Instruction, Report, Stack};
 use crate::model::counted;
+use crate::model::frame::short_name;
 use gpusan_reports::render::printable;
 
 const MAX_GROUPS: usize = 12;
@@ -10,6 +11,7 @@ const MAX_VALUE: usize = 160;
 
 pub fn render(report: &Report) -> String {
     let mut sections = vec![report.headline().lines().map(String::from).collect()];
+    sections.extend(report.fault.iter().map(|fault| fault.disassembly.iter().map(instruction).collect()));
     sections.push(groups(&report.waves, report.word));
     sections.extend(report.stacks.iter().map(stack));
     // One thread that has its stack shown needs no listing.
@@ -21,6 +23,10 @@ pub fn render(report: &Report) -> String {
     // Every line passes through here, so nothing from the program reaches a terminal raw.
     let print = |lines: &Vec<String>| lines.iter().map(|line| printable(line) + "\n").collect::<String>();
     sections.iter().filter(|lines| !lines.is_empty()).map(print).collect::<Vec<_>>().join("\n")
+}
+
+fn instruction(Instruction { address, text, is_at_fault }: &Instruction) -> String {
+    format!("{} {address}  {text}", if *is_at_fault { "=>" } else { "  " })
 }
 
 fn total(groups: &[Group]) -> usize {
@@ -56,7 +62,8 @@ fn stack(stack: &Stack) -> Vec<String> {
 
 fn frame((index, Frame { place, locals }): (usize, &Frame)) -> Vec<String> {
     let at = place.line.map(|_| format!(" at {}", place.label)).unwrap_or_default();
-    let mut lines = vec![format!("  #{index} {}{at}", shortened(place.function.as_deref().unwrap_or("??")))];
+    let mut lines =
+        vec![format!("  #{index} {}{at}", shortened(&short_name(place.function.as_deref().unwrap_or("??"))))];
     lines.extend(place.source.iter().map(|source| format!("     | {}", shortened(source))));
     for local in locals.iter().take(MAX_LOCALS) {
         let summary = local.summary.as_ref().map(|summary| format!(" ({summary})")).unwrap_or_default();

@@ -26,7 +26,21 @@ pub async fn rows(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Row>>
             LaneState::Inactive => format!("inactive while the {} is at {location}", stop.debugger.words().wave),
         };
         let state = if lane.index == focus { format!("{state}, focused") } else { state };
-        let parts: Vec<_> = ids.into_iter().flatten().chain([state.clone()]).collect();
+        let access = stop.info.access_of(call.thread);
+        let bad = access.and_then(|access| Some((access, access.bad_lane(lane.index)?)));
+        let state = match bad {
+            Some((access, bad)) => {
+                let verdict = if bad.is_proven { "bad" } else { "suspect" };
+                let address = bad.address.map_or("a lost address".into(), |address| address.to_string());
+                format!("{state}, {verdict} {} at {address}", access.verb())
+            }
+            None => state,
+        };
+        let good = access.filter(|_| bad.is_none()).and_then(|access| {
+            let (_, address) = access.addresses.iter().find(|(own, _)| *own == lane.index)?;
+            Some(format!("{} at {}", access.verb(), (*address)?))
+        });
+        let parts: Vec<_> = ids.into_iter().flatten().chain([state.clone()]).chain(good).collect();
         let row = Row::new(format!("lane {}", lane.index), parts.join(", "));
         Ok(Row { kind: RowKind::LaneState { lane: lane.index, state }, ..row }
             .expanding_to(LaneLocals { call, lane: lane.index }))

@@ -6,6 +6,7 @@ mod fortran_arrays;
 mod lane_list;
 mod local_memory;
 pub mod logpoint;
+mod machine;
 mod paging;
 pub mod panels;
 mod raw_memory;
@@ -14,6 +15,7 @@ mod scopes;
 mod values;
 pub mod watch;
 
+pub use machine::code_around;
 pub use paging::{children, find};
 pub use raw_memory::read_numbers;
 pub use scopes::{Scope, ScopeKind, scope, scopes};

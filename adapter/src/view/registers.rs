@@ -69,6 +69,7 @@ impl Viewed {
         };
         let values = match &self.register.value {
             RegisterValue::Text(text) => return Ok(Row { value: text.clone(), ..row }),
+            RegisterValue::Flag(is_set) => return Ok(Row { value: is_set.to_string(), ..row }),
             RegisterValue::Mask(mask) => {
                 return Ok(Row {
                     kind: RowKind::Other,

@@ -1,7 +1,7 @@
 //! A frame's scopes, and its locals.
 
 use super::values::{Origin, rows, variable_rows};
-use super::{Node, Row, Viewer, dispatch, lane_list, local_memory, registers};
+use super::{Node, Row, Viewer, dispatch, lane_list, local_memory, machine, registers};
 use crate::Result;
 use crate::lanes::{self, ValueRequest};
 use crate::model::{Expr, FrameContext, Lack, Variable};
@@ -77,7 +77,12 @@ impl Node for Contents {
                 Ok(origin) => {
                     let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
                     advise_on_optimisation(stop, origin.context, &[&listed[..], &unlisted].concat());
-                    Ok([returned(stop, call, origin).await, listed, unlisted].concat())
+                    let mut rows = [returned(stop, call, origin).await, listed, unlisted].concat();
+                    if rows.is_empty() {
+                        rows = machine::arguments(viewer, stop.in_focus(call).await?).await?;
+                    }
+                    rows.extend(machine::instruction(stop, stop.in_focus(call).await?).await?);
+                    Ok(rows)
                 }
                 Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
             },

@@ -9,7 +9,7 @@ mod kind;
 mod rocgdb;
 
 pub(super) use cuda_gdb::failed_call;
-pub use gpu::{Capabilities, Gpu, Misread, Precision, Screen};
+pub use gpu::{Capabilities, Gpu, MachineCode, Misread, Precision, Screen};
 pub(super) use kind::detect;
 
 use crate::Result;

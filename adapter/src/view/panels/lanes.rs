@@ -5,8 +5,9 @@ use super::focus::{Focus, focus};
 use super::heat::Scale;
 use super::history::{History, Key};
 use crate::lanes::{Cell, Entry, LaneValues};
+use crate::model::access::why_bad;
 use crate::model::number::Number;
-use crate::model::{Language, Radix, Value, WaveKey};
+use crate::model::{Lane, LaneState, Language, Radix, Unavailable, Value, WaveKey};
 use crate::stop::{FrameRef, Stop};
 use crate::view::registers::Viewed;
 use crate::view::values::Origin;
@@ -39,6 +40,7 @@ pub struct Panel {
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Section {
+    Fault,
     Watches,
     Locals,
     Registers,
@@ -85,7 +87,8 @@ pub async fn panel(
     let function = stop.frame(call).await?.location.function_name().to_owned();
     let callers = stack.iter().skip(call.index + 1).map(|frame| format!(" < {}", frame.location));
     let path = function.clone() + &callers.collect::<String>();
-    let (language, mut bands) = (stop.context_or_caller(call).await?.language, Vec::new());
+    let language = stop.context_or_caller(call).await?.language;
+    let mut bands = Vec::from_iter(addresses(stop, wave, call, history).await?);
     for (section, whole, row) in read(stop, wave, call, wanted).await? {
         let plain = |summary, is_error| LaneRow {
             section,
@@ -117,6 +120,33 @@ pub async fn panel(
         }
     }
     Ok(Panel { focus: focus(stop, wave, call).await?, function, rows: bands })
+}
+
+/// Each lane's address in the access that faulted.
+async fn addresses(stop: &Stop, wave: WaveKey, call: FrameRef, history: &RefCell<History>) -> Result<Option<LaneRow>> {
+    let Some(access) = stop.info.access_of(call.thread) else { return Ok(None) };
+    let lanes = stop.lanes(wave).await?;
+    let own = |lane: &Lane| access.addresses.iter().find(|(own, _)| *own == lane.index).map(|(_, address)| *address);
+    let entry = |lane: &Lane| {
+        let value = own(lane).flatten().map(|address| Value::of_number(Number::Address(address), address.to_string()));
+        let lost = || Cell::Unreadable(Unavailable::other("lost"));
+        Entry::new(&Lane { state: LaneState::Active, ..lane.clone() }, None, value.map_or_else(lost, Cell::Value))
+    };
+    let name = format!("address of the {}", access.verb());
+    let key = Key { wave, call: format!("{:#x}", access.pc), name: name.clone() };
+    let mut cells = tiles(&LaneValues(lanes.iter().map(entry).collect()), key, history);
+    for (cell, lane) in cells.iter_mut().zip(lanes.iter()) {
+        cell.is_outlier = access.bad_lane(lane.index).is_some();
+        if own(lane).is_none() {
+            (cell.kind, cell.text, cell.brief) = ("absent", "<no part in it>".into(), "·".into());
+        }
+    }
+    let summary = access.bad_lanes.first().map_or_else(
+        || access.instruction.clone(),
+        |bad| format!("lane {}: {}", bad.lane, why_bad(bad, access.size, stop.debugger.words())),
+    );
+    let whole = name.clone();
+    Ok(Some(LaneRow { section: Section::Fault, whole, name, summary, cells, is_uniform: false, is_error: false }))
 }
 
 async fn read(

@@ -71,7 +71,7 @@ pub async fn read_elsewhere(
 }
 
 /// As many bytes as can be read from `first` on.
-async fn read_typed(
+pub async fn read_typed(
     debugger: &Debugger,
     context: FrameContext,
     qualifier: &str,
@@ -82,12 +82,7 @@ async fn read_typed(
     let mut end = length;
     for size in CHUNK_SIZES {
         let chunks: Vec<_> = (bytes.len()..end).step_by(size).map(|start| (start, size.min(end - start))).collect();
-        let command = |&(start, count): &(usize, usize)| {
-            let first = first + start as u64;
-            Command::console(&format!(
-                "with print elements unlimited -- output/x *({qualifier} unsigned char*){first:#x}@{count}"
-            ))
-        };
+        let command = |&(start, count): &(usize, usize)| typed_read(qualifier, first + start as u64, count);
         for (reply, (start, count)) in
             debugger.all_at(Some(context), chunks.iter().map(command).collect()).await?.into_iter().zip(&chunks)
         {
@@ -104,6 +99,12 @@ async fn read_typed(
         }
     }
     Ok(bytes)
+}
+
+pub fn typed_read(qualifier: &str, first: u64, count: usize) -> Command {
+    Command::console(&format!(
+        "with print elements unlimited -- output/x *({qualifier} unsigned char*){first:#x}@{count}"
+    ))
 }
 
 pub async fn write(debugger: &Debugger, context: FrameContext, address: Address, bytes: &[u8]) -> Result<()> {
@@ -124,7 +125,7 @@ pub async fn write(debugger: &Debugger, context: FrameContext, address: Address,
         .try_for_each(|reply| reply.map(drop))
 }
 
-fn hex_bytes(text: &str) -> Option<Vec<u8>> {
+pub fn hex_bytes(text: &str) -> Option<Vec<u8>> {
     parse::value(text, Language::C).each_part().map(|part| u8::try_from(part.value.unsigned()?).ok()).collect()
 }
 

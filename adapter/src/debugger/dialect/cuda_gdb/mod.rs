@@ -6,6 +6,7 @@ mod dump;
 mod ended_warp;
 mod false_zeros;
 mod fault;
+mod machine_code;
 mod memory;
 mod registers;
 mod warps;
@@ -13,8 +14,9 @@ mod warps;
 pub use api_errors::failed_call;
 
 use super::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves, coordinate_condition};
-use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Misread, Options, Probe, Shortcut};
+use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, MachineCode, Misread, Options, Probe, Shortcut};
 use crate::Result;
+use crate::binary::InlinedCalls;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
@@ -28,6 +30,7 @@ use regex::Regex;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 const WARP_SIZE: u32 = 32;
@@ -58,6 +61,8 @@ struct CudaGdb {
     is_terse: Rc<Cell<bool>>,
     /// Indexed by the first search.
     dump: tokio::sync::OnceCell<Option<dump::Dump>>,
+    /// By cuda-gdb's copy of each cubin.
+    inlined_calls: RefCell<BTreeMap<PathBuf, InlinedCalls>>,
 }
 
 impl Dialect for CudaGdb {
@@ -127,6 +132,10 @@ impl Dialect for CudaGdb {
 impl Gpu for CudaGdb {
     fn capabilities(&self) -> &'static Capabilities {
         &CAPABILITIES
+    }
+
+    fn machine_code(&self) -> Option<&dyn MachineCode> {
+        Some(self)
     }
 }
 

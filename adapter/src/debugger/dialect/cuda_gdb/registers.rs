@@ -58,7 +58,7 @@ fn register(name: &str, by_lane: &[Option<u64>], active_lane: u32) -> Option<Reg
             let mask = by_lane.iter().enumerate().map(|(lane, bit)| (bit.unwrap_or(0) & 1) << lane).sum();
             (RegisterClass::Status, RegisterValue::Mask(mask))
         }
-        Some(("UP", _)) => (RegisterClass::Status, RegisterValue::Text((of_warp()? != 0).to_string())),
+        Some(("UP", _)) => (RegisterClass::Status, RegisterValue::Flag(of_warp()? != 0)),
         // Constants, and the scratch slots in which cuda-gdb joins registers.
         _ if matches!(name, "" | "RZ" | "URZ" | "PT" | "UPT") || !name.chars().all(char::is_alphanumeric) => {
             return None;

@@ -1,11 +1,13 @@
 //! What a debugger for GPUs can do, by topic.
 
 mod conditions;
+mod machine_code;
 mod memory;
 mod run_control;
 mod waves;
 
 pub use conditions::*;
+pub use machine_code::*;
 pub use memory::*;
 pub use run_control::*;
 pub use waves::*;
@@ -14,6 +16,10 @@ use crate::model::Vocabulary;
 
 pub trait Gpu: Waves + Memory + Values + Conditions + RunControl {
     fn capabilities(&self) -> &'static Capabilities;
+
+    fn machine_code(&self) -> Option<&dyn MachineCode> {
+        None
+    }
 }
 
 pub struct Capabilities {

@@ -6,6 +6,7 @@ mod dump;
 mod exec_mask;
 mod fault;
 mod local_memory;
+mod machine_code;
 mod memory;
 mod registers;
 mod run_control;
@@ -14,7 +15,7 @@ mod target_id;
 pub(super) mod upstream;
 mod waves;
 
-use super::{Capabilities, Dialect, DumpedFault, FrameSelection, Gpu, Kind, Options, Probe};
+use super::{Capabilities, Dialect, DumpedFault, FrameSelection, Gpu, Kind, MachineCode, Options, Probe};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::FrameContext;
@@ -81,5 +82,9 @@ impl Dialect for RocGdb {
 impl Gpu for RocGdb {
     fn capabilities(&self) -> &'static Capabilities {
         &CAPABILITIES
+    }
+
+    fn machine_code(&self) -> Option<&dyn MachineCode> {
+        Some(self)
     }
 }

@@ -7,7 +7,7 @@ use super::{RocGdb, registers};
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::gpu::{Conditions, Memory, Precision, RunControl, Solo, Values, Waves};
-use crate::debugger::dialect::{Capabilities, Dialect, FrameSelection, Gpu, Kind, Options, Probe};
+use crate::debugger::dialect::{Capabilities, Dialect, FrameSelection, Gpu, Kind, MachineCode, Options, Probe};
 use crate::mi::{Command, Reply};
 use crate::model::{
     Address, Dispatch, Expr, Frame, FrameContext, Lane, LaneState, Register, Space, StopInfo, StopReason, Type, Wave,
@@ -84,6 +84,10 @@ impl Dialect for Upstream {
 impl Gpu for Upstream {
     fn capabilities(&self) -> &'static Capabilities {
         &CAPABILITIES
+    }
+
+    fn machine_code(&self) -> Option<&dyn MachineCode> {
+        Some(&self.rocgdb)
     }
 }
 

@@ -1,0 +1,173 @@
+//! Finds the access that faulted, and each lane's address in it, from the machine code.
+
+use crate::debugger::dialect::MachineCode;
+use crate::model::access::{BadLane, Base, FaultingAccess, Reason};
+use crate::model::{Address, Dim3, Fault, Frame, LaneState, RegisterValue, Space, StopReason, Wave};
+use crate::stop::Stop;
+use gpusan_machine_code::{self as machine, Code, Explanation, InstructionSet, Layout, Read, Site};
+
+/// An argument that is further than this from an address says nothing about it.
+const MAX_DISTANCE: u64 = 1 << 40;
+
+/// Adds the access to a wave's fault, before anyone has seen the stop.
+pub async fn examine(stop: &mut Stop) {
+    let (StopReason::Fault(fault), Some(wave)) = (&stop.info.reason, &stop.info.wave) else { return };
+    let Some(access) = Box::pin(find(stop, fault, wave)).await else { return };
+    let mut fault = fault.clone();
+    if fault.site.is_none() && (access.candidates.is_none() || access.proven_lane().is_some()) {
+        let location = stop.debugger.locate(&[access.pc]).await.pop().unwrap_or_default();
+        fault.site = Some(Frame { level: None, pc: access.pc, location });
+    }
+    (fault.is_bad_access, fault.access) = (true, Some(access.into()));
+    stop.info.reason = StopReason::Fault(fault);
+    stop.forget_stacks();
+}
+
+async fn find(stop: &Stop, fault: &Fault, wave: &Wave) -> Option<FaultingAccess> {
+    let (debugger, source) = (&stop.debugger, stop.machine_code().filter(|_| !fault.is_finding)?);
+    let exact = source.faulting_pc(debugger, wave, fault).await;
+    if exact.is_none() && !fault.is_bad_access {
+        return None;
+    }
+    let running = debugger.function_at(wave.context(), wave.pc?).await.ok()?;
+    let (returned, site) = match exact {
+        None => (Vec::new(), Site::Before(wave.pc?)),
+        Some(pc) => match holding(&running, pc) {
+            Some(start) => (Vec::new(), Site::Exact(start)),
+            None => {
+                let other = debugger.function_at(wave.context(), pc).await.ok()?;
+                let start = holding(&other, pc)?;
+                (other, Site::Exact(start))
+            }
+        },
+    };
+    let (set, mut state) = read_wave(stop, source, wave).await?;
+    let bases = bases(stop, wave).await;
+    state.layout.pointers = bases.iter().map(|base| base.pointer).collect();
+    let memory = Memory { stop, source, wave };
+    let mut found = machine::explain(&Code::new(set, &running, &returned), site, &state, &memory).await;
+    if found.is_none() && !returned.is_empty() {
+        // The wave is in some other call by now, so only the instruction itself can be told.
+        state.is_in_kernel = false;
+        found = machine::explain(&Code::new(set, &returned, &[]), site, &state, &memory).await;
+    }
+    // Some bad addresses raise an exception that does not sound like one.
+    found
+        .map(|found| translated(found, &state, &bases))
+        .filter(|own| fault.is_bad_access || own.proven_lane().is_some())
+}
+
+/// The start of the instruction that an address is in. A function's last one is never an access.
+fn holding(function: &[(u64, String)], pc: u64) -> Option<u64> {
+    function.windows(2).find(|two| (two[0].0..two[1].0).contains(&pc)).map(|two| two[0].0)
+}
+
+struct Memory<'a> {
+    stop: &'a Stop,
+    source: &'a dyn MachineCode,
+    wave: &'a Wave,
+}
+
+impl machine::Memory for Memory<'_> {
+    async fn read(&self, reads: &[Read]) -> Vec<Option<u64>> {
+        self.source.read_numbers(&self.stop.debugger, self.wave, reads).await
+    }
+}
+
+async fn read_wave(stop: &Stop, source: &dyn MachineCode, wave: &Wave) -> Option<(InstructionSet, machine::Wave)> {
+    let debugger = &stop.debugger;
+    let (lanes, registers) = (stop.lanes(wave.key).await.ok()?, stop.registers(wave.key).await.ok()?);
+    let width = registers.iter().find_map(|register| match &register.value {
+        RegisterValue::PerLane(words) => Some(words.len() as u32),
+        _ => None,
+    })?;
+    let (set, size) =
+        (source.instruction_set(width), stop.dispatch_of(wave).await.ok().flatten().map(|own| own.group_size));
+    let lane = |index: u32| {
+        let own = lanes.iter().find(|lane| lane.index == index);
+        let rank = wave.index.map(|first| u64::from(first * width + index));
+        let position = rank.zip(size).filter(|(rank, size)| *rank < size.0.iter().product());
+        let position = position.map(|(rank, size)| Dim3::unflatten(rank, size));
+        let words = registers.iter().filter(|_| own.is_some()).flat_map(|register| {
+            let names = set.registers(&register.name);
+            let words = words_of(&register.value, names.first().copied(), index, width);
+            names.into_iter().zip(words)
+        });
+        // Where lanes have pcs of their own, one that had a work-item and is not listed has exited.
+        (own.is_some() || position.is_some() && lanes.iter().all(|lane| lane.pc.is_some())).then(|| machine::Lane {
+            index,
+            pc: own.and_then(|own| own.pc.or(wave.pc)),
+            is_divergent: own.is_some_and(|own| own.state == LaneState::Divergent),
+            local_id: own.and_then(|own| own.local_id).or(position).map(|id| id.0),
+            registers: words.collect(),
+        })
+    };
+    let layout = Layout {
+        shared_size: debugger.gpu().ok()?.local_memory_size(debugger, wave).await.ok().flatten(),
+        windows: source.windows(debugger, wave).await,
+        pointers: Vec::new(),
+    };
+    let state = machine::Wave {
+        lanes: (0..width).filter_map(lane).collect(),
+        group: wave.group.map(|group| group.0),
+        rank_in_cluster: source.rank_in_cluster(debugger, wave).await,
+        is_in_kernel: !stop.has_callers(stop.info.thread, stop.info.lane).await.ok()?,
+        layout,
+    };
+    Some((set, state))
+}
+
+/// A register as one lane's instructions see it, lowest word first.
+fn words_of(value: &RegisterValue, first: Option<machine::Register>, lane: u32, width: u32) -> Vec<u32> {
+    match (value, first) {
+        (RegisterValue::PerLane(words), _) => Vec::from_iter(words.get(lane as usize).copied().flatten()),
+        (RegisterValue::Word(word), _) => vec![*word],
+        (RegisterValue::Mask(mask), Some(machine::Register::Predicate(_))) => vec![(mask >> lane & 1) as u32],
+        (RegisterValue::Mask(mask), _) => (0..width / 32).map(|word| (mask >> (32 * word)) as u32).collect(),
+        (RegisterValue::Flag(is_set), _) => vec![u32::from(*is_set)],
+        (RegisterValue::Text(_), _) => Vec::new(),
+    }
+}
+
+async fn bases(stop: &Stop, wave: &Wave) -> Vec<Base> {
+    let arguments = stop.kernel_arguments(wave.key).await.unwrap_or_default();
+    let each = (1..).zip(arguments.iter()).flat_map(|(argument, own)| {
+        own.pointers().into_iter().map(move |(offset, pointer)| Base {
+            argument,
+            member_offset: own.scalar().is_none().then_some(offset),
+            pointer,
+            is_operand: false,
+        })
+    });
+    each.collect()
+}
+
+fn translated(found: Explanation, wave: &machine::Wave, bases: &[Base]) -> FaultingAccess {
+    let bad_lane = |bad: machine::BadLane| {
+        let address = bad.address.and_then(Address::of_machine);
+        let lane = wave.lanes.iter().find(|lane| lane.index == bad.lane);
+        let nearest = || {
+            let address = address.filter(|own| own.space == Space::Global && bad.reason != Reason::Null)?;
+            let distance = |base: &Base| base.pointer.abs_diff(address.offset);
+            bases.iter().copied().min_by_key(distance).filter(|base| distance(base) < MAX_DISTANCE)
+        };
+        BadLane {
+            lane: bad.lane,
+            address,
+            reason: bad.reason,
+            is_proven: bad.is_proven,
+            local_id: lane.and_then(|lane| lane.local_id).map(Dim3),
+            has_exited: lane.is_some_and(|lane| lane.pc.is_none()),
+            base: bad.base.map(|at| Base { is_operand: true, ..bases[at] }).or_else(nearest),
+        }
+    };
+    FaultingAccess {
+        pc: found.pc,
+        instruction: found.instruction,
+        kind: found.kind,
+        size: found.size,
+        addresses: found.addresses.into_iter().map(|(lane, own)| (lane, own.and_then(Address::of_machine))).collect(),
+        bad_lanes: found.bad_lanes.into_iter().map(bad_lane).collect(),
+        candidates: found.candidates,
+    }
+}
