@@ -37,10 +37,13 @@ pub struct Code {
 }
 
 impl Code {
-    /// `function` is a whole function's addresses and instructions. If the fault was in a function that has returned to
-    /// this one since, that is `callee`.
+    /// `function` is a whole function's addresses and instructions. If the fault was in a function that this one
+    /// calls, that is `callee`.
     pub fn new(set: InstructionSet, function: &[(u64, String)], callee: &[(u64, String)]) -> Self {
-        let lines = [function, callee].concat();
+        // A cubin's kernel can hold the functions that it calls.
+        let taken: BTreeSet<_> = callee.iter().map(|(address, _)| address).collect();
+        let function: Vec<_> = function.iter().filter(|(address, _)| !taken.contains(address)).cloned().collect();
+        let lines = [&function, callee].concat();
         let mut instructions: Vec<_> = match set {
             InstructionSet::Sass => lines.iter().map(|(_, text)| sass::decode(text)).collect(),
             InstructionSet::Amdgcn(width) => amdgcn::decode_all(&lines, width),
@@ -51,7 +54,7 @@ impl Code {
             if let (Flow::Call(Some(target)), Some((start, _))) = (&instruction.flow, callee.first())
                 && target == start
             {
-                *instruction = Instruction::jump(Target::Address(*start), 1);
+                *instruction = Instruction::jump(Target::Address(*start), sass::guard(&lines[index].1));
                 returns.push(index + 1);
             }
         }

@@ -8,6 +8,7 @@ use gpusan_machine_code::{self as machine, Code, Explanation, InstructionSet, La
 
 /// An argument that is further than this from an address says nothing about it.
 const MAX_DISTANCE: u64 = 1 << 40;
+const MAX_FRAMES: u32 = 256;
 
 /// Adds the access to a wave's fault, before anyone has seen the stop.
 pub async fn examine(stop: &mut Stop) {
@@ -29,32 +30,34 @@ async fn find(stop: &Stop, fault: &Fault, wave: &Wave) -> Option<FaultingAccess>
     if exact.is_none() && !fault.is_bad_access {
         return None;
     }
-    let running = debugger.function_at(wave.context(), wave.pc?).await.ok()?;
-    let (returned, site) = match exact {
-        None => (Vec::new(), Site::Before(wave.pc?)),
-        Some(pc) => match holding(&running, pc) {
-            Some(start) => (Vec::new(), Site::Exact(start)),
-            None => {
-                let other = debugger.function_at(wave.context(), pc).await.ok()?;
-                let start = holding(&other, pc)?;
-                (other, Site::Exact(start))
-            }
-        },
+    let (context, pc) = (stop.info.context(), wave.pc?);
+    let function = debugger.function_at(context, exact.unwrap_or(pc)).await.ok()?;
+    let site = match exact {
+        Some(pc) => Site::Exact(holding(&function, pc)?),
+        None => Site::Before(pc),
     };
     let (set, mut state) = read_wave(stop, source, wave).await?;
     let bases = bases(stop, wave).await;
     state.layout.pointers = bases.iter().map(|base| base.pointer).collect();
+    let mut calls: Vec<_> = debugger.frames(context, 0..MAX_FRAMES).await.ok()?.iter().map(|frame| frame.pc).collect();
+    calls.dedup();
+    let is_still_there = function.iter().any(|(address, _)| *address == pc);
+    let callers = calls.get(usize::from(is_still_there)..)?;
     let memory = Memory { stop, source, wave };
-    let mut found = machine::explain(&Code::new(set, &running, &returned), site, &state, &memory).await;
-    if found.is_none() && !returned.is_empty() {
-        // The wave is in some other call by now, so only the instruction itself can be told.
-        state.is_in_kernel = false;
-        found = machine::explain(&Code::new(set, &returned, &[]), site, &state, &memory).await;
+    state.is_in_kernel = callers.is_empty();
+    let mut found = machine::explain(&Code::new(set, &function, &[]), site, &state, &memory).await?;
+    // What the function was called with may be gone, unless its caller's code is followed too.
+    if let Some(caller) = callers.first().filter(|_| !found.bad_lanes.iter().any(|bad| bad.is_proven))
+        && let Ok(caller) = debugger.function_at(context, *caller).await
+        && !caller.is_empty()
+    {
+        let code = Code::new(set, &caller, &function);
+        state.is_in_kernel = callers.len() == 1;
+        let better = machine::explain(&code, site, &state, &memory).await;
+        found = better.filter(|better| !better.bad_lanes.is_empty() || found.bad_lanes.is_empty()).unwrap_or(found);
     }
     // Some bad addresses raise an exception that does not sound like one.
-    found
-        .map(|found| translated(found, &state, &bases))
-        .filter(|own| fault.is_bad_access || own.proven_lane().is_some())
+    Some(translated(found, &state, &bases)).filter(|own| fault.is_bad_access || !own.bad_lanes.is_empty())
 }
 
 /// The start of the instruction that an address is in. A function's last one is never an access.
@@ -111,7 +114,7 @@ async fn read_wave(stop: &Stop, source: &dyn MachineCode, wave: &Wave) -> Option
         lanes: (0..width).filter_map(lane).collect(),
         group: wave.group.map(|group| group.0),
         rank_in_cluster: source.rank_in_cluster(debugger, wave).await,
-        is_in_kernel: !stop.has_callers(stop.info.thread, stop.info.lane).await.ok()?,
+        is_in_kernel: false,
         layout,
     };
     Some((set, state))
@@ -142,9 +145,14 @@ async fn bases(stop: &Stop, wave: &Wave) -> Vec<Base> {
     each.collect()
 }
 
+/// A generic address is left only where the windows are unknown, and is then the pointer's plain value.
+fn shown(address: machine::Address) -> Option<Address> {
+    Address::of_machine(address).map(|own| if own.space == Space::Generic { Address::global(own.offset) } else { own })
+}
+
 fn translated(found: Explanation, wave: &machine::Wave, bases: &[Base]) -> FaultingAccess {
     let bad_lane = |bad: machine::BadLane| {
-        let address = bad.address.and_then(Address::of_machine);
+        let address = bad.address.and_then(shown);
         let lane = wave.lanes.iter().find(|lane| lane.index == bad.lane);
         let nearest = || {
             let address = address.filter(|own| own.space == Space::Global && bad.reason != Reason::Null)?;
@@ -166,7 +174,7 @@ fn translated(found: Explanation, wave: &machine::Wave, bases: &[Base]) -> Fault
         instruction: found.instruction,
         kind: found.kind,
         size: found.size,
-        addresses: found.addresses.into_iter().map(|(lane, own)| (lane, own.and_then(Address::of_machine))).collect(),
+        addresses: found.addresses.into_iter().map(|(lane, own)| (lane, own.and_then(shown))).collect(),
         bad_lanes: found.bad_lanes.into_iter().map(bad_lane).collect(),
         candidates: found.candidates,
     }

@@ -49,11 +49,6 @@ impl Stop {
         }
     }
 
-    /// Whether a lane is in a function that its kernel has called, inlined ones aside.
-    pub async fn has_callers(&self, thread: ThreadKey, lane: u32) -> Result<bool> {
-        Ok(self.whole_stack(thread, lane).await?.has_callers)
-    }
-
     async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
         if let Some(fault) = self.info.orphan().filter(|_| thread == self.info.thread) {
             let site = fault.site.clone().unwrap_or(Frame { level: None, pc: 0, location: Default::default() });

@@ -45,6 +45,11 @@ pub fn decode(text: &str) -> Instruction {
     instruction
 }
 
+/// 1 in the lanes that run an instruction.
+pub fn guard(text: &str) -> Term {
+    Line::parse(text).and_then(|line| line.guard).unwrap_or(1.into())
+}
+
 fn flow(line: &Line) -> Option<Instruction> {
     let address = line.operands.last().and_then(Operand::immediate);
     let (target, operands) = match (line.opcode, address) {
