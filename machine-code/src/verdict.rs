@@ -14,6 +14,8 @@ const PAGE: u64 = 4096;
 /// An address stands out if it is this far from the middle lane's, and many times further than the rest are.
 const FAR: u64 = 2 << 20;
 const MANY_TIMES: u64 = 64;
+/// No array is indexed this far backwards, unless a 32-bit index has overflowed.
+const FAR_BEFORE: u64 = 1 << 30;
 /// On NVIDIA's GPUs the top byte of a shared address is a block's rank in its cluster.
 const SHARED_OFFSET: u64 = 0xff_ffff;
 
@@ -34,6 +36,8 @@ pub enum Reason {
     Unmapped,
     /// Nothing shows the address to be bad, but it is far from the other lanes'.
     StandsOut,
+    /// Nothing shows the address to be bad, but it is far before the pointer that it was computed from.
+    FarBeforeBase,
     /// A load that faults gives zero, and no other lane's did.
     LoadedZero,
 }
@@ -86,13 +90,16 @@ pub async fn explain(code: &Code, site: Site, wave: &Wave, memory: &impl Memory)
         for (access, parts) in instruction.accesses.iter().zip(recover(code, index, wave, &mut reader).await) {
             let judge = Judge { set: code.set, wave, access, parts: &parts, has_faulted };
             let (pc, instruction) = code.lines[index].clone();
+            let bad_lanes = judge.bad_lanes(&mut reader).await;
+            // These may be the good addresses of a later run of the instruction.
+            let is_this_run = has_faulted || !bad_lanes.is_empty();
             found.push(Explanation {
                 pc,
                 instruction,
                 kind: access.kind,
                 size: access.size,
-                addresses: parts.iter().map(|part| (part.lane, part.address)).collect(),
-                bad_lanes: judge.bad_lanes(&mut reader).await,
+                addresses: parts.iter().map(|part| (part.lane, part.address.filter(|_| is_this_run))).collect(),
+                bad_lanes,
                 candidates,
             });
         }
@@ -123,7 +130,12 @@ impl Judge<'_> {
         let probes = unjudged.iter().map(|(part, address)| probe(*address, part.lane));
         reader.fetch(probes.chain(self.wave.layout.pointers.iter().map(pointer))).await;
 
-        let is_mapped = |(part, address): &(&Part, Address)| reader.get(probe(*address, part.lane)).is_some();
+        // Memory is mapped in whole pages, even where a dump or a recording has only a part of one.
+        let page = |address: &Address| (address.space == Space::Global).then_some(address.offset / PAGE);
+        let can_read = |(part, address): &(&Part, Address)| reader.get(probe(*address, part.lane)).is_some();
+        let pages: Vec<_> =
+            unjudged.iter().filter(|own| can_read(own)).filter_map(|(_, address)| page(address)).collect();
+        let is_mapped = |own: &(&Part, Address)| can_read(own) || page(&own.1).is_some_and(|own| pages.contains(&own));
         let unmapped: Vec<_> = unjudged.iter().filter(|own| !is_mapped(own)).map(|(part, _)| *part).collect();
         let is_readable = |offset: &u64| reader.get(pointer(offset)).is_some();
         let has_good_base =
@@ -153,11 +165,18 @@ impl Judge<'_> {
             // Lanes that never made the access hold anything, and so do words that were overwritten.
             bad.clear();
         }
+        if bad.is_empty() {
+            let is_far_before = |part: &&Part| {
+                let ends = self.base(part).map(|at| self.wave.layout.pointers[at]).zip(part.address);
+                part.has_surely_run && ends.is_some_and(|(base, own)| base.saturating_sub(own.offset) >= FAR_BEFORE)
+            };
+            bad = all(&Vec::from_iter(unmapped.into_iter().filter(is_far_before)), Reason::FarBeforeBase);
+        }
         bad
     }
 
     fn bad_lane(&self, part: &Part, reason: Reason) -> BadLane {
-        let is_evident = !matches!(reason, Reason::StandsOut | Reason::LoadedZero);
+        let is_evident = !matches!(reason, Reason::StandsOut | Reason::FarBeforeBase | Reason::LoadedZero);
         let is_proven = is_evident && part.has_surely_run && !part.is_doubtful;
         BadLane { lane: part.lane, address: part.address, reason, is_proven, base: self.base(part) }
     }

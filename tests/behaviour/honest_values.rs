@@ -41,15 +41,16 @@ fn unreadable_memory_is_not_zeros(rig: Rig) {
 fn a_late_fault_says_so_and_names_a_suspect(rig: Rig) {
     let (mut editor, stop) = rig.fault_with("bugs wild", json!({}));
     let (description, lane) = (stop["description"].as_str().unwrap(), rig.lane_of(165));
-    assert_has(description, &format!("Suspect: lane {lane}, where to = "));
+    rig.assert_blames(description, lane, "to = ");
     assert_has(description, "later than the fault");
-    assert_eq!(description.contains("approximate"), !rig.is_nvidia());
-    assert_eq!(description.contains("preciseMemory"), rig.is_amd(), "only ROCgdb has it");
+    assert_eq!(description.contains("approximate"), rig.is_stand_in());
+    assert_eq!(description.contains("preciseMemory"), rig.is_amd() && rig.is_stand_in(), "only ROCgdb has it");
     if rig.is_nvidia() {
         assert_eq!(editor.top().line, 14);
         assert!(focused_thread_name(&mut editor).ends_with("bugs.cu:14"));
     }
-    assert_eq!(value(&mut editor, "gid"), (165 - lane).to_string(), "a suspect does not get the focus");
+    let focused = if rig.is_stand_in() { 165 - lane } else { 165 };
+    assert_eq!(value(&mut editor, "gid"), focused.to_string(), "a suspect from the source does not get the focus");
     assert_has(&editor.locals().named("to").value, &format!("+4 per lane; lane {lane}: "));
 }
 
@@ -89,12 +90,12 @@ fn a_fault_in_a_call_that_has_returned_borrows_no_variables() {
 #[test]
 fn a_fault_in_an_inlined_call_keeps_that_frame_and_skips_exited_lanes() {
     let (mut editor, stop) = Rig::Dump.fault_with("inlined", json!({}));
-    assert_has(stop["description"].as_str().unwrap(), "Suspect: lane 20, where row = 268435461.");
+    assert_has(stop["description"].as_str().unwrap(), "In lane 20, row = 268435461.");
     let stack = editor.stack();
     let places: Vec<_> = stack.iter().map(|frame| (frame.name.as_str(), frame.line)).collect();
     assert_eq!(places, [("grid::View<double>::at", 8), ("grid::blur<double>", 23)]);
     let column = editor.watch(&stack[1], "column");
-    assert_eq!(column.value, "16 (16 + threadIdx.x)");
+    assert_eq!(column.value, "20 (16 + threadIdx.x)");
     assert_eq!(owns(&editor.children(&column)), numbers((16..28).chain(16..28)));
 }
 

@@ -23,6 +23,7 @@ mod host;
 mod intel;
 mod lanes;
 mod local_memory;
+mod machine_code;
 mod numbers;
 mod nvidia;
 mod pictures;

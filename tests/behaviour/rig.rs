@@ -145,6 +145,16 @@ impl Rig {
         item % self.width()
     }
 
+    /// The stand-ins have no real machine code, so they only suspect a lane, from the source.
+    pub fn assert_blames(self, verdict: &str, lane: i64, evidence: &str) {
+        if self.is_stand_in() {
+            return assert_has(verdict, &format!("Suspect: lane {lane}, where {evidence}"));
+        }
+        assert_has(verdict, &format!(" lane {lane}, "));
+        assert_has(verdict, &format!("In lane {lane}, {evidence}"));
+        assert!(!verdict.contains("not proven"), "{verdict}");
+    }
+
     /// Launches a kernel, or opens the dump of its fault. `command` is the kernel's name and its argument.
     pub fn launch_in(self, kind: Kind, command: &str, more: Value) -> Editor {
         let (name, argument) = command.split_once(' ').unwrap_or((command, ""));

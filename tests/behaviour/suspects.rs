@@ -11,22 +11,26 @@ fn verdict(rig: Rig, kernel: &str) -> String {
 }
 
 fn a_guarded_null_pointer_is_innocent(rig: Rig) {
-    assert_has(verdict(rig, "guarded"), "Suspect: lane 27, where at = 1099511627776.");
+    rig.assert_blames(&verdict(rig, "guarded"), 27, "at = 1099511627776.");
 }
 
 fn every_guilty_lane_is_named(rig: Rig) {
+    if !rig.is_stand_in() {
+        return assert_has(verdict(rig, "several"), "0x40 is a null pointer + 64. Also bad: lanes 17, 29.");
+    }
     let lanes = [5, 17, 29].map(|lane| format!("lane {lane}, where to = 0x40"));
     assert_has(verdict(rig, "several"), &format!("Suspect: {}.", lanes.join("; ")));
 }
 
 fn no_lane_is_blamed_for_what_all_did(rig: Rig) {
-    assert_has(verdict(rig, "everyone"), "does not say which lane");
+    let all = format!("Also bad: lanes 1-{}.", rig.width() - 1);
+    assert_has(verdict(rig, "everyone"), if rig.is_stand_in() { "does not say which lane" } else { &all });
 }
 
 #[test]
-fn without_the_source_there_is_no_suspect() {
+fn without_the_source_no_variable_is_named() {
     let empty = tempfile::tempdir().unwrap();
     let (_, stop) =
         Rig::Dump.fault_with("bugs wild", json!({"cwd": empty.path(), "coreDumpPath": tools::core("wild")}));
-    assert_has(stop["description"].as_str().unwrap(), "does not say which lane");
+    assert_has(stop["description"].as_str().unwrap(), "lane 5, thread (37,0,0): 0x40 is a null pointer + 64. The GPU");
 }

@@ -25,9 +25,14 @@ pub(super) fn frame(fields: &Fields) -> Frame {
         location: Location {
             file: text("fullname").or(text("file")),
             line: fields.parse("line").filter(|line| *line > 0),
-            function: text("func").filter(|name| name != "??"),
+            function: text("func").filter(|name| name != "??").map(|name| without_clone(&name)),
         },
     }
+}
+
+/// nvcc copies a function into each kernel that calls it, and the copy's name ends in the kernel's.
+pub(super) fn without_clone(function: &str) -> String {
+    function.split(" [clone ").next().unwrap_or(function).to_owned()
 }
 
 /// `reply` is to `-thread-list-ids`.
@@ -118,8 +123,10 @@ impl Debugger {
         let replies = self.mi.send_all(addresses.iter().map(|&address| line_query(address))).await;
         for (reply, address) in replies.into_iter().zip(addresses) {
             let text = reply.unwrap_or_default().console;
-            let mut location =
-                Location { function: SYMBOL.captures(&text).map(|symbol| symbol[2].to_owned()), ..Location::default() };
+            let mut location = Location {
+                function: SYMBOL.captures(&text).map(|symbol| without_clone(&symbol[2])),
+                ..Location::default()
+            };
             if let Some(found) = LINE.captures(&text) {
                 (location.file, location.line) = (Some(self.full_path(&found[2]).await), found[1].parse().ok());
             }

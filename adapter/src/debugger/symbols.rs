@@ -1,6 +1,7 @@
 //! The linker's symbols, which code has even with no debug information.
 
 use super::Debugger;
+use super::stack::without_clone;
 use crate::mi::Command;
 use regex::Regex;
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ impl Debugger {
         let said = self.mi.send(Command::console(&format!("info symbol {address:#x}"))).await.ok()?.console;
         let found = SYMBOL.captures(&said)?;
         Some(Symbol {
-            name: found[1].into(),
+            name: without_clone(&found[1]),
             section: found[2].into(),
             file: found.get(3).map(|own| own.as_str().into()),
         })

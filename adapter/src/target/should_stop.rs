@@ -4,6 +4,7 @@ use super::hooks::Verdict;
 use super::{Motion, Notification, Run, State, Target};
 use crate::Result;
 use crate::debugger::RawStop;
+use crate::diagnose::access;
 use crate::model::{StopInfo, StopReason, ThreadKey, wave_list};
 use crate::stop::{Notice, Stop};
 use std::rc::Rc;
@@ -106,7 +107,7 @@ impl Target {
 
     /// Makes `stop` the present one, unless the program has left the place that `record` tells of.
     pub(super) async fn report_stop(&self, mut stop: Stop, record: Option<&RawStop>) {
-        crate::diagnose::access::examine(&mut stop).await;
+        access::examine(&mut stop).await;
         let stop = Rc::new(stop);
         if let (ThreadKey::Host(_), StopReason::Step) = (stop.info.thread, &stop.info.reason) {
             stop.read_ahead();

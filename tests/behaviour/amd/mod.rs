@@ -2,5 +2,5 @@
 
 mod messages;
 mod running;
-mod upstream;
+pub mod upstream;
 mod values;

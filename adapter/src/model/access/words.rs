@@ -41,6 +41,7 @@ pub fn why_bad(bad: &BadLane, size: u32, words: Vocabulary) -> String {
         }
         Reason::Unmapped => "outside all mapped memory".into(),
         Reason::StandsOut => "far from the other lanes' addresses".into(),
+        Reason::FarBeforeBase => "as if a 32-bit index had overflowed".into(),
         Reason::LoadedZero => "the only address that loaded zero, as a load that faults does".into(),
     };
     let origin = bad.base.map(|base| format!("{}, ", measured_from(base, address.offset, size.into())));

@@ -14,7 +14,7 @@ const BLOCK_SIZE: usize = 64;
 const MATCH: usize = 202_000;
 const OPENINGS: usize = 5;
 
-fn open(dump: &Path) -> Adapter {
+pub fn open(dump: &Path) -> Adapter {
     let sources = tools::repo_root().join("tests/kernels");
     let configuration = json!({"coreDumpPath": dump, "miDebuggerPath": tools::cuda_gdb(), "cwd": sources});
     let mut adapter = Adapter::launch(own_command(), configuration, None);

@@ -1,9 +1,10 @@
 //! `make bench`: the adapter beside bare MI and beside its peers, in one run. `docs/performance.md` has the method.
 //!
-//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `waves` and `gpu`. The default is all but the last.
+//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `fault`, `waves` and `gpu`. The default is all but the last.
 
 mod adapter;
 mod dump;
+mod fault;
 mod floor;
 mod gpu;
 mod host;
@@ -42,7 +43,7 @@ fn build_kernel(mut compiler: std::process::Command, source: &Path, name: &str, 
 fn main() {
     let mut parts: Vec<_> = std::env::args().skip(1).collect();
     if parts.is_empty() {
-        parts = ["step", "threads", "start", "dump", "waves"].map(String::from).into();
+        parts = ["step", "threads", "start", "dump", "fault", "waves"].map(String::from).into();
     }
     println!("| work | gpusan-dap | beside | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
     for part in parts {
@@ -51,9 +52,10 @@ fn main() {
             "threads" => host::many_threads(),
             "start" => host::start(),
             "dump" => dump::measure(),
+            "fault" => fault::measure(),
             "waves" => waves::measure(),
             "gpu" => gpu::measure(),
-            other => panic!("there is no part `{other}`: there are step, threads, start, dump, waves and gpu"),
+            other => panic!("there is no part `{other}`: there are step, threads, start, dump, fault, waves and gpu"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The memory and the arguments that a wave's machine code refers to.
 
 use super::RocGdb;
+use super::memory::apertures;
 use super::waves::dispatch_row;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::gpu::MachineCode;
@@ -33,7 +34,7 @@ impl MachineCode for RocGdb {
     }
 
     async fn windows(&self, _debugger: &Debugger, _wave: &Wave) -> Option<[Range<u64>; 2]> {
-        Some([1u64 << 48, 2 << 48].map(|start| start..start + (1 << 32)))
+        Some(apertures::ranges())
     }
 
     async fn arguments(&self, debugger: &Debugger, wave: &Wave, pc: u64) -> Vec<Argument> {

@@ -17,6 +17,11 @@ const APERTURE_SIZE: u64 = 1 << 32;
 /// Each pointer in a chain doubles the text.
 const MAX_LENGTH: usize = 1 << 14;
 
+/// Local memory's, and then private memory's.
+pub fn ranges() -> [std::ops::Range<u64>; 2] {
+    APERTURES.map(|(_, start, _)| start..start + APERTURE_SIZE)
+}
+
 /// The place that a wave means by an address. Outside the apertures, a generic one is global.
 pub fn place(address: Address) -> Address {
     if !matches!(address.space, Space::Global | Space::Generic) {

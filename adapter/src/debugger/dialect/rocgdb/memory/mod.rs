@@ -1,6 +1,6 @@
 //! Memory and values in ROCgdb's address spaces.
 
-mod apertures;
+pub(super) mod apertures;
 
 use super::waves::dispatch_row;
 use super::{RocGdb, local_memory, registers};
