@@ -7,6 +7,8 @@ pub struct Editor {
     /// Helix shows one level of variables and one line of a console reply, fetches every thread's stack if told that
     /// all have stopped, and selects no thread at the first stop.
     pub is_helix: bool,
+    /// It opens the innermost frame's file, even if that frame is marked as subtle.
+    pub opens_first_frame: bool,
     pub supports_invalidated: bool,
     pub supports_progress: bool,
     pub opens_terminals: bool,
@@ -18,6 +20,7 @@ impl Editor {
     pub fn new(initialize: &Value) -> Self {
         Self {
             is_helix: initialize["clientID"] == "hx",
+            opens_first_frame: initialize["clientID"] == "hx" || initialize["clientID"] == "neovim",
             supports_invalidated: initialize["supportsInvalidatedEvent"] == true,
             supports_progress: initialize["supportsProgressReporting"] == true,
             opens_terminals: initialize["supportsRunInTerminalRequest"] == true,

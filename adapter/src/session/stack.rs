@@ -48,7 +48,13 @@ impl Session {
                     }
                     shown
                 };
-                StackTrace { stack_frames: page.frames.iter().map(shown).collect(), total_frames: page.total }
+                let is_whole = start == 0 && page.total == Some(page.frames.len());
+                let own = page.frames.get(library_depth).filter(|_| is_whole && self.client.editor().opens_first_frame);
+                // A library's calls that are inlined into the user's frame would keep such an editor from opening it.
+                let skipped =
+                    if own.is_some_and(|(_, own)| own.level == page.frames[0].1.level) { library_depth } else { 0 };
+                let stack_frames = page.frames[skipped..].iter().map(shown).collect();
+                StackTrace { stack_frames, total_frames: page.total.map(|total| total - skipped) }
             }
             Err(cause) if cause != Error::Cancelled && start == 0 => {
                 StackTrace { stack_frames: vec![StackFrame::label(0, format!("<{cause}>"))], total_frames: Some(1) }

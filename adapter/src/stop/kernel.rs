@@ -27,7 +27,7 @@ impl Stop {
     /// A lane's stack at its fault, if it has one, and with the inlined calls that only the line table knows.
     pub(super) async fn with_inlined_calls(&self, mut frames: Vec<Frame>, fault: Option<&Fault>) -> Vec<Frame> {
         let site = fault.and_then(|fault| fault.site.as_ref());
-        let exact = [Some(frames[0].pc), site.map(|site| site.pc)];
+        let exact = [frames.first().map(|frame| frame.pc), site.map(|site| site.pc)];
         if let Some(mut fault) = fault.cloned() {
             if let Some(site) = &mut fault.site
                 && let Some(real) = self.inlined_calls(site.pc).await.last()

@@ -77,8 +77,10 @@ impl Stop {
     async fn unwind(&self, wave: &Wave) -> Result<Unwound> {
         let mut stack = Vec::new();
         for depth in DEPTHS {
-            stack = self.debugger.frames(wave.context(), 0..depth).await?;
-            if stack.len() < depth as usize || users_frame::innermost(&stack).is_some() {
+            let frames = self.debugger.frames(wave.context(), 0..depth).await?;
+            let is_whole = frames.len() < depth as usize;
+            stack = self.with_inlined_calls(frames, None).await;
+            if is_whole || users_frame::innermost(&stack).is_some() {
                 break;
             }
         }

@@ -1,7 +1,7 @@
 //! One stop of the program. It reads lazily, and remembers until the program resumes.
 
-mod lines;
 mod kernel;
+mod lines;
 mod local_memory;
 mod memo;
 mod stacks;

@@ -95,6 +95,8 @@ impl Stop {
             (None, None) => frames,
         };
         let hidden = if self.is_found_there(context.thread, &frames) { built_in_depth(&frames) } else { 0 };
+        // What only the line table knows hides none of its caller's variables.
+        let hidden = if frames[hidden].level == frames[0].level { 0 } else { hidden };
         Ok(Stack { frames: frames[hidden..].into(), innermost, has_callers })
     }
 

@@ -63,3 +63,15 @@ fn a_long_name_is_short_in_the_stack_and_whole_a_level_down() {
     let locals = editor.locals();
     assert_eq!(editor.children(locals.named("argument 3")).named("byte 8").value, "0x7f416fe00000");
 }
+
+#[test]
+fn every_editor_opens_the_users_line_and_not_a_header() {
+    let mut editor = open(Kind::VsCode, "atomic-li").0;
+    let shown: Vec<_> =
+        editor.stack().iter().map(|own| json!([own.name, own.line, own.raw["presentationHint"]])).collect();
+    assert_eq!(shown, [json!(["atomicAdd", 107, "subtle"]), json!(["histogram", 49, null])]);
+    for kind in [Kind::Neovim, Kind::Helix] {
+        let mut editor = open(kind, "cpasync-li").0;
+        assert_eq!(Vec::from_iter(editor.stack().iter().map(|frame| frame.line)), [78]);
+    }
+}
