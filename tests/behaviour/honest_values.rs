@@ -90,7 +90,7 @@ fn a_fault_in_a_call_that_has_returned_borrows_no_variables() {
 #[test]
 fn a_fault_in_an_inlined_call_keeps_that_frame_and_skips_exited_lanes() {
     let (mut editor, stop) = Rig::Dump.fault_with("inlined", json!({}));
-    assert_has(stop["description"].as_str().unwrap(), "In lane 20, row = 268435461.");
+    Rig::Dump.assert_blames(stop["description"].as_str().unwrap(), 20, "row = 268435461.");
     let stack = editor.stack();
     let places: Vec<_> = stack.iter().map(|frame| (frame.name.as_str(), frame.line)).collect();
     assert_eq!(places, [("grid::View<double>::at", 8), ("grid::blur<double>", 23)]);

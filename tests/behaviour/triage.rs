@@ -74,7 +74,7 @@ fn every_dump_gives_its_known_answer() {
         ("calls", 11, [0, 0, 0], 0, Ok(5)),
         ("halt-8", 8, [2, 0, 0], 1, Ok(1)),
         ("halt-optimised", 24, [2, 0, 0], 1, Ok(1)),
-        ("inlined", 8, [1, 1, 0], 0, Err(20)),
+        ("inlined", 8, [1, 1, 0], 0, Ok(20)),
         ("numbers", 12, [0, 0, 0], 0, Ok(3)),
         ("references", 11, [0, 0, 0], 0, Ok(2)),
         ("shapes", 9, [1, 0, 1], 2, Ok(4)),

@@ -88,7 +88,7 @@ pub async fn panel(
     let callers = stack.iter().skip(call.index + 1).map(|frame| format!(" < {}", frame.location));
     let path = function.clone() + &callers.collect::<String>();
     let language = stop.context_or_caller(call).await?.language;
-    let mut bands = Vec::from_iter(addresses(stop, wave, call, history).await?);
+    let mut bands = Vec::new();
     for (section, whole, row) in read(stop, wave, call, wanted).await? {
         let plain = |summary, is_error| LaneRow {
             section,
@@ -118,6 +118,10 @@ pub async fn panel(
             }
             Ok(row) => bands.push(plain(row.text(), false)),
         }
+    }
+    let is_only_for_others = !wanted.locals && (wanted.registers.is_some() || !wanted.watches.is_empty());
+    if !is_only_for_others && let Some(row) = addresses(stop, wave, call, history).await? {
+        bands.insert(bands.iter().take_while(|band| band.section == Section::Watches).count(), row);
     }
     Ok(Panel { focus: focus(stop, wave, call).await?, function, rows: bands })
 }
