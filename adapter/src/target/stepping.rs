@@ -6,7 +6,7 @@ use crate::debugger::{BreakpointSpec, Step};
 use crate::model::frame::bare_name;
 use crate::model::{Expr, FrameContext, Location, StopInfo, StopReason, ThreadKey, Wave};
 use crate::stop::Stop;
-use crate::vendor::barriers;
+use crate::vendor::{barriers, source};
 use regex::Regex;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -155,14 +155,14 @@ impl Target {
         let (level, step) = match (stepping.step, deeper) {
             (Step::Out, Some(deeper)) => (deeper, Step::Out),
             (Step::Over | Step::InstructionOver, Some(deeper @ 1..)) => (deeper - 1, Step::Out),
-            // The step was passing over a call with no lines.
+            // The step was passing over a call with no lines, or a built-in.
             (Step::Into, Some(deeper @ 1..))
                 if self
                     .debugger
                     .frames(from, deeper as u32 - 1..deeper as u32)
                     .await?
                     .iter()
-                    .all(|callee| !callee.location.has_source()) =>
+                    .all(|callee| !callee.location.has_source() || source::is_built_in(&callee.location)) =>
             {
                 (deeper - 1, Step::Out)
             }

@@ -3,6 +3,9 @@
 
 extern "C" void __s_barrier();
 
+// addr2line can misname the first file that has code, so that must not be one of those below.
+__attribute__((used)) static void __first_code() {}
+
 #line 700 "/opt/rocm/include/hip/amd_detail/amd_device_functions.h"
 __device__ inline void __work_group_barrier() {
   __s_barrier();

@@ -100,3 +100,68 @@ fn step_out_is_refused_where_the_caller_cannot_be_found() {
     editor.resume("stepOut");
     assert_eq!(editor.event("exited")["exitCode"], 0, "a kernel has no caller to find");
 }
+
+fn launch_headers(argument: &str) -> (Editor, std::path::PathBuf) {
+    let source = kernel_source("headers").with_extension("hip");
+    let program = rocgdb_stand_in::build_kernel(&source, &tools::artifacts_dir());
+    (
+        Rig::StandIn(&["WAVE_SIZE=32"]).launch_in(Kind::VsCode, "tile", json!({"program": program, "args": argument})),
+        source,
+    )
+}
+
+fn place(editor: &mut Editor) -> (String, i64) {
+    let top = editor.top();
+    (top.name, top.line)
+}
+
+#[test]
+fn step_into_passes_over_hips_headers() {
+    let (mut editor, source) = launch_headers("atomic");
+    editor.break_at(&source, &[18]);
+    editor.go();
+    editor.stopped();
+    for line in [19, 20, 21] {
+        editor.step("stepIn");
+        assert_eq!(place(&mut editor), ("count".into(), line));
+    }
+
+    let mut editor = ROCM_7.tile_at(17, 0);
+    editor.step("stepIn");
+    assert_eq!(place(&mut editor), ("tile_sum".into(), 18), "a barrier");
+}
+
+#[test]
+fn step_into_enters_a_librarys_header() {
+    let (mut editor, source) = launch_headers("library");
+    editor.break_at(&source, &[25]);
+    editor.go();
+    editor.stopped();
+    editor.step("stepIn");
+    assert_eq!(editor.top().name, "block_load");
+}
+
+#[test]
+fn a_step_from_a_pause_in_a_header_goes_to_the_users_next_line() {
+    for (wave, line, next_line) in [("(0,0,0)/7", 7, 8), ("(0,0,0)/0", 11, 14)] {
+        for step in ["next", "stepIn"] {
+            let (mut editor, source) = launch_headers("");
+            editor.break_at(&source, &[7]);
+            editor.go();
+            editor.stopped();
+            editor.break_at(&source, &[]);
+            let is_there = |name: &str| name.contains(wave) && name.ends_with(&format!("headers.hip:{line}"));
+            until("the wave waits", || {
+                editor.resume("continue");
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                pause(&mut editor);
+                editor.threads().iter().any(|thread| is_there(&thread.name))
+            });
+            editor.thread = editor.threads().iter().find(|thread| is_there(&thread.name)).unwrap().id;
+            let thread = editor.thread;
+            editor.console("ready[0] = 1");
+            assert_eq!(editor.step(step)["threadId"], thread);
+            assert_eq!(place(&mut editor), ("meet".into(), next_line), "{step} in {wave}");
+        }
+    }
+}

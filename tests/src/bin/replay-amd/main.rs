@@ -22,7 +22,7 @@ const OF_ANY_PROGRAM: [&str; 5] = [
 ];
 
 /// Commands that have no answer but success. The script gave the program on gdb's command line.
-const SETTINGS: [&str; 11] = [
+const SETTINGS: [&str; 12] = [
     "-gdb-set",
     "-enable-pretty-printing",
     "-inferior-tty-set",
@@ -34,6 +34,7 @@ const SETTINGS: [&str; 11] = [
     "-var-delete",
     "-interpreter-exec console set ",
     "-interpreter-exec console unset ",
+    "-interpreter-exec console skip ",
 ];
 
 struct Replay {

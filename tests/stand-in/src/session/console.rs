@@ -53,6 +53,10 @@ impl Session {
                 self.settings.lane_divergence_support = parse_switch(split_word(setting).1)?;
                 Ok(fields())
             }
+            ("skip", ("-gfile", pattern)) => {
+                self.settings.skipped_files.push(pattern.into());
+                self.pass(&as_typed, focus)
+            }
             ("file", _) => self.pass(&as_typed, focus).inspect(|_| self.load_code()),
             ("quit" | "q", _) => self.exit(),
             ("interrupt", _) => self.exec(&Command::new("exec-interrupt", ""), focus),

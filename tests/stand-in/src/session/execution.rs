@@ -238,8 +238,9 @@ impl Session {
                 self.stop_for_wave_exit(&target_id);
             }
             Some((wave, _)) if moved.contains(&wave) && !self.report_wave_event(wave) => {
+                let skipped = &self.settings.skipped_files;
                 let step = self.run.as_mut().and_then(|run| run.step.as_mut());
-                if let Some(reason) = step.and_then(|step| step.arrive(&self.gpu.waves[&wave], &self.code)) {
+                if let Some(reason) = step.and_then(|step| step.arrive(&self.gpu.waves[&wave], &self.code, skipped)) {
                     self.stop_wave(wave, fields().with("reason", reason));
                 }
             }

@@ -10,6 +10,8 @@ pub struct Settings {
     pub asynchronous: bool,
     pub scheduler_locking: String,
     pub lane_divergence_support: bool,
+    /// The patterns of `skip -gfile`.
+    pub skipped_files: Vec<String>,
     wants_precise_memory: bool,
 }
 
@@ -19,6 +21,7 @@ impl Default for Settings {
             asynchronous: false,
             scheduler_locking: "replay".into(),
             lane_divergence_support: true,
+            skipped_files: Vec::new(),
             wants_precise_memory: false,
         }
     }

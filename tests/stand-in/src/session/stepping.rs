@@ -48,7 +48,7 @@ impl Step {
     }
 
     /// Call this each time the wave reaches a point. Returns the reason to stop there.
-    pub fn arrive(&mut self, wave: &Wave, code: &Code) -> Option<&'static str> {
+    pub fn arrive(&mut self, wave: &Wave, code: &Code, skipped: &[String]) -> Option<&'static str> {
         let (point, depth) = (code.point(wave.path().pc())?, wave.path().depth(code));
         let is_active = self.lane.is_none_or(|lane| wave.is_active(lane));
         let ended = |is_over: bool| is_over.then_some("end-stepping-range");
@@ -62,7 +62,12 @@ impl Step {
             }
             _ if !is_active => None,
             _ if self.began_inactive => ended(true),
-            motion if depth > self.depth => ended(*motion == Motion::Into),
+            motion if depth > self.depth => {
+                let points = wave.path().frames.iter().rev().filter_map(|frame| code.point(frame.pc));
+                let mut callees = points.flat_map(|point| &point.sources).take((depth - self.depth) as usize);
+                let is_skipped = callees.any(|callee| skipped.iter().any(|pattern| matches(pattern, &callee.file)));
+                ended(*motion == Motion::Into && !is_skipped)
+            }
             Motion::Until if depth == self.depth && point.pc <= self.pc => None,
             _ if point.starts_line && point.line() != self.line => ended(true),
             _ => {
@@ -72,4 +77,11 @@ impl Step {
             }
         }
     }
+}
+
+/// `*` is the only wildcard.
+fn matches(pattern: &str, file: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == file };
+    let Some(file) = file.strip_prefix(start) else { return false };
+    (0..=file.len()).any(|skipped| file.get(skipped..).is_some_and(|end| matches(rest, end)))
 }

@@ -32,6 +32,9 @@ const CAPABILITIES: Capabilities = Capabilities {
     ..Capabilities::USUAL
 };
 
+/// Barriers, atomics and even `threadIdx` are calls into these, which Step Into is to pass over. HIPRTC has the last.
+const HIP_HEADERS: [&str; 3] = ["*/hip/amd_detail/*", "*/__clang_hip_*", "*/hiprtc_runtime.h"];
+
 #[derive(Default)]
 struct RocGdb {
     /// Whether `threadIdx` and its kin are built in, as from ROCm 7.11. Only a stopped wave can tell.
@@ -63,7 +66,13 @@ impl Dialect for RocGdb {
     }
 
     fn setup(&self, options: &Options) -> Vec<Command> {
-        options.precise_memory.then(|| Command::new("-gdb-set amdgpu precise-memory on")).into_iter().collect()
+        let skips = HIP_HEADERS.map(|files| Command::console(&format!("skip -gfile {files}")));
+        options
+            .precise_memory
+            .then(|| Command::new("-gdb-set amdgpu precise-memory on"))
+            .into_iter()
+            .chain(skips)
+            .collect()
     }
 
     fn dumped_faults(&self, printed: &str) -> Vec<DumpedFault> {

@@ -69,7 +69,7 @@ impl Dialect for Upstream {
     }
 
     fn setup(&self, options: &Options) -> Vec<Command> {
-        options.precise_memory.then(|| Command::new("-gdb-set amdgpu precise-memory on")).into_iter().collect()
+        self.rocgdb.setup(options)
     }
 
     fn is_host_thread(&self, row: &Fields) -> bool {
