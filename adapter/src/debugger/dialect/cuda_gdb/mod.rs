@@ -29,8 +29,8 @@ use mi_parser::Fields;
 use regex::Regex;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 const WARP_SIZE: u32 = 32;
