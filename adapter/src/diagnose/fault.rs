@@ -5,6 +5,7 @@ use crate::Result;
 use crate::model::access::{self, FaultingAccess};
 use crate::model::{Fault, Location, Wave, lane_set, users_frame};
 use crate::stop::{FrameRef, Stop};
+use crate::vendor::Vendor;
 
 const MAX_SUSPECTS: usize = 4;
 
