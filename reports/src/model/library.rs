@@ -24,7 +24,7 @@ const FILE_STARTS: &[&str] = &[
     "math_functions.h", "vector_functions.h", "sm_20_", "sm_30_", "sm_32_", "sm_35_", "sm_60_", "sm_61_", "sm_70_",
     "sm_80_", "sm_90_", "mma.hpp", "curand_kernel.h", "tmpxft_", "amd_hip_", "hip_runtime_api.h", "kernel_operator_",
     "asan_interceptors", "asan_malloc_", "asan_new_delete", "tsan_interceptors", "msan_interceptors",
-    "lsan_interceptors", "sanitizer_common_",
+    "lsan_interceptors", "sanitizer_common_", "hiprtc_runtime.h", "__nv_nvrtc_builtin_header.h",
 ];
 
 #[rustfmt::skip]
