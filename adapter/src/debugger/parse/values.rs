@@ -228,6 +228,6 @@ mod tests {
         assert!(["nan(0x7fffff)", "-nan(0x1)"].iter().all(|text| number(text).unwrap().float().is_nan()));
         assert_eq!(["Reduce", "Infinity", "{1, 2}", "<optimized out>", "3 apples"].map(number), [None; 5]);
         let is_single = |text| matches!(number(text), Some(Number::Float(_, Precision::Single)));
-        assert_eq!(["0.333333343", "1.5", "5.0000200000000001"].map(is_single), [true, false, false]);
+        assert_eq!(["0.666666687", "1.5", "5.0000200000000001"].map(is_single), [true, false, false]);
     }
 }

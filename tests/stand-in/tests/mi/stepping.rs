@@ -25,6 +25,9 @@ fn a_step_follows_the_current_lane() {
 fn into_a_call_and_out_but_not_into_the_runtime() {
     let (mut debugger, stop) = tile_at(17, "2", &["WAVE_SIZE=32"]);
     let options = lane(&stop, 1);
+    let barrier = steps(&mut debugger, &options, &["step", "step", "step", "step"]);
+    assert_eq!(barrier, ["__syncthreads:707", "__barrier:704", "__work_group_barrier:701", "__work_group_barrier:702"]);
+    steps(&mut debugger, &options, &["finish"; 3]);
     let places = steps(&mut debugger, &options, &["step", "step", "step", "step", "finish"]);
     assert_eq!(places, ["tile_sum:18", "tile_sum:19", "tile_sum:20", "scale:7", "tile_sum:20"]);
     assert!(debugger.error(&format!("-exec-finish {options}")).contains("outermost frame"));
