@@ -37,9 +37,9 @@ FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 
 # The property tests, at length and with a new seed, which the command shows.
 fuzz:
-	$(FUZZ) cargo test --workspace --lib -- wire::framing console::grammar
+	$(FUZZ) cargo test --workspace --lib -- wire::framing console::grammar model::expression parse::summary_tests bits::
 	$(FUZZ) cargo test --workspace --test properties
-	$(FUZZ) cargo test -p gpusan-dap-tests --test behaviour find_is_c
+	$(FUZZ) cargo test --workspace --test behaviour -- properties:: find_is_c
 
 lint:
 	cargo fmt --all --check
