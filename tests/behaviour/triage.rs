@@ -97,6 +97,41 @@ fn every_dump_gives_its_known_answer() {
     }
 }
 
+/// The summary, and each line with its count and whether it is a barrier.
+fn optimised_hang(name: &str, has_source: bool) -> (Value, Value) {
+    let (mut command, empty) = (triage(), tempfile::tempdir().unwrap());
+    command.current_dir(if has_source {
+        tools::repo_root().join("tests/kernels/optimised")
+    } else {
+        empty.path().into()
+    });
+    command.args(["--json", "--debugger"]).arg(tools::cuda_gdb()).arg("--core");
+    let report: Value =
+        serde_json::from_str(&output(command.arg(tools::core(&format!("optimised/{name}")))).1).unwrap();
+    assert_eq!(report["waves"][0]["source"].is_string(), has_source);
+    let lines = report["waves"].as_array().unwrap().iter();
+    (report["summary"].clone(), lines.map(|line| json!([line["line"], line["count"], line["atBarrier"]])).collect())
+}
+
+#[test]
+fn a_warp_with_one_late_lane_is_not_at_the_barrier() {
+    // In block 9 the lanes that wait are the active ones.
+    for has_source in [true, false] {
+        let (summary, lines) = optimised_hang("hang-lookback-li", has_source);
+        assert_has(text(&summary), "30 warps wait at the barrier at sync.cu:13, but 10 warps are at sync.cu:10.");
+        assert_eq!(lines, json!([[10, 10, false], [13, 30, true]]));
+    }
+}
+
+#[test]
+fn a_wait_on_an_mbarrier_is_a_barrier() {
+    for has_source in [true, false] {
+        let (summary, lines) = optimised_hang("hang-mbar-li", has_source);
+        assert_has(text(&summary), "Every warp waits at the barrier at sync.cu:23.");
+        assert_eq!(lines, json!([[23, 4, true]]));
+    }
+}
+
 #[test]
 fn a_debugger_that_cannot_open_the_dump_cannot_tell() {
     let (status, report) =

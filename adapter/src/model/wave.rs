@@ -126,6 +126,8 @@ pub struct Wave {
     pub index: Option<u32>,
     /// A lane that is sure to exist, through which the debugger can be aimed at the wave.
     pub known_lane: u32,
+    /// A listing has shown that some of its lanes are at other pcs than the wave's.
+    pub has_divergent_lanes: bool,
     pub pc: Option<u64>,
     pub location: Location,
 }

@@ -71,6 +71,7 @@ mod tests {
             group: Some(Dim3([number.into(), 0, 0])),
             index: Some(0),
             known_lane: 0,
+            has_divergent_lanes: false,
             pc: None,
             location: Location { file: Some("k.hip".into()), line: Some(line), function: None },
         }

@@ -2,7 +2,7 @@
 
 use super::report::{self, Example, Group, Local, Place, Report, Stack};
 use crate::Result;
-use crate::diagnose::barrier;
+use crate::diagnose::barrier::{self, Crowd};
 use crate::model::access::{BadLane, FaultingAccess};
 use crate::model::{Fault, Frame, LaneState, Location, Radix, ThreadKey, Wave, WaveKey, counted, lane_set, wave_list};
 use crate::sources::Sources;
@@ -16,8 +16,6 @@ const MAX_FRAMES: usize = 16;
 const FRAMES_WITH_LOCALS: usize = 3;
 /// With no fault to point at one, this many waves have their stacks shown, each from another line.
 const MAX_WAVE_STACKS: usize = 2;
-/// Looking for a barrier can cost a disassembly. Barriers gather waves, so the fullest lines are looked at.
-const MAX_LINES_EXAMINED: usize = 8;
 const MAX_HOST_THREADS: usize = 256;
 
 /// What cannot be read becomes a note, and costs nothing else of the report.
@@ -34,7 +32,8 @@ pub async fn describe(stop: &Stop, is_at_fault: bool, sources: &Sources, report:
         [] => vec![hosts.first().map_or(stop.info.thread, |(thread, _)| *thread)],
         _ => {
             for (_, wave) in groups.iter().take(MAX_WAVE_STACKS) {
-                stop.pin_wave(wave);
+                // The lane that is late need not be one that is active.
+                let _ = stop.focus_wave(wave, wave.has_divergent_lanes.then_some(wave.known_lane)).await;
             }
             groups.iter().take(MAX_WAVE_STACKS).map(|(_, wave)| ThreadKey::Wave(wave.key)).collect()
         }
@@ -69,6 +68,7 @@ pub fn who_waits(report: &Report) -> String {
                 if waiting.len() == 1 { format!("the barrier at {}", barrier.place.label) } else { "barriers".into() };
             format!("{} {verb} at {lines}, but {}.", counted(count, report.word), who(late))
         }
+        ([only], [_]) => format!("Every {} waits at the barrier at {}.", report.word, only.place.label),
         ([only], _) => format!("Every {} is at {}.", report.word, only.place.label),
         ([rarest, ..], _) => format!("On the rarest line, {}.", who(rarest)),
     }
@@ -123,23 +123,23 @@ pub async fn fault(stop: &Stop, fault: &Fault, sources: &Sources) -> report::Fau
 
 /// Each line's group and one wave of it. Those that hold up a barrier come first, then the rarest.
 async fn group_waves(stop: &Stop, waves: &[Wave], sources: &Sources, finds_barriers: bool) -> Vec<(Group, Wave)> {
-    let lines = wave_list::by_line(waves);
+    let unexamined = |line: Vec<&Wave>| Crowd { at_barrier: false, waves: line.into_iter().cloned().collect() };
+    let crowds = match finds_barriers {
+        true => barrier::crowds(stop, waves).await,
+        false => wave_list::by_line(waves).into_iter().map(unexamined).collect(),
+    };
     let workgroup = |wave: &Wave| Some((wave.gpu, wave.dispatch, wave.group?));
-    let (mut groups, mut waiting) = (Vec::new(), HashSet::new());
-    for (index, line) in lines.into_iter().rev().enumerate() {
-        let here = place(&line[0].location, sources);
-        let barrier = match finds_barriers && index < MAX_LINES_EXAMINED {
-            true => barrier::waits_at(stop, line[0], here.source.as_deref()).await,
-            false => None,
-        };
-        let (at_barrier, place) = (barrier.is_some(), barrier.map_or(here, |barrier| place(&barrier, sources)));
-        waiting.extend(line.iter().filter(|_| at_barrier).filter_map(|wave| workgroup(wave)));
-        groups.insert(0, (Group { place, count: line.len(), examples: Vec::new(), at_barrier, awaited: false }, line));
-    }
+    let at_barriers = crowds.iter().filter(|crowd| crowd.at_barrier).flat_map(|crowd| &crowd.waves);
+    let waiting: HashSet<_> = at_barriers.filter_map(workgroup).collect();
+    let group = |Crowd { at_barrier, waves }| {
+        let place = place(&waves[0].location, sources);
+        (Group { place, count: waves.len(), examples: Vec::new(), at_barrier, awaited: false }, waves)
+    };
+    let mut groups: Vec<_> = crowds.into_iter().map(group).collect();
     let is_awaited = |wave: &Wave| workgroup(wave).is_some_and(|own| waiting.contains(&own));
     for (group, line) in &mut groups {
         line.sort_by_key(|wave| (finds_barriers || ThreadKey::Wave(wave.key) != stop.info.thread, !is_awaited(wave)));
-        group.awaited = !group.at_barrier && is_awaited(line[0]);
+        group.awaited = !group.at_barrier && is_awaited(&line[0]);
         group.examples = line.iter().take(EXAMPLES).map(|wave| Example::Wave(stop.name(wave))).collect();
     }
     groups.sort_by_key(|(group, line)| {

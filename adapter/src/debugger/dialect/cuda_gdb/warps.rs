@@ -30,6 +30,7 @@ fn warp(row: &Fields, kernel: &Dispatch) -> Option<Wave> {
         group: Some(group),
         index: Some(index),
         known_lane: rank % WARP_SIZE,
+        has_divergent_lanes: row.str("divergent_lanes_mask").and_then(parse_unsigned).is_some_and(|mask| mask != 0),
         pc: row.str("active_physical_pc").and_then(parse_unsigned),
         location: Location::default(),
     })

@@ -138,6 +138,7 @@ impl Threads {
             group,
             index,
             known_lane: lane_set::from_mask(active).first().copied().unwrap_or(0),
+            has_divergent_lanes: false,
             pc: frame.as_ref().map(|frame| frame.pc),
             location: frame.map(|frame| frame.location).unwrap_or_default(),
         }

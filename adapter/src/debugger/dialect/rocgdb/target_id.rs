@@ -22,6 +22,7 @@ pub fn wave(row: &Fields) -> Option<(Wave, Option<Dim3>)> {
         group: Dim3::parse(&parts[4], 0).filter(|_| cluster != Some(None)),
         index: parts[5].parse().ok(),
         known_lane: 0,
+        has_divergent_lanes: false,
         pc: frame.as_ref().map(|frame| frame.pc),
         location: frame.map(|frame| frame.location).unwrap_or_default(),
     };
