@@ -1,6 +1,6 @@
 //! A function's instructions, and the ways from one to another.
 
-use crate::instruction::{Flow, Instruction, Target};
+use crate::instruction::{AccessKind, Flow, Instruction, Target};
 use crate::term::Register;
 use crate::{amdgcn, sass};
 use petgraph::Direction::{self, Incoming, Outgoing};
@@ -61,6 +61,11 @@ impl Code {
         let graph = graph(&instructions, &indices, function.len(), &returns);
         let dominators = dominators::simple_fast(&graph, NodeIndex::new(0));
         Self { set, lines, instructions, indices, graph, dominators }
+    }
+
+    /// The kind and the size of an instruction's access. A copy's is its read.
+    pub fn access_at(&self, address: u64) -> Option<(AccessKind, u32)> {
+        self.instructions[*self.indices.get(&address)?].accesses.last().map(|access| (access.kind, access.size))
     }
 
     /// `None` too for an instruction to which no known way leads.

@@ -12,8 +12,13 @@ const MAX_FRAMES: u32 = 256;
 
 /// Adds the access to a wave's fault, before anyone has seen the stop.
 pub async fn examine(stop: &mut Stop) {
-    let (StopReason::Fault(fault), Some(wave)) = (&stop.info.reason, &stop.info.wave) else { return };
-    let Some(access) = Box::pin(find(stop, fault, wave)).await else { return };
+    let StopReason::Fault(fault) = &stop.info.reason else { return };
+    let found = match (&stop.info.wave, &fault.site) {
+        (_, Some(site)) if fault.is_orphan => Box::pin(without_lanes(stop, site.pc)).await,
+        (Some(wave), _) => Box::pin(find(stop, fault, wave)).await,
+        (None, _) => None,
+    };
+    let Some(access) = found else { return };
     let mut fault = fault.clone();
     if fault.site.is_none() && (access.candidates.is_none() || access.proven_lane().is_some()) {
         let location = stop.debugger.locate(&[access.pc]).await.pop().unwrap_or_default();
@@ -58,6 +63,14 @@ async fn find(stop: &Stop, fault: &Fault, wave: &Wave) -> Option<FaultingAccess>
     }
     // Some bad addresses raise an exception that does not sound like one.
     Some(translated(found, &state, &bases)).filter(|own| fault.is_bad_access || !own.bad_lanes.is_empty())
+}
+
+/// Of a wave that has ended, only the instruction is left.
+async fn without_lanes(stop: &Stop, pc: u64) -> Option<FaultingAccess> {
+    let function = stop.debugger.function_at(stop.info.context(), pc).await.ok()?;
+    let (kind, size) = Code::new(stop.machine_code()?.instruction_set(0), &function, &[]).access_at(pc)?;
+    let (_, instruction) = function.into_iter().find(|(address, _)| *address == pc)?;
+    Some(FaultingAccess { pc, instruction, kind, size, addresses: Vec::new(), bad_lanes: Vec::new(), candidates: None })
 }
 
 /// The start of the instruction that an address is in. A function's last one is never an access.

@@ -52,7 +52,8 @@ impl Stop {
     async fn whole_stack(&self, thread: ThreadKey, lane: u32) -> Result<Stack> {
         if let Some(fault) = self.info.orphan().filter(|_| thread == self.info.thread) {
             let site = fault.site.clone().unwrap_or(Frame { level: None, pc: 0, location: Default::default() });
-            return Ok(Stack { frames: [site].into(), innermost: None, has_callers: false });
+            let frames = Box::pin(self.with_inlined_calls(vec![site], None)).await;
+            return Ok(Stack { frames: frames.into(), innermost: None, has_callers: false });
         }
         let ThreadKey::Wave(key) = thread else {
             // A sanitizer's own frames would hide the user's.
@@ -170,6 +171,9 @@ impl Stop {
     pub async fn context(&self, call: FrameRef) -> Result<FrameContext> {
         let frame = self.frame(call).await?;
         let gone = || {
+            if self.info.orphan().is_some() {
+                return error!("The {} had ended, so its variables are gone.", self.debugger.words().wave);
+            }
             error!(
                 "{} has returned since the fault, so its variables are gone. Its caller's are in the next frame.",
                 frame.location.function_name()

@@ -107,3 +107,10 @@ fn with_no_line_table_there_are_the_code_and_the_arguments() {
     assert_eq!(shown(0), json!(["argument 1", "float const*", "0x7fa10fe00000"]));
     assert_eq!(shown(3), json!(["argument 4", "int", "768"]));
 }
+
+#[test]
+fn of_a_warp_that_has_ended_the_instruction_is_left() {
+    let fault = &report(&optimised("store-null-li"))["fault"];
+    assert_eq!(json!([fault["line"], fault["access"], fault["size"], fault["accesses"]]), json!([6, "write", 4, []]));
+    assert_has(fault["instruction"].as_str().unwrap(), "STG.E ");
+}

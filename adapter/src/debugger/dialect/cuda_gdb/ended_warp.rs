@@ -1,6 +1,7 @@
 //! Exceptions that arrived after their warp had ended. The instruction is known, and the warp is not.
 
 use crate::debugger::Debugger;
+use crate::debugger::dialect::Gpu;
 use crate::model::address::parse_unsigned;
 use crate::model::{Fault, Frame};
 use crate::vendor::nvidia::ERROR_BARRIER_ADVICE;
@@ -29,7 +30,14 @@ pub async fn in_dump(debugger: &Debugger, record: &Fields) -> Option<Fault> {
 pub async fn fault(debugger: &Debugger, name: &str, meaning: &str, pc: Option<u64>) -> Fault {
     let locations = debugger.locate(pc.as_slice()).await;
     let site = pc.zip(locations.into_iter().next()).map(|(pc, location)| Frame { level: None, pc, location });
-    let place = site.as_ref().map(|site| format!(" at {}", site.location)).unwrap_or_default();
+    let mut place = String::new();
+    if let Some(site) = &site {
+        let calls = match debugger.gpu().ok().and_then(Gpu::machine_code) {
+            Some(code) => code.inlined_calls(debugger, site.pc).await,
+            None => Vec::new(),
+        };
+        place = format!(" at {}", calls.iter().find(|call| call.is_outside_libraries()).unwrap_or(&site.location));
+    }
     Fault {
         name: name.into(),
         meaning: format!(
