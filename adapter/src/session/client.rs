@@ -119,7 +119,10 @@ impl Front for Client {
             engine::Event::Message(_, text) => output("console", text),
             engine::Event::FailedCall(call, rank) => output("console", engine::about(rank, &call.warning)),
             engine::Event::ProgramOutput(text) => output("stdout", text),
-            engine::Event::Started(process) => self.send(process_event(process)),
+            engine::Event::Started(process) => {
+                self.has_hidden_fault.set(false);
+                self.send(process_event(process));
+            }
             engine::Event::BreakpointChanged(state) => {
                 self.send(Event::Breakpoint { reason: "changed", breakpoint: self.breakpoint(state) });
             }

@@ -44,8 +44,7 @@ struct Gpu {
 pub struct Ledger {
     pid: u64,
     gpus: HashMap<u64, Gpu>,
-    xids: Vec<(u64, Xid)>,
-    now: u64,
+    xids: Vec<Xid>,
     is_complete: bool,
 }
 
@@ -59,7 +58,6 @@ impl Ledger {
         let numbers: Vec<u64> = line.split(' ').map_while(|word| word.parse().ok()).collect();
         let &[now, index, number, unlisted_mib, ref pids @ ..] = &numbers[..] else { return };
         let (gpu, is_listed) = (self.gpus.entry(index).or_default(), pids.contains(&self.pid));
-        self.now = now;
         if is_listed {
             gpu.program_seen = Some(now);
             gpu.hidden_looks = if unlisted_mib >= HIDDEN_PROCESS_MIB { gpu.hidden_looks + 1 } else { 0 };
@@ -76,7 +74,7 @@ impl Ledger {
         };
         if is_a_programs(number) {
             self.xids.drain(..usize::from(self.xids.len() == MAX_XIDS));
-            self.xids.push((now, Xid { number, gpu: index.to_string(), blame }));
+            self.xids.push(Xid { number, gpu: index.to_string(), blame });
         }
     }
 
@@ -84,10 +82,7 @@ impl Ledger {
     pub fn xids(self) -> Option<Vec<Xid>> {
         // In a container, older drivers list processes by ids that mean nothing there.
         let was_never_seen = self.gpus.values().all(|gpu| gpu.program_seen.is_none());
-        let judge = |(time, xid): (u64, Xid)| match was_never_seen && self.now.saturating_sub(time) <= RECENT_MS {
-            true => Xid { blame: Blame::Unclear, ..xid },
-            false => xid,
-        };
+        let judge = |xid: Xid| if was_never_seen { Xid { blame: Blame::Unclear, ..xid } } else { xid };
         self.is_complete.then(|| self.xids.into_iter().map(judge).collect())
     }
 }
@@ -120,7 +115,7 @@ mod tests {
         assert_eq!(blame("0 0 0 549 7, 50 0 31 549 7"), [Others]);
         assert_eq!(blame("50 0 0 14 7, 100 1 31 549"), [Others]);
         assert_eq!(blame("50 0 0 14 7, 9000 0 31 549"), [Others]);
-        assert_eq!(blame("50 0 31 14 8, 9000 0 0 0"), [Others]);
+        assert_eq!(blame("50 0 31 14 8, 9000 0 0 14 7"), [Others]);
     }
 
     #[test]
@@ -128,6 +123,6 @@ mod tests {
         assert_eq!(blame("50 0 0 14 7 8, 100 0 31 549 8"), [Unclear]);
         assert_eq!(blame("0 0 0 549 7, 50 0 0 549 7, 100 0 31 1054"), [Unclear]);
         assert_eq!(blame("50 0 0 14 7, 100 0 31 549 7"), [Unclear]);
-        assert_eq!(blame("50 0 0 14 90210, 100 0 31 549"), [Unclear]);
+        assert_eq!(blame("50 0 0 14 90210, 100 0 31 549, 9000 0 0 0"), [Unclear]);
     }
 }

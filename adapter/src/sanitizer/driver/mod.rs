@@ -67,7 +67,7 @@ impl DriverWatch {
         // The log says whose each Xid is, where NVML leaves that to be worked out.
         match self.log.map(KernelLog::xids).filter(|xids| !xids.is_empty()).or(watched) {
             Some(xids) => {
-                let gravest = xids.into_iter().min_by_key(|xid| xid.blame);
+                let gravest = xids.into_iter().min_by_key(|xid| (xid.blame, xid.number != blame::PAGE_FAULT));
                 gravest.filter(|xid| has_used_gpu || xid.blame == Blame::Ours).map(in_words)
             }
             None if !has_used_gpu => None,
