@@ -2,6 +2,8 @@
 
 mod driver;
 mod dumps;
+mod live;
+mod recording;
 
 use gpusan_dap_tests::tools;
 use serde_json::Value;

@@ -16,3 +16,12 @@ pub fn command(version: &str, pid: u32) -> Option<Command> {
     // `pipe` waits for all of the attach. Later releases never come back from it.
     ((12, 5)..(13, 1)).contains(&release).then(|| Command::console(&format!("pipe attach {pid} | cat >/dev/null")))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_releases_that_crash_wait_for_the_attach() {
+        let waits = |release| super::command(&format!("NVIDIA (R) cuda-gdb {release}"), 7).is_some();
+        assert_eq!(["12.4", "12.9", "13.0", "13.1", "13.2"].map(waits), [false, true, true, false, false]);
+    }
+}
