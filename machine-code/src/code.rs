@@ -45,7 +45,7 @@ impl Code {
         let function: Vec<_> = function.iter().filter(|(address, _)| !taken.contains(address)).cloned().collect();
         let lines = [&function, callee].concat();
         let mut instructions: Vec<_> = match set {
-            InstructionSet::Sass => lines.iter().map(|(_, text)| sass::decode(text)).collect(),
+            InstructionSet::Sass => sass::decode_all(&lines),
             InstructionSet::Amdgcn(width) => amdgcn::decode_all(&lines, width),
         };
         let indices: HashMap<_, _> = lines.iter().enumerate().map(|(index, (address, _))| (*address, index)).collect();

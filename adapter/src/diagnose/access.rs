@@ -36,7 +36,11 @@ async fn find(stop: &Stop, fault: &Fault, wave: &Wave) -> Option<FaultingAccess>
         return None;
     }
     let (context, pc) = (stop.info.context(), wave.pc?);
-    let function = debugger.function_at(context, exact.unwrap_or(pc)).await.ok()?;
+    let function = debugger.function_at(context, exact.unwrap_or(pc)).await.unwrap_or_default();
+    if function.is_empty() {
+        stop.advise_once(debugger.vendor()?.no_disassembly_advice()?);
+        return None;
+    }
     let site = match exact {
         Some(pc) => Site::Exact(holding(&function, pc)?),
         None => Site::Before(pc),

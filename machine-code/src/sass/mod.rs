@@ -10,6 +10,9 @@ use crate::instruction::{Flow, Instruction, Target};
 use crate::term::{Register, Term};
 use syntax::{Line, Operand};
 
+const INSTRUCTION_SIZE: u64 = 16;
+const MAX_SECTION: u64 = 1 << 28;
+
 #[rustfmt::skip]
 const WRITES_NOTHING: &[&str] = &[
     "NOP", "BSSY", "BSYNC", "BREAK", "YIELD", "WARPSYNC", "ENDCOLLECTIVE", "DEPBAR", "LDGDEPBAR", "MEMBAR", "ERRBAR",
@@ -31,7 +34,40 @@ const WRITES_A_NUMBER: &[&str] = &[
     "IADD3", "VIADD", "LEA", "LOP3", "PLOP3", "SHF", "SGXT", "SEL", "IMNMX", "VIMNMX", "VIADDMNMX", "IABS", "PRMT", "ISETP",
 ];
 
-pub fn decode(text: &str) -> Instruction {
+/// cuda-gdb 12.4 counts a jump's target from the start of the section, and later ones give its address.
+pub fn decode_all(lines: &[(u64, String)]) -> Vec<Instruction> {
+    let mut all: Vec<_> = lines.iter().map(|(_, text)| decode(text)).collect();
+    let (lowest, start) = (lines.iter().map(|(address, _)| *address).min().unwrap_or(0), section_start(lines));
+    let is_offset = |target: u64| target < lowest && target < MAX_SECTION;
+    for instruction in &mut all {
+        match &mut instruction.flow {
+            Flow::Jump(own @ Target::Address(_), _) => {
+                if let Target::Address(target) = *own
+                    && is_offset(target)
+                {
+                    *own = start.map_or(Target::Indirect, |start| Target::Address(start + target));
+                }
+            }
+            Flow::Call(own) if own.is_some_and(is_offset) => {
+                *own = start.zip(*own).map(|(start, target)| start + target)
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+/// A section ends in a jump to itself, and a kernel starts its section by loading the stack pointer.
+fn section_start(lines: &[(u64, String)]) -> Option<u64> {
+    let (last, text) = lines.iter().filter(|(_, text)| !text.starts_with("NOP")).max()?;
+    let before = lines.iter().find(|(address, _)| address + INSTRUCTION_SIZE == *last);
+    let is_padding = before.is_some_and(|(_, text)| text.starts_with("EXIT") || text.starts_with("RET"));
+    let own = text.strip_prefix("BRA ").filter(|_| is_padding).and_then(|target| Operand(target.trim()).immediate());
+    let kernel = lines.first().filter(|(_, text)| text.contains(" R1,") && text.contains("c[0x0]"));
+    kernel.map(|(address, _)| *address).or(own.and_then(|offset| last.checked_sub(offset)))
+}
+
+fn decode(text: &str) -> Instruction {
     let Some(line) = Line::parse(text) else { return Instruction::opaque() };
     let mut instruction = flow(&line)
         .or_else(|| memory::decode(&line))

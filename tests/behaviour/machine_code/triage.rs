@@ -58,7 +58,7 @@ fn the_verdict_says_why_the_address_is_bad() {
 }
 
 #[test]
-fn all_lanes_can_be_guilty() {
+fn all_lanes_of_a_dump_can_be_guilty() {
     let fault = &report(&optimised("gemm-li"))["fault"];
     let lanes: Vec<_> =
         fault["accesses"].as_array().unwrap().iter().map(|own| json!([own["lane"], own["proven"]])).collect();
@@ -113,4 +113,14 @@ fn of_a_warp_that_has_ended_the_instruction_is_left() {
     let fault = &report(&optimised("store-null-li"))["fault"];
     assert_eq!(json!([fault["line"], fault["access"], fault["size"], fault["accesses"]]), json!([6, "write", 4, []]));
     assert_has(fault["instruction"].as_str().unwrap(), "STG.E ");
+}
+
+#[test]
+fn a_missing_disassembler_is_named() {
+    let mut command = std::process::Command::new(tools::adapter());
+    let old = tools::tools_dir().unwrap().join("cuda-gdb-12.9/bin/cuda-gdb");
+    command.args(["triage", "--debugger"]).arg(old).arg("--core").arg(optimised("gather-li"));
+    let text = String::from_utf8(command.env("PATH", "").output().unwrap().stdout).unwrap();
+    assert_has(&text, "at faults.cu:14 in warp (3,0,0)/2.");
+    assert_has(&text, "It needs cuobjdump and nvdisasm on PATH");
 }

@@ -54,11 +54,11 @@ fn measured_from(base: Base, address: u64, size: u64) -> String {
         None => format!("argument {}", base.argument),
     };
     let distance = address.abs_diff(base.pointer);
-    let (sign, side) = if address < base.pointer { ("-", "before") } else { ("+", "past") };
-    match distance {
+    let sign = if address < base.pointer { "-" } else { "+" };
+    let sum = match distance {
         0 => name,
-        _ if !base.is_operand => format!("{distance} bytes {side} {name}, the nearest pointer"),
         _ if size > 1 && distance % size == 0 => format!("{name} {sign} {size} × {}", distance / size),
         _ => format!("{name} {sign} {}", counted(distance as usize, "byte")),
-    }
+    };
+    if base.is_operand { sum } else { format!("{sum} (the nearest pointer)") }
 }
