@@ -152,6 +152,9 @@ case ${1:-tests} in
         provide nvrtc install_packages cuda-nvrtc=13.2
         provide terminal-editors install_packages nvim=0.12 helix=25.07 tmux
         provide openmpi install_packages openmpi=5
+        for version in 3.10 3.11 3.12 3.13 3.14; do
+            provide "python-$version" install_packages "python=$version"
+        done
         have gfortran || provide gfortran install_packages gfortran
         ;;
     hipcc)
