@@ -10,6 +10,7 @@ on_every_gdb!(
     a_hit_count_picks_the_pass,
     a_logpoint_prints_and_lets_a_step_finish,
     a_data_breakpoint_stops_at_the_write,
+    a_data_breakpoint_too_many_is_not_verified,
     exception_filters_stop_at_throw_and_catch,
     a_breakpoint_added_while_running_binds_without_a_stop,
 );
@@ -83,6 +84,22 @@ fn a_data_breakpoint_stops_at_the_write(gdb: PathBuf) {
         );
         assert_has(stop["description"].as_str().unwrap(), change);
     }
+}
+
+fn a_data_breakpoint_too_many_is_not_verified(gdb: PathBuf) {
+    let (mut editor, source) = objects(&gdb);
+    editor.break_at(source, &[28]);
+    editor.go();
+    editor.stopped();
+    let one = |index| {
+        let info = editor.request("dataBreakpointInfo", json!({"name": format!("(&counter)[{}]", 4 * index)}));
+        json!({"dataId": info["dataId"]})
+    };
+    let wanted: Vec<_> = (0..5).map(one).collect();
+    let set = editor.request("setDataBreakpoints", json!({"breakpoints": wanted}))["breakpoints"].clone();
+    assert_eq!([&set[3]["verified"], &set[4]["verified"]], [true, false], "{set}");
+    assert_has(set[4]["message"].as_str().unwrap(), "no watchpoint left");
+    assert_eq!(editor.step("continue")["reason"], "data breakpoint");
 }
 
 fn exception_filters_stop_at_throw_and_catch(gdb: PathBuf) {

@@ -167,6 +167,11 @@ impl Target {
         if let Some(Condition::Filter(_)) = wanted.condition {
             self.debugger.gpu()?;
         }
+        if let BreakpointSpec::Data { access, .. } = wanted.spec
+            && !self.has_room_for_watchpoint()
+        {
+            fail!("{}", self.debugger.explain_refused_watchpoint(access));
+        }
         let mut bound = self.bind(wanted, Experience::None).await?;
         if bound.has_fixed_condition() {
             self.debugger.delete_breakpoint(bound.binding.number);

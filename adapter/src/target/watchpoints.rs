@@ -20,6 +20,11 @@ impl Target {
         }
     }
 
+    pub(super) fn has_room_for_watchpoint(&self) -> bool {
+        let limit = self.debugger.gpu().ok().and_then(|gpu| gpu.capabilities().max_watchpoints);
+        limit.is_none_or(|limit| self.watchpoint_numbers().len() < limit)
+    }
+
     fn watchpoint_numbers(&self) -> Vec<u32> {
         let all = self.breakpoints.borrow();
         let watchpoints = all.values().filter(|bound| matches!(bound.wanted.spec, BreakpointSpec::Data { .. }));

@@ -44,6 +44,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     reports_hits_together: true,
     // It accepts such a watchpoint, which then never triggers.
     watches_global_memory: false,
+    max_watchpoints: Some(4),
     // It gives zeros for them, or in a dump an error.
     knows_instruction_bytes: false,
     ..Capabilities::USUAL

@@ -33,6 +33,8 @@ pub struct Capabilities {
     /// One stop stands for all the waves that have reached a breakpoint.
     pub reports_hits_together: bool,
     pub watches_global_memory: bool,
+    /// It takes more watchpoints than this with no complaint, and never reports their hits.
+    pub max_watchpoints: Option<usize>,
     pub knows_instruction_bytes: bool,
     /// Compilers are known to give variables in local memory wrong addresses.
     pub misplaces_local_variables: bool,
@@ -49,6 +51,7 @@ impl Capabilities {
         step_follows_lane: true,
         reports_hits_together: false,
         watches_global_memory: true,
+        max_watchpoints: None,
         knows_instruction_bytes: true,
         misplaces_local_variables: false,
         kernel_hook: None,
