@@ -55,7 +55,7 @@ pub async fn run(options: Options) -> ExitCode {
     let (machine, mut out) = (Machine::at(&options.root), std::io::stdout());
     let checks = if options.self_test {
         if std::io::stderr().is_terminal() {
-            eprintln!("Compiling and debugging two small kernels. This can take a minute.");
+            eprintln!("Compiling and debugging a few small kernels. This can take some minutes.");
         }
         // Dropping it ends its processes and removes its folder.
         tokio::select! {

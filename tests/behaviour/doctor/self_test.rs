@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 const KERNEL_CHECKS: [&str; 6] = ["breakpoint", "lanes", "registers", "local memory", "stepping", "exit"];
+const AMD_CHECKS: [&str; 5] = ["advance", "references", "headers", "pause", "coordinates"];
 
 /// Its recording is `recording.mi` in the tree.
 fn self_test(tree: &Tree) -> Command {
@@ -48,6 +49,7 @@ fn the_stand_in_passes_and_its_recording_is_private_and_replays() {
     let home = tools::stand_in().parent().unwrap().to_owned();
     let verdict = Verdict::of(command.env("HOME", &home).env("ROCGDB_STAND_IN_GDB", tools::gdb()));
     assert_passed(&verdict, &KERNEL_CHECKS);
+    assert_passed(&verdict, &AMD_CHECKS);
     verdict.expect("lanes", "ok", &["64 lanes"]);
     // The stand-in has no HIPRTC.
     verdict.expect("run-time compiler", "fail", &[]).expect("run-time source", "skip", &[]);
@@ -56,7 +58,20 @@ fn the_stand_in_passes_and_its_recording_is_private_and_replays() {
     let recording = std::fs::read_to_string(tree.path("recording.mi")).unwrap();
     assert!(recording.contains("/home/user/rocgdb-stand-in"));
     assert!([home.as_path(), tree.0.path()].iter().all(|private| !recording.contains(private.to_str().unwrap())));
-    assert_passed(&replay(&tree.path("recording.mi")), &KERNEL_CHECKS);
+    let replayed = replay(&tree.path("recording.mi"));
+    assert_passed(&replayed, &KERNEL_CHECKS);
+    assert_passed(&replayed, &AMD_CHECKS);
+
+    // Without the mask that the kernel has saved, all lanes seem active at a pause.
+    tree.file("wrong.mi", recording.replace("$s14", "$s16"));
+    let wrong = replay(&tree.path("wrong.mi"));
+    wrong.expect("pause", "fail", &["32 lanes are active"]).expect("coordinates", "ok", &[]);
+}
+
+#[test]
+fn the_first_releases_recording_of_rocgdbs_dialect_still_replays() {
+    let recording = tools::unpack(tools::repo_root().join("tests/recordings/stand-in/first-release.mi.xz"));
+    assert_passed(&replay(&recording), &KERNEL_CHECKS);
 }
 
 #[test]
@@ -68,9 +83,15 @@ fn every_recording_from_real_hardware_passes() {
     for recording in recordings {
         let verdict = replay(&recording);
         assert_passed(&verdict, &KERNEL_CHECKS);
+        let text = std::fs::read_to_string(&recording).unwrap();
+        // An older self-test had fewer sessions.
+        for name in AMD_CHECKS.into_iter().filter(|name| text.contains(&format!("\nsession {name}\n"))) {
+            assert_passed(&verdict, &[name]);
+        }
         // HIPRTC's sources are files, which a recording does not hold.
-        if std::fs::read_to_string(&recording).unwrap().lines().next().unwrap().ends_with("cuda-gdb") {
+        if text.lines().next().unwrap().ends_with("cuda-gdb") {
             assert_passed(&verdict, &["run-time source"]);
+            assert_eq!(verdict.named("ok").len(), verdict.0.len(), "{:#?}", verdict.0);
         }
     }
 }
@@ -117,7 +138,11 @@ fn with_no_gpu_it_runs_on_rocms_emulator_and_says_so() {
     command.arg("--root").arg(tree.0.path()).env("ROCGDB_STAND_IN_GDB", tools::gdb());
     let path = format!("{}:{}", tree.path("opt/rocm/core-10.2/bin").display(), tools::search_path().display());
     command.env("PATH", path).env_remove("ROCGDB_EMULATE_PROFILE");
-    assert_passed(Verdict::of(&mut command).expect("GPU", "ok", &["an emulated gfx942"]), &KERNEL_CHECKS);
+    // The other kind of release, and of wave.
+    command.env("ROCGDB_STAND_IN_ROCM", "10.2").env("ROCGDB_STAND_IN_WAVE_SIZE", "32");
+    let verdict = Verdict::of(&mut command);
+    assert_passed(verdict.expect("GPU", "ok", &["an emulated gfx942"]), &KERNEL_CHECKS);
+    assert_passed(&verdict, &AMD_CHECKS);
     assert!(std::fs::read_to_string(tree.path("recording.mi")).unwrap().contains("not hardware"));
 }
 
@@ -152,7 +177,7 @@ fn its_programs_compile_with_hipcc() {
     let debugger = disguise(tree.0.path(), &tools::gdb(), "s/ lane-info$/ thread-info/; s/-exec-run/-none/", "");
     let mut command = self_test(&tree);
     command.arg("--root").arg(tree.0.path()).arg("--compiler").arg(tools::hipcc()).arg("--debugger").arg(debugger);
-    assert_passed(&Verdict::of(&mut command), &["compile", "run-time compiler"]);
+    assert_passed(&Verdict::of(&mut command), &["compile", "run-time compiler", "compile C++"]);
 }
 
 #[test]

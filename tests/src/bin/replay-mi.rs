@@ -10,8 +10,10 @@ use std::sync::LazyLock;
 
 /// The self-test's temporary folder in a recording. The adapter, and so this program, runs in the real one.
 const FOLDER: &str = "/self-test";
-/// Commands that have no answer but success, and whose arguments can differ from run to run.
-const SETTINGS: [&str; 7] = [
+/// Commands that have no answer but success, and whose arguments can differ from run to run or release to release.
+const SETTINGS: [&str; 9] = [
+    "-break-condition",
+    "-interpreter-exec console \"skip ",
     "-gdb-set",
     "-enable-pretty-printing",
     "-inferior-tty-set",
@@ -52,6 +54,7 @@ impl Objects {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct State {
     resumes: usize,
+    is_running: bool,
     thread: String,
     frame: String,
 }
@@ -76,8 +79,9 @@ impl State {
             self.thread = focus.into();
         }
         if answer.iter().any(|line| line.starts_with("^running")) {
-            *self = Self { resumes: self.resumes + 1, ..Self::default() };
+            *self = Self { resumes: self.resumes + 1, is_running: true, ..Self::default() };
         }
+        self.is_running &= !answer.iter().any(|line| line.starts_with("*stopped"));
     }
 }
 
@@ -88,8 +92,8 @@ struct Session(HashMap<String, Vec<(State, Vec<String>)>>);
 impl Session {
     fn parse(text: &str) -> Self {
         let (mut session, mut state) = (Self::default(), State::default());
-        for (command, answer) in exchanges(text) {
-            let key = state.enter(&command);
+        for Exchange { command, answer, was_running } in exchanges(text) {
+            let key = State { is_running: was_running, ..state.enter(&command) };
             state.leave(&answer);
             session.0.entry(Objects::default().as_recorded(&command)).or_default().push((key, answer));
         }
@@ -113,21 +117,31 @@ impl Session {
     }
 }
 
-/// gdb works in order, so a line belongs to the oldest open command, or to the one that set the program running.
-fn exchanges(text: &str) -> Vec<(String, Vec<String>)> {
-    let (mut all, mut open) = (Vec::<(String, Vec<String>)>::new(), VecDeque::new());
+struct Exchange {
+    command: String,
+    answer: Vec<String>,
+    /// The program ran when the command was answered. Here it stops at once, unless it has to be interrupted.
+    was_running: bool,
+}
+
+/// gdb works in order, so a line belongs to the oldest open command, or to the last that resumed or interrupted.
+fn exchanges(text: &str) -> Vec<Exchange> {
+    let (mut all, mut open) = (Vec::<Exchange>::new(), VecDeque::new());
     let (mut running, mut last) = (None, None);
     for line in text.lines() {
         if let Some((token, command)) = line.strip_prefix("-> ").map(split_token) {
             open.push_back((token, all.len()));
-            all.push((command.into(), Vec::new()));
+            all.push(Exchange { command: command.into(), answer: Vec::new(), was_running: false });
         } else if let Some((line, (token, record))) = line.strip_prefix("<- ").map(|line| (line, split_token(line))) {
             if let Some(at) = open.iter().position(|(sent, _)| *sent == token && record.starts_with('^')) {
                 last = open.drain(..=at).next_back().map(|(_, index)| index);
-                running = if record.starts_with("^running") { last } else { running };
-                last.into_iter().for_each(|index| all[index].1.push(record.into()));
+                let exchange = &mut all[last.expect("one was found")];
+                exchange.was_running = running.is_some();
+                exchange.answer.push(record.into());
+                let interrupts = exchange.was_running && exchange.command.starts_with("-exec-interrupt");
+                running = if record.starts_with("^running") || interrupts { last } else { running };
             } else if let Some(index) = running.or(open.front().map(|(_, index)| *index)).or(last) {
-                all[index].1.push(if record.starts_with('^') { record } else { line }.into());
+                all[index].answer.push(if record.starts_with('^') { record } else { line }.into());
                 running = running.filter(|_| !record.starts_with("*stopped"));
             }
         }

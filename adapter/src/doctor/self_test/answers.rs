@@ -7,12 +7,12 @@ use base64::Engine;
 use serde_json::json;
 use std::ops::Range;
 
-const GROUP_SIZE: i64 = 64;
+pub const GROUP_SIZE: i64 = 64;
 /// In the second workgroup, and in its second wave if waves have 32 lanes, so that no coordinate is 0 by luck.
-const ITEM: i64 = 101;
+pub const ITEM: i64 = 101;
 const OTHER_LANE: i64 = 3;
 
-fn tile(item: i64) -> i64 {
+pub fn tile(item: i64) -> i64 {
     1000 + item
 }
 
@@ -24,14 +24,14 @@ fn named<'a>(rows: &'a [Row], name: &str) -> Result<&'a Row> {
     rows.iter().find(|row| row.name == name).ok_or_else(|| error!("There is no row `{name}`"))
 }
 
-fn expect_value(row: &Row, wanted: i64) -> Result<()> {
+pub fn expect_value(row: &Row, wanted: i64) -> Result<()> {
     if row.own() != wanted.to_string() {
         fail!("`{}` is {}, and should be {wanted}", row.name, row.own());
     }
     Ok(())
 }
 
-async fn expect_children(client: &mut Client, row: &Row, wanted: impl Iterator<Item = i64>) -> Result<()> {
+pub async fn expect_children(client: &mut Client, row: &Row, wanted: impl Iterator<Item = i64>) -> Result<()> {
     let (children, wanted) = (client.children(row).await?, wanted.collect::<Vec<_>>());
     if children.len() != wanted.len() {
         fail!("`{}` has {} rows, and should have {}", row.name, children.len(), wanted.len());
@@ -45,7 +45,7 @@ async fn expect_lanes(client: &mut Client, frame: &Frame, name: &str, wanted: im
     expect_children(client, named(&locals, name)?, wanted).await
 }
 
-fn expect_line(frame: &Frame, built: &Built, mark: &str, after: &str) -> Result<()> {
+pub fn expect_line(frame: &Frame, built: &Built, mark: &str, after: &str) -> Result<()> {
     let line = built.line(mark)?;
     if frame.path != built.source || frame.line != line {
         let (shown, source) = (frame.path.display(), built.source.display());
@@ -55,7 +55,7 @@ fn expect_line(frame: &Frame, built: &Built, mark: &str, after: &str) -> Result<
 }
 
 /// The work-items of the wave that stopped.
-async fn items(client: &mut Client, frame: &Frame) -> Result<Range<i64>> {
+pub async fn items(client: &mut Client, frame: &Frame) -> Result<Range<i64>> {
     let width = client.scope(frame, &["Lanes"]).await?.len() as i64;
     if width != 32 && width != 64 {
         fail!("The wave has {width} lanes, and should have 32 or 64");

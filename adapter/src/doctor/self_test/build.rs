@@ -19,6 +19,8 @@ pub struct Sample {
 pub const LANES: Sample = Sample { name: "lanes", text: include_str!("kernels/lanes.cu"), compiles_at_run_time: false };
 pub const RUN_TIME: Sample =
     Sample { name: "run_time", text: include_str!("kernels/run_time.cu"), compiles_at_run_time: true };
+pub const PITFALLS: Sample =
+    Sample { name: "pitfalls", text: include_str!("kernels/pitfalls.hip"), compiles_at_run_time: false };
 
 pub struct Compiler {
     pub path: PathBuf,
@@ -39,6 +41,19 @@ impl Built {
         let comment = format!("// [{mark}]");
         let found = (1..).zip(self.text.lines()).find(|(_, line)| line.ends_with(&comment));
         Ok(found.ok_or_else(|| error!("the kernel has no line marked {mark}"))?.0)
+    }
+
+    /// That line, as a thread's name ends.
+    pub fn place(&self, mark: &str) -> Result<String> {
+        Ok(format!("{}:{}", self.source.file_name().unwrap_or_default().display(), self.line(mark)?))
+    }
+
+    /// A session's log is named after its program, and a replay tells sessions apart by it.
+    pub fn copy_as(&self, name: &str) -> Result<Self> {
+        let program = self.program.with_file_name(name);
+        std::fs::copy(&self.program, &program)
+            .map_err(|cause| error!("Cannot write {}: {cause}", program.display()))?;
+        Ok(Self { source: self.source.clone(), program, text: self.text })
     }
 }
 

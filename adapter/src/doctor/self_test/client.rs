@@ -36,6 +36,10 @@ impl Row {
     pub fn own(&self) -> &str {
         self.value.split(" (").next().unwrap_or_default()
     }
+
+    pub fn has(&self, text: &str) -> bool {
+        self.value.contains(text)
+    }
 }
 
 pub struct Frame {
@@ -107,6 +111,10 @@ impl Client {
         Ok(message)
     }
 
+    pub fn has_printed(&self, text: &str) -> bool {
+        self.output.contains(text)
+    }
+
     /// What the program and the debugger said last, to follow an error.
     pub fn last_output(&self) -> String {
         let lines: Vec<_> = self.output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
@@ -161,6 +169,11 @@ impl Client {
         let body = self.request("threads", json!({})).await?;
         let thread = body["threads"].as_array().into_iter().flatten().find(|thread| thread["id"] == self.thread);
         Ok(thread.and_then(|thread| thread["name"].as_str()).ok_or_else(|| error!("The thread is not listed"))?.into())
+    }
+
+    pub async fn thread_names(&mut self) -> Result<Vec<String>> {
+        let threads: Vec<Row> = parsed(self.request("threads", json!({})).await?["threads"].take())?;
+        Ok(threads.into_iter().map(|thread| thread.name).collect())
     }
 
     /// The rows of the scope that has one of these names.

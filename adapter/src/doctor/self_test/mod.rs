@@ -4,15 +4,17 @@ mod answers;
 mod build;
 mod client;
 mod emulator;
+mod pitfalls;
 mod recording;
 
 use super::machine::Machine;
 use super::{Check, Options, Vendor, amd, debuggers, nvidia};
 use crate::Result;
 use crate::vendor::debugger_name;
-use build::{Built, Compiler, LANES, RUN_TIME, Sample};
+use build::{Built, Compiler, LANES, PITFALLS, RUN_TIME, Sample};
 use client::Client;
 use emulator::Emulator;
+use pitfalls::Pitfall;
 use recording::Scrubber;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,9 @@ pub async fn run(machine: &Machine, options: &Options) -> Vec<Check> {
     };
     test.debug_kernel().await;
     test.debug_run_time_source().await;
+    if test.compiler.vendor == Vendor::Amd {
+        test.debug_pitfalls().await;
+    }
     test.save(options.recording.as_deref().unwrap_or(Path::new(DEFAULT_RECORDING)));
     test.checks
 }
@@ -119,12 +124,11 @@ impl SelfTest {
         built.ok()
     }
 
-    async fn launch(&self, built: &Built) -> Result<Client> {
+    async fn launch(&self, built: &Built, arguments: &[&str]) -> Result<Client> {
         let mut client = Client::start(&self.folder, &self.debuggers_variables)?;
         let editor = json!({"adapterID": "gpusan-gdb", "clientID": "self-test", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path", "supportsMemoryReferences": true});
         let log = built.program.with_extension("log");
-        let launch =
-            json!({"program": built.program, "cwd": self.folder, "miDebuggerPath": self.debugger, "logFile": log});
+        let launch = json!({"program": built.program, "args": arguments, "cwd": self.folder, "miDebuggerPath": self.debugger, "logFile": log});
         client.request("initialize", editor).await?;
         client.request("launch", launch).await?;
         Ok(client)
@@ -133,7 +137,7 @@ impl SelfTest {
     async fn debug_kernel(&mut self) {
         const CHECKS: [&str; 6] = ["breakpoint", "lanes", "registers", "local memory", "stepping", "exit"];
         let Some(built) = self.build("compile", &LANES).await else { return self.skip(&CHECKS, "nothing was built") };
-        let mut client = match self.launch(&built).await {
+        let mut client = match self.launch(&built, &[]).await {
             Ok(client) => client,
             Err(cause) => {
                 self.note(CHECKS[0], Err(cause));
@@ -158,7 +162,7 @@ impl SelfTest {
             return self.skip(&[CHECK], "nothing was built");
         };
         let outcome = async {
-            let mut client = self.launch(&built).await?;
+            let mut client = self.launch(&built, &[]).await?;
             let outcome = answers::run_time_source(&mut client, &built).await;
             client.finish().await;
             outcome
@@ -167,9 +171,27 @@ impl SelfTest {
         self.note(CHECK, outcome);
     }
 
+    async fn debug_pitfalls(&mut self) {
+        let Some(built) = self.build("compile C++", &PITFALLS).await else {
+            return self.skip(&Pitfall::ALL.map(Pitfall::name), "nothing was built");
+        };
+        for pitfall in Pitfall::ALL {
+            let outcome = async {
+                let built = built.copy_as(pitfall.name())?;
+                let mut client = self.launch(&built, &[pitfall.kernel()]).await?;
+                let outcome = pitfall.check(&mut client, &built).await;
+                client.finish().await;
+                outcome
+            };
+            let outcome = outcome.await;
+            self.note(pitfall.name(), outcome);
+        }
+    }
+
     fn save(&mut self, path: &Path) {
         let log = |name| Some((name, super::machine::read(&self.folder.join(name).with_extension("log"))?));
-        let logs: Vec<_> = [LANES.name, RUN_TIME.name].into_iter().filter_map(log).collect();
+        let sessions = [LANES.name, RUN_TIME.name].into_iter().chain(Pitfall::ALL.map(Pitfall::name));
+        let logs: Vec<_> = sessions.filter_map(log).collect();
         if logs.is_empty() {
             return self.skip(&["recording"], "nothing was debugged");
         }
