@@ -7,7 +7,7 @@ __global__ void detour(int *out, char mode) {
   if (tid >= 64) {
     for (int i = 0; i < 4; i++) sum += i;
     if (mode == 'r' || (mode == 's' && tid != 69)) return;
-    if (mode == 'p' && tid == 64) printf("workgroup %d\n", blockIdx.x);
+    if (mode == 'p' && tid == 64) printf("workgroup %d\n", (int)blockIdx.x);
     if (mode == 's')
       while (!((volatile int *)out)[256]) {}
   }
