@@ -162,7 +162,7 @@ impl<M: Memory> Solver<'_, '_, M> {
 
     fn show(&self, state: &mut State, shown: &[(Register, Wire)]) {
         let is_own = |register: &Register| {
-            !self.contested.contains(register) && !(register.is_scalar() && state.lane.is_divergent)
+            !(self.contested.contains(register) || register.is_scalar() && state.lane.is_divergent)
         };
         for (register, wire) in shown.iter().filter(|(register, _)| is_own(register)) {
             if let Some(value) = state.lane.registers.get(register) {

@@ -181,14 +181,14 @@ impl Term {
         self.binary(Operator::Equal, other)
     }
 
-    pub fn is_below(self, other: impl Into<Self>) -> Self {
+    pub fn below(self, other: impl Into<Self>) -> Self {
         self.binary(Operator::Below, other)
     }
 
     /// Compares numbers of `bits` bits.
-    pub fn is_less(self, other: Self, bits: u64, is_signed: bool) -> Self {
+    pub fn less(self, other: Self, bits: u64, is_signed: bool) -> Self {
         let bias = u64::from(is_signed) << (bits - 1);
-        (self ^ bias).is_below(other ^ bias)
+        (self ^ bias).below(other ^ bias)
     }
 
     /// A comparison by the name that both vendors give it, in either case.
@@ -196,22 +196,22 @@ impl Term {
         Some(match name.to_ascii_lowercase().as_str() {
             "eq" => self.equals(other),
             "ne" | "lg" => self.equals(other).negated(),
-            "lt" => self.is_less(other, bits, is_signed),
-            "ge" => self.is_less(other, bits, is_signed).negated(),
-            "gt" => other.is_less(self, bits, is_signed),
-            "le" => other.is_less(self, bits, is_signed).negated(),
+            "lt" => self.less(other, bits, is_signed),
+            "ge" => self.less(other, bits, is_signed).negated(),
+            "gt" => other.less(self, bits, is_signed),
+            "le" => other.less(self, bits, is_signed).negated(),
             _ => return None,
         })
     }
 
     /// The smaller of two words.
     pub fn minimum(self, other: Self, is_signed: bool) -> Self {
-        self.clone().is_less(other.clone(), 32, is_signed).select(self, other)
+        self.clone().less(other.clone(), 32, is_signed).select(self, other)
     }
 
     /// The larger of two words.
     pub fn maximum(self, other: Self, is_signed: bool) -> Self {
-        self.clone().is_less(other.clone(), 32, is_signed).select(other, self)
+        self.clone().less(other.clone(), 32, is_signed).select(other, self)
     }
 
     /// Of a truth value.

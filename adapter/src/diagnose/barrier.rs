@@ -53,10 +53,12 @@ pub async fn crowds(stop: &Stop, waves: &[Wave]) -> Vec<Crowd> {
     crowds
 }
 
+/// A pc, a file and a line. A barrier that is a call has one pc for every line.
+type Site = (Option<u64>, Option<String>, Option<u32>);
+
 struct Finder<'a> {
     stop: &'a Stop,
-    /// A barrier that is a call has one pc for every line.
-    barriers: Memo<(Option<u64>, Option<String>, Option<u32>), Option<Location>>,
+    barriers: Memo<Site, Option<Location>>,
     examined: Cell<usize>,
 }
 

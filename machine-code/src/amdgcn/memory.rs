@@ -107,7 +107,7 @@ fn buffer(line: &Line, offset: Term, resource: &Operand, scalar_offset: Term) ->
     let word = |at| Term::from(first.plus(at));
     let is_stack = (word(1) >> 30).equals(0).negated();
     let private = (offset.clone() + (scalar_offset.clone() >> u64::from(line.width.ilog2()))).low();
-    let is_within = (word(1) >> 16).equals(0) & offset.clone().is_below(word(2));
+    let is_within = (word(1) >> 16).equals(0) & offset.clone().below(word(2));
     let global = Term::pair(word(0), word(1) & 0xffff) + scalar_offset + offset;
     Some(vec![(Space::Private, private, is_stack), (Space::Global, global, is_within)])
 }

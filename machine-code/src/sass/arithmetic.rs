@@ -25,7 +25,7 @@ impl Outcome {
 
     /// Two predicates hold a carry of up to 2 between them.
     fn with_carry(sum: Term) -> Self {
-        Self { carries: [0, 1].map(|least| Term::from(least).is_below(sum.clone().high())).into(), ..sum.into() }
+        Self { carries: [0, 1].map(|least| Term::from(least).below(sum.clone().high())).into(), ..sum.into() }
     }
 }
 
@@ -127,7 +127,7 @@ fn multiply_add(line: &Line, sources: &[Operand]) -> Option<Outcome> {
     let (product, addend) = (factor(a)? * factor(b)?, c.double_word()?);
     let sum = product + addend.clone() + carry;
     let carries = Vec::from_iter(
-        (line.has("U32") && rest.is_empty() && c.after('-').is_none()).then(|| sum.clone().is_below(addend)),
+        (line.has("U32") && rest.is_empty() && c.after('-').is_none()).then(|| sum.clone().below(addend)),
     );
     Some(Outcome { carries, ..if line.has("HI") { sum.high().into() } else { Outcome::wide(sum) } })
 }

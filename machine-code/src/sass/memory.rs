@@ -29,7 +29,7 @@ pub fn decode(line: &Line) -> Option<Instruction> {
     if line.opcode.ends_with("SM") {
         // Eight lanes give the rows of each matrix, and every lane gets a word of it.
         words = line.modifiers.last().and_then(|count| count.parse().ok()).unwrap_or(1).min(4);
-        (size, guard) = (16, Term::from(Id::Lane).is_below(8 * u64::from(words)));
+        (size, guard) = (16, Term::from(Id::Lane).below(8 * u64::from(words)));
     }
     // Memory that other threads are meant to write cannot be read again.
     let is_repeatable = kind == Read && at == 1 && line.opcode != "LDSM" && !line.has("STRONG") && !line.has("MMIO");

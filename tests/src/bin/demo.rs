@@ -1,4 +1,4 @@
-//! `make demo`: opens the bundled dump through DAP and prints what an editor would show.
+//! `make demo`: opens two bundled dumps through DAP and prints what an editor would show.
 
 use gpusan_dap_tests::editor::Kind;
 use gpusan_dap_tests::{Client, Editor, Row, Rows, tools};
@@ -17,11 +17,23 @@ fn show(rows: &[Row], limit: usize) {
     }
 }
 
-fn main() {
+fn open(dump: &str, build: &str) -> Editor {
     let mut editor = Editor::new(Kind::VsCode, Client::start_unchecked());
-    editor.launch(json!({"coreDumpPath": tools::core("halt-8"), "cwd": tools::repo_root().join("tests/kernels")}));
+    editor.launch(json!({"coreDumpPath": tools::core(dump), "cwd": tools::repo_root().join("tests/kernels")}));
     editor.go();
-    println!("STOPPED\n  {}", editor.stopped()["description"].as_str().unwrap_or_default());
+    println!("A CRASH IN {build}\n  {}", editor.stopped()["description"].as_str().unwrap_or_default());
+    editor
+}
+
+fn main() {
+    let mut editor = open("optimised/gather-li", "AN OPTIMISED BUILD");
+    let top = editor.top();
+    println!("\nLANES 12 TO 14");
+    show(&editor.scope(&top, "Lanes")[12..=14], usize::MAX);
+    editor.disconnect();
+
+    println!();
+    let mut editor = open("halt-8", "A DEBUG BUILD");
 
     println!("\nTHREADS");
     editor.threads().iter().for_each(|thread| println!("  {}", thread.name));

@@ -57,7 +57,7 @@ fn measured_from(base: Base, address: u64, size: u64) -> String {
     let sign = if address < base.pointer { "-" } else { "+" };
     let sum = match distance {
         0 => name,
-        _ if size > 1 && distance % size == 0 => format!("{name} {sign} {size} × {}", distance / size),
+        _ if size > 1 && distance.is_multiple_of(size) => format!("{name} {sign} {size} × {}", distance / size),
         _ => format!("{name} {sign} {}", counted(distance as usize, "byte")),
     };
     if base.is_operand { sum } else { format!("{sum} (the nearest pointer)") }

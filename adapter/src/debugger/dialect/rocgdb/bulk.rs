@@ -17,7 +17,7 @@ impl Bulk for RocGdb {
         &["$s32", "$s33"]
     }
 
-    async fn locate(&self, _debugger: &Debugger, _place: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
+    async fn locate(&self, _debugger: &Debugger, _context: FrameContext, variable: Located<'_>) -> Option<VarLocation> {
         if let Some(registers) = variable.registers() {
             let [only] = registers[..] else { return None };
             // A smaller or larger value may be in a part of the register, or go on in another.
