@@ -16,6 +16,7 @@ macro_rules! regex {
 mod error;
 
 mod binary;
+mod capture;
 mod cli;
 mod console;
 mod debugger;
@@ -31,6 +32,7 @@ mod log;
 mod mi;
 mod model;
 mod os;
+mod python;
 mod sanitizer;
 mod search;
 mod session;

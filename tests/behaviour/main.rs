@@ -21,6 +21,7 @@ mod hipcc;
 mod honest_values;
 mod host;
 mod intel;
+mod jobs;
 mod lanes;
 mod local_memory;
 mod machine_code;

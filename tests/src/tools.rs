@@ -105,6 +105,15 @@ pub fn mpirun() -> PathBuf {
     locate("GPUSAN_MPIRUN", "mpirun", INSTALL, [installed("openmpi/bin/mpirun")])
 }
 
+/// The releases of CPython whose stacks can be read.
+pub const PYTHONS: [&str; 5] = ["3.10", "3.11", "3.12", "3.13", "3.14"];
+
+/// One of [`PYTHONS`]. `GPUSAN_PYTHON_3_12`, and so on.
+pub fn python(version: &str) -> PathBuf {
+    let variable = format!("GPUSAN_PYTHON_{}", version.replace('.', "_"));
+    locate(&variable, &format!("Python {version}"), INSTALL, [installed(&format!("python-{version}/bin/python3"))])
+}
+
 /// The system's Fortran compiler, else that of `make tools`. `GPUSAN_GFORTRAN`.
 pub fn gfortran() -> PathBuf {
     locate("GPUSAN_GFORTRAN", "gfortran", INSTALL, [which::which("gfortran").ok(), installed("gfortran/bin/gfortran")])

@@ -28,15 +28,20 @@ impl Mark {
         limit_locks(command, self.0);
     }
 
+    pub(super) fn is_on(self, process: &Process) -> bool {
+        let limit = process.limits().map(|limits| limits.max_file_locks.soft_limit);
+        matches!(limit, Ok(LimitValue::Value(value)) if value == self.0)
+    }
+
+    pub(super) fn bearers(self) -> impl Iterator<Item = Process> {
+        process::all().filter(move |process| self.is_on(process))
+    }
+
     pub(super) fn kill_all(self) {
-        let is_marked = |process: &Process| {
-            let limit = process.limits().map(|limits| limits.max_file_locks.soft_limit);
-            matches!(limit, Ok(LimitValue::Value(value)) if value == self.0)
-        };
         let mut killed = HashSet::new();
         for _ in 0..MAX_ROUNDS {
             let before = killed.len();
-            for marked in process::all().filter(is_marked).filter(|marked| killed.insert(marked.pid)) {
+            for marked in self.bearers().filter(|marked| killed.insert(marked.pid)) {
                 let _ = kill(nix::unistd::Pid::from_raw(marked.pid), Signal::SIGKILL);
             }
             if killed.len() == before {

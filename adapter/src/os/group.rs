@@ -122,6 +122,19 @@ impl GroupId {
         process::Activity::of_session(self.leader)
     }
 
+    /// The leader and all that it has forked, if they end with the group.
+    pub fn descendants(&self) -> Vec<u32> {
+        self.mark().into_iter().flat_map(Mark::bearers).map(|process| process.pid.cast_unsigned()).collect()
+    }
+
+    pub fn has_descendant(&self, pid: u32) -> bool {
+        self.mark().zip(process::open(pid)).is_some_and(|(mark, process)| mark.is_on(&process))
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        self.orders.upgrade()?.mark.get()
+    }
+
     /// Lets the descendants that are outside the group outlive it.
     pub fn spare_descendants(&self) {
         if let Some(orders) = self.orders.upgrade().filter(|orders| orders.mark.take().is_some()) {

@@ -15,3 +15,7 @@ pub use command_line::{CommandLine, Environment, shell_word};
 pub use group::{Group, GroupId};
 pub use output_file::OutputFile;
 pub use redirects::Redirects;
+
+pub fn host_name() -> String {
+    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,7 +1,8 @@
 //! What `/proc` tells of a process on this machine.
 
 use nix::unistd::Pid;
-use procfs::process::{MMapPath, ProcState, Process, Stat};
+use procfs::process::{FDTarget, MMapPath, ProcState, Process, Stat, StatFlags};
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -30,6 +31,44 @@ pub(super) fn wrapped_debugger(leader: Pid) -> Option<Pid> {
 
 pub fn exists(pid: u32) -> bool {
     open(pid).is_some()
+}
+
+/// False for a zombie too, whose files are closed once its last thread has ended.
+pub fn holds_resources(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| stat.state != 'Z' || stat.num_threads > 1)
+}
+
+fn stat(pid: u32) -> Option<Stat> {
+    open(pid)?.stat().ok()
+}
+
+pub fn name(pid: u32) -> Option<String> {
+    Some(stat(pid)?.comm)
+}
+
+pub fn parent(pid: u32) -> Option<u32> {
+    stat(pid)?.ppid.try_into().ok()
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let threads = open(pid).and_then(|process| process.tasks().ok()).into_iter().flatten().flatten();
+    threads.flat_map(|thread| thread.children().unwrap_or_default()).collect()
+}
+
+/// Whether it was forked and has not called `exec`.
+pub fn is_plain_fork(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| stat.flags & StatFlags::PF_FORKNOEXEC.bits() != 0)
+}
+
+/// Those that the process started with.
+pub fn variables(pid: u32) -> HashMap<String, String> {
+    let all = open(pid).and_then(|process| process.environ().ok()).into_iter().flatten();
+    all.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect()
+}
+
+pub fn open_files(pid: u32) -> Vec<PathBuf> {
+    let all = open(pid).and_then(|process| process.fd().ok()).into_iter().flatten().flatten();
+    all.filter_map(|file| if let FDTarget::Path(path) = file.target { Some(path) } else { None }).collect()
 }
 
 /// A path that opens the process's executable, even if that has been deleted or is in a container.

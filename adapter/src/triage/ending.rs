@@ -22,7 +22,13 @@ pub fn report_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mu
     let exited = code.map_or(summary.clone(), |code| format!("The program exited with {code}."));
     let is_checked =
         watch.check.as_ref().is_some_and(|check| check.title.ends_with("memcheck") && !check.is_incomplete);
-    match (&watch.driver, outcome) {
+    let is_news = |verdict: &&DriverVerdict| !is_checked || !matches!(verdict, DriverVerdict::BlindSpot(_));
+    report_driver(watch.driver.as_ref().filter(is_news), &exited, report);
+}
+
+/// `exited` says how the program ended.
+pub fn report_driver(verdict: Option<&DriverVerdict>, exited: &str, report: &mut Report) {
+    match (verdict, report.outcome) {
         (Some(DriverVerdict::Fault { name, explanation }), outcome) if outcome != Outcome::Fault => {
             let fault = Fault { name: name.clone(), meaning: explanation.clone(), ..in_no_thread() };
             report.fault = Some(fault);
@@ -32,7 +38,6 @@ pub fn report_exit(code: Option<i32>, watch: &Watch, is_blind: bool, report: &mu
             report.set_verdict(Outcome::Unknown, format!("{why} {exited}"));
         }
         (None, _) => {}
-        (Some(DriverVerdict::BlindSpot(_)), _) if is_checked => {}
         (Some(DriverVerdict::BlindSpot(what)), Outcome::Clean) => {
             report.set_verdict(Outcome::Clean, format!("No fault was seen. {exited} {what}"));
         }
@@ -77,7 +82,7 @@ pub fn report_check(check: &Check, lacked_input: bool, sources: &Sources, report
     report.notes.extend(lacked_input.then(|| format!("Standard input is a pipe, so the run under {title} had none.")));
 }
 
-fn of_finding(finding: &Finding, sources: &Sources) -> Fault {
+pub fn of_finding(finding: &Finding, sources: &Sources) -> Fault {
     let frame = finding.user_frame().or(finding.location()).cloned().unwrap_or_default();
     let unknown = in_no_thread();
     Fault {
@@ -90,6 +95,6 @@ fn of_finding(finding: &Finding, sources: &Sources) -> Fault {
     }
 }
 
-fn in_no_thread() -> Fault {
+pub fn in_no_thread() -> Fault {
     Fault { thread: "an unknown thread".into(), ..Fault::default() }
 }

@@ -1,7 +1,10 @@
 //! `gpusan-dap triage`: what a batch job prints when a kernel dies or hangs.
 
+mod children;
 mod ending;
+mod evaluate;
 mod front;
+mod job;
 mod options;
 mod report;
 mod scene;
@@ -13,6 +16,7 @@ pub use options::Options;
 pub use signals::outlive_launcher;
 
 use crate::binary::Dump;
+use crate::capture::{self, Record};
 use crate::debugger::Debugger;
 use crate::diagnose::fault;
 use crate::engine::{Engine, supervisor};
@@ -24,7 +28,8 @@ use crate::stop::Stop;
 use crate::vendor::Vendor;
 use crate::{Error, Result};
 use gpusan_reports::render::printable;
-use report::{Outcome, Report};
+use job::Job;
+use report::{Evaluated, Outcome, Report};
 use signals::Endings;
 use std::io::{Write, stderr, stdout};
 use std::path::Path;
@@ -35,35 +40,81 @@ use watch::{End, Watch};
 
 pub async fn run(options: Options) -> ExitCode {
     crate::key::spell_as_options();
-    let (endings, mut report) = (Endings::listen(), Report::new());
-    let file = options.output_file(report.rank, &report.host);
+    let (endings, pending) = (Endings::listen(), Report::new());
+    let file = options.output_file(pending.rank, &pending.host);
     // An old report must not stand for this run, and a path that cannot be written must fail before it.
     let Ok(output) = file.as_deref().map(open_output).transpose() else { return ExitCode::from(2) };
-    if output.as_ref().is_some_and(|(file, _)| file.is_regular()) && !deliver(&report, options.json, output.as_ref()) {
+    let print = |report: &Report| if options.json { report.json() } else { text::render(report) };
+    let is_regular = output.as_ref().is_some_and(|(file, _)| file.is_regular());
+    if is_regular && !deliver(&pending, print(&pending), options.json, output.as_ref()) {
         return ExitCode::from(2);
     }
-    let (events, queued) = mpsc::unbounded_channel();
-    let engine = Engine::new(Rc::new(front::Batch { events, reserves_stdout: options.json && file.is_none() }));
-    let mut watch = Watch::new(queued);
-    if let Err(cause) = supervisor::run(Box::pin(examine(&engine, &mut watch, &options, &endings, &mut report))).await {
-        report.set_verdict(Outcome::Error, cause.to_string());
-    }
-    watch.add_to(&mut report);
-    report.notes.extend(engine.targets.sources().take_remarks());
-    // Before the program goes, since a launcher answers that by killing the job.
-    let is_delivered = deliver(&report, options.json, output.as_ref());
-    match &file {
-        Some(file) if report.outcome != Outcome::Clean => {
-            complain(&format!("{} The report is in {}.", report.headline(), file.display()))
+    let conclude = |report: &Report, text: String| {
+        let is_delivered = deliver(report, text, options.json, output.as_ref());
+        match &file {
+            Some(file) if report.outcome != Outcome::Clean => {
+                complain(&format!("{} The report is in {}.", report.headline(), file.display()))
+            }
+            None if report.outcome == Outcome::Error && options.json => complain(&report.summary),
+            _ => {}
         }
-        None if report.outcome == Outcome::Error && options.json => complain(&report.summary),
-        _ => {}
+        ExitCode::from(if is_delivered { report.outcome.exit_status() } else { 2 })
+    };
+    let Some(debuggee) = options.only_debuggee() else {
+        let job = supervisor::run(Box::pin(job::examine(&options, &endings))).await.unwrap_or_else(|cause| {
+            Job::of_none(Report { outcome: Outcome::Error, summary: cause.to_string(), ..pending })
+        });
+        return conclude(&job.whole, if options.json { job.json() } else { job.text() });
+    };
+    let mut session = Session::new(options.config(debuggee), &options);
+    let examined = supervisor::run(Box::pin(examine(&mut session, &options, &endings))).await;
+    session.sum_up(examined, &options).await;
+    // Before the program goes, since a launcher answers that by killing the job.
+    let status = conclude(&session.report, print(&session.report));
+    if session.report.outcome == Outcome::Clean {
+        session.engine.lifecycle.spare_children();
     }
-    if report.outcome == Outcome::Clean {
-        engine.lifecycle.spare_children();
+    session.engine.lifecycle.shut_down(None).await;
+    status
+}
+
+/// One debugger, and what it has found so far.
+struct Session {
+    config: Config,
+    engine: Engine,
+    watch: Watch,
+    report: Report,
+}
+
+impl Session {
+    fn new(config: Config, options: &Options) -> Self {
+        let (events, queued) = mpsc::unbounded_channel();
+        let engine = Engine::new(Rc::new(front::Batch { events, reserves_stdout: options.reserves_stdout() }));
+        Self { watch: Watch::new(queued, &config), config, engine, report: Report::new() }
     }
-    engine.lifecycle.shut_down(None).await;
-    ExitCode::from(if is_delivered { report.outcome.exit_status() } else { 2 })
+
+    async fn sum_up(&mut self, examined: Result<()>, options: &Options) {
+        let report = &mut self.report;
+        if let Err(cause) = examined {
+            report.set_verdict(Outcome::Error, cause.to_string());
+        }
+        self.watch.add_to(report);
+        if let Some(children) = self.watch.children.take() {
+            children.add_to(report).await;
+        }
+        report.notes.extend(self.engine.targets.sources().take_remarks());
+        let unrun = options.eval.iter().skip(report.evaluated.len());
+        report.evaluated.extend(unrun.map(|line| Evaluated::failed(line, "There was no stop to run it at.")));
+    }
+}
+
+/// The report on a dump, or on a process, which then runs on.
+async fn look(config: Config, options: &Options, endings: &Endings) -> Report {
+    let mut session = Session::new(config, options);
+    let examined = Box::pin(examine(&mut session, options, endings)).await;
+    session.sum_up(examined, options).await;
+    session.engine.lifecycle.shut_down(None).await;
+    session.report
 }
 
 fn complain(text: &str) {
@@ -77,8 +128,7 @@ fn open_output(path: &Path) -> std::io::Result<(OutputFile, &Path)> {
 }
 
 /// In one write, so that ranks which share an output do not mix their lines.
-fn deliver(report: &Report, as_json: bool, file: Option<&(OutputFile, &Path)>) -> bool {
-    let text = if as_json { report.json() } else { text::render(report) };
+fn deliver(report: &Report, text: String, as_json: bool, file: Option<&(OutputFile, &Path)>) -> bool {
     let written = match file {
         Some((file, _)) => file.write(text),
         None if report.outcome == Outcome::Error && !as_json => {
@@ -91,15 +141,10 @@ fn deliver(report: &Report, as_json: bool, file: Option<&(OutputFile, &Path)>) -
     written.inspect_err(|cause| complain(&format!("Cannot write the report to {place}: {cause}"))).is_ok()
 }
 
-/// Launches the program or opens the dump, and fills in `report`.
-async fn examine(
-    engine: &Engine,
-    watch: &mut Watch,
-    options: &Options,
-    endings: &Endings,
-    report: &mut Report,
-) -> Result<()> {
-    let (config, turn) = (options.config(), engine.turn().await);
+/// Launches the program, opens the dump or attaches, and fills in the report.
+async fn examine(session: &mut Session, options: &Options, endings: &Endings) -> Result<()> {
+    let Session { config, engine, watch, report } = session;
+    let turn = engine.turn().await;
     match endings.asked.run_until_cancelled(Box::pin(engine.lifecycle.launch(config.clone()))).await {
         None | Some(Err(Error::Cancelled)) => fail!("{} came before the debugger was ready.", endings.name()),
         Some(launched) => launched?,
@@ -112,11 +157,13 @@ async fn examine(
     drop(turn);
     // There may be device code that the debugger does not know.
     let is_blind = || {
-        let misses = |debugger: &Debugger| vendor_of(&config, debugger).is_some_and(|it| debugger.vendor() != Some(it));
+        let misses = |debugger: &Debugger| vendor_of(config, debugger).is_some_and(|it| debugger.vendor() != Some(it));
         debugger.as_deref().is_some_and(misses)
     };
-    match watch.run(engine, options, endings).await? {
-        End::Stopped(stop) => report_stop(&stop, is_blind, &sources, report).await,
+    let end = watch.run(engine, options, endings).await?;
+    let has_stopped = matches!(end, End::Stopped(_) | End::Halted(..));
+    match end {
+        End::Stopped(stop) => report_stop(&stop, config, is_blind, &sources, report).await,
         End::Halted(stop, halt) => {
             scene::describe(&stop, false, &sources, report).await;
             report.set_verdict(halt.outcome, format!("{} {}", halt.why, scene::who_waits(report)));
@@ -126,13 +173,28 @@ async fn examine(
         }
         End::Exited(code) => ending::report_exit(code, watch, is_blind(), report),
     }
+    if let Some(pid) = watch.pid.filter(|_| has_stopped) {
+        let mut record = Record::default();
+        record.read_python(pid).await;
+        report.python = record.python.iter().map(|frame| scene::place(&frame.location(), &sources)).collect();
+        report.notes.append(&mut record.notes);
+    }
+    if has_stopped {
+        report.evaluated = evaluate::run(engine, &options.eval).await;
+    }
     if let Some(check) = &watch.check {
         ending::report_check(check, options.checks_without_input(), &sources, report);
     }
     Ok(())
 }
 
-async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources, report: &mut Report) {
+async fn report_stop(
+    stop: &Stop,
+    config: &Config,
+    is_blind: impl Fn() -> bool,
+    sources: &Sources,
+    report: &mut Report,
+) {
     scene::describe(stop, matches!(stop.info.reason, StopReason::Fault(_)), sources, report).await;
     match &stop.info.reason {
         StopReason::Fault(fault) => {
@@ -148,7 +210,11 @@ async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources
         _ if is_blind() => {
             report.set_verdict(Outcome::Unknown, "The host has no fault, but this debugger cannot see the GPU.".into())
         }
-        _ => report.set_verdict(Outcome::Clean, format!("The dump holds no fault. {}", scene::who_waits(report))),
+        _ => {
+            let running = config.process_id().map(|pid| format!("Process {pid} has no fault, and is left running."));
+            let verdict = running.unwrap_or("The dump holds no fault.".into());
+            report.set_verdict(Outcome::Clean, format!("{verdict} {}", scene::who_waits(report)));
+        }
     }
 }
 
@@ -156,6 +222,7 @@ async fn report_stop(stop: &Stop, is_blind: impl Fn() -> bool, sources: &Sources
 fn vendor_of(config: &Config, debugger: &Debugger) -> Option<Vendor> {
     let directory = config.directory();
     match (debugger.local_dump.get(), &config.program) {
+        _ if config.process_id().is_some() => capture::context_of(config.process_id()?),
         (Some(dump), _) => Dump::read(dump).ok()?.vendor,
         (None, named) => Program::find(named.as_ref()?, &directory, None).ok()?.vendor(),
     }

@@ -1,5 +1,6 @@
 //! The command line of `triage`.
 
+use crate::capture::Settings;
 use crate::jit::Mode;
 use crate::launch::{Config, Debuggee, Sanitizer, Words};
 use std::os::unix::fs::FileTypeExt;
@@ -10,11 +11,32 @@ const INPUT: &str = "/proc/self/fd/0";
 
 #[derive(clap::Args)]
 #[command(override_usage = "gpusan-dap triage [OPTIONS] --core FILE [PROGRAM]\n       \
-                            gpusan-dap triage [OPTIONS] -- PROGRAM [ARGS]...")]
+                            gpusan-dap triage [OPTIONS] -- PROGRAM [ARGS]...\n       \
+                            gpusan-dap triage [OPTIONS] --capture -- COMMAND [ARGS]...\n       \
+                            gpusan-dap triage [OPTIONS] --pid PID")]
 pub struct Options {
-    /// A core dump to open. One of a host process also needs its PROGRAM.
+    /// A core dump to open, or a folder of them. Repeat it for one report on several. A dump of a host process also
+    /// needs its PROGRAM.
     #[arg(long, value_name = "FILE")]
-    pub core: Option<PathBuf>,
+    pub core: Vec<PathBuf>,
+    /// Run a whole job with no debugger, and report from the dumps of its processes at a fault, a timeout or a signal.
+    #[arg(long, conflicts_with_all = ["core", "pid", "sanitizer", "precise_memory"])]
+    pub capture: bool,
+    /// Keep the job's dumps in a private folder under this one. By default, under TMPDIR.
+    #[arg(long, value_name = "FOLDER", requires = "capture")]
+    dumps: Option<PathBuf>,
+    /// Put the GPU's memory in the job's dumps. Each is then as large as what its process has allocated.
+    #[arg(long, requires = "capture")]
+    full_dumps: bool,
+    /// Give up on the job's dumps when none has begun or grown for TIME.
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "30s", requires = "capture")]
+    pub dump_timeout: Duration,
+    /// Report where a running process is, and leave it running. It can be repeated.
+    #[arg(long, value_name = "PID", conflicts_with_all = ["core", "command", "timeout", "sanitizer", "precise_memory"])]
+    pub pid: Vec<u32>,
+    /// A console line to run where the program has stopped, such as `lanes gid`. It can be repeated.
+    #[arg(long, value_name = "LINE", allow_hyphen_values = true)]
+    pub eval: Vec<String>,
     /// The debugger. By default, the one that fits the program or the dump.
     #[arg(long, value_name = "PATH")]
     debugger: Option<PathBuf>,
@@ -35,25 +57,50 @@ pub struct Options {
     #[arg(long, value_name = "CHECK", conflicts_with = "core")]
     sanitizer: Option<Sanitizer>,
     /// The program and its arguments.
-    #[arg(value_name = "PROGRAM", required_unless_present = "core")]
+    #[arg(value_name = "PROGRAM", required_unless_present_any = ["core", "pid"])]
     command: Vec<String>,
 }
 
 impl Options {
-    pub fn config(&self) -> Config {
+    /// What to debug, unless the report is on a job's processes.
+    pub fn only_debuggee(&self) -> Option<Debuggee> {
+        match &self.core[..] {
+            _ if self.capture || !self.pid.is_empty() => None,
+            [] => Some(Debuggee::Program),
+            [dump] if !dump.is_dir() => Some(Debuggee::Dump(dump.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn capture_settings(&self) -> Settings {
+        Settings {
+            command: self.command.clone(),
+            parent_folder: self.dumps.clone(),
+            is_full: self.full_dumps,
+            reserves_stdout: self.reserves_stdout(),
+        }
+    }
+
+    pub fn reserves_stdout(&self) -> bool {
+        self.json && self.output.is_none()
+    }
+
+    pub fn config(&self, debuggee: Debuggee) -> Config {
+        let runs = debuggee == Debuggee::Program;
         Config {
-            program: self.command.first().map(PathBuf::from),
+            program: self.command.first().filter(|_| !self.capture).map(PathBuf::from),
             arguments: Words(self.command.iter().skip(1).cloned().collect()),
-            debuggee: self.core.clone().map_or(Debuggee::Program, Debuggee::Dump),
+            stop_at_connect: matches!(debuggee, Debuggee::Process(_)),
             debugger_path: self.debugger.clone(),
             precise_memory: self.precise_memory,
             sanitizer: self.sanitizer,
             // Only a file can be read by both runs.
             stdin_file: self.runs_twice().then(input_file).flatten(),
             // The job is to run as it would have, with its compilers' settings untouched.
-            runtime_sources: if self.core.is_some() { Mode::Auto } else { Mode::Off },
+            runtime_sources: if matches!(debuggee, Debuggee::Dump(_)) { Mode::Auto } else { Mode::Off },
             // cuda-gdb then warns of each call that fails, and goes on.
-            on_api_error: self.core.is_none().then(|| "ignore".into()),
+            on_api_error: runs.then(|| "ignore".into()),
+            debuggee,
             ..Config::default()
         }
     }

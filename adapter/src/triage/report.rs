@@ -38,6 +38,10 @@ pub struct Report {
     pub summary: String,
     pub rank: Option<u32>,
     pub host: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dump: Option<String>,
     pub debugger: Option<&'static str>,
     pub exit_code: Option<i32>,
     pub fault: Option<Fault>,
@@ -48,7 +52,31 @@ pub struct Report {
     pub waves: Vec<Group>,
     pub host_threads: Vec<Group>,
     pub stacks: Vec<Stack>,
+    /// Innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub python: Vec<Place>,
+    /// Whether `python` is known to be where the faulting kernel was launched.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub python_is_launch: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evaluated: Vec<Evaluated>,
     pub notes: Vec<String>,
+}
+
+/// A console line of `--eval`.
+#[derive(Serialize)]
+pub struct Evaluated {
+    pub line: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Evaluated {
+    pub fn failed(line: &str, why: &str) -> Self {
+        Self { line: line.into(), result: None, error: Some(why.into()) }
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize)]
@@ -177,7 +205,7 @@ impl Report {
         Self {
             summary: "No verdict: the program is still running, or triage was killed.".into(),
             rank: Identity::own().map(|own| own.rank),
-            host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
+            host: crate::os::host_name(),
             ..Self::default()
         }
     }
@@ -191,10 +219,13 @@ impl Report {
     }
 
     pub fn json(&self) -> String {
-        let mut value = serde_json::to_value(self).unwrap_or_default();
-        disarm(&mut value);
-        format!("{value:#}\n")
+        print_json(serde_json::to_value(self).unwrap_or_default())
     }
+}
+
+pub fn print_json(mut value: Value) -> String {
+    disarm(&mut value);
+    format!("{value:#}\n")
 }
 
 /// JSON escapes only some of what a terminal obeys, and `jq -r` undoes that.

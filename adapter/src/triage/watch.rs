@@ -1,10 +1,12 @@
 //! Lets the program run until there is something to report, and keeps what is said meanwhile.
 
 use super::Options;
+use super::children::Children;
 use super::report::{Outcome, Report};
 use super::signals::{self, ENDINGS, Endings};
 use crate::Result;
 use crate::engine::{Check, Engine, Event, MessageKind};
+use crate::launch::Config;
 use crate::model::StopReason;
 use crate::sanitizer::DriverVerdict;
 use crate::stop::Stop;
@@ -20,7 +22,7 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(65);
 const MAX_MESSAGES: usize = 8;
 
 pub enum End {
-    /// At a fault, or in a dump.
+    /// At a fault, in a dump, or in a process that was attached to.
     Stopped(Rc<Stop>),
     /// The program was stopped from outside.
     Halted(Rc<Stop>, Halt),
@@ -48,7 +50,10 @@ impl Halt {
 
 pub struct Watch {
     events: UnboundedReceiver<Event>,
-    pid: Option<u32>,
+    /// The program's, if it was started here.
+    pub pid: Option<u32>,
+    pub children: Option<Children>,
+    runs_program: bool,
     sanitizer_plan: Vec<String>,
     messages: Vec<String>,
     pub failed_calls: Vec<String>,
@@ -61,10 +66,12 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(events: UnboundedReceiver<Event>) -> Self {
+    pub fn new(events: UnboundedReceiver<Event>, config: &Config) -> Self {
         Self {
             events,
             pid: None,
+            children: None,
+            runs_program: config.starts_program(),
             sanitizer_plan: Vec::new(),
             messages: Vec::new(),
             failed_calls: Vec::new(),
@@ -77,7 +84,7 @@ impl Watch {
 
     /// Follows a program or a dump that has been started.
     pub async fn run(&mut self, engine: &Engine, options: &Options, endings: &Endings) -> Result<End> {
-        let (timeout, is_dump) = (options.timeout, options.core.is_some());
+        let timeout = options.timeout.filter(|_| self.runs_program);
         let from_now = || timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut deadline = from_now();
         let mut halting = None::<Halt>;
@@ -87,7 +94,7 @@ impl Watch {
                 event = self.events.recv() => {
                     match event.unwrap_or(Event::Ended(None)) {
                         Event::Ended(code) => return Ok(End::Exited(code)),
-                        Event::Stopped(report) if is_dump => return Ok(End::Stopped(report.stop)),
+                        Event::Stopped(report) if !self.runs_program => return Ok(End::Stopped(report.stop)),
                         Event::Stopped(report) => match self.end_at(report.stop, halting.as_ref()).await {
                             Some(end) => return Ok(end),
                             None => {
@@ -142,10 +149,11 @@ impl Watch {
 
     fn hear(&mut self, event: Event) {
         match event {
-            Event::Started(process) => {
+            Event::Started(process) if self.runs_program => {
                 self.pid = process.pid;
                 if let Some(pid) = process.pid {
                     signals::forward_warnings(pid);
+                    self.children = Some(Children::watch(pid));
                 }
             }
             Event::Message(MessageKind::SanitizerPlan, text) => self.sanitizer_plan.push(text.trim().to_owned()),

@@ -31,7 +31,7 @@ impl Identity {
         std::env::var("SLURM_TASK_PID").is_ok_and(|pid| pid.parse() == Ok(std::process::id()))
     }
 
-    fn from_variables(get: impl Fn(&str) -> Option<String>) -> Option<Self> {
+    pub fn from_variables(get: impl Fn(&str) -> Option<String>) -> Option<Self> {
         let number = |name: &str| get(name)?.trim().parse().ok();
         // Under `srun --mpi=pmix`, only Slurm's own variables give the size.
         let is_slurms = get("PMIX_NAMESPACE").is_some_and(|namespace| namespace.starts_with("slurm"));

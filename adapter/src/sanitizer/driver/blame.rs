@@ -4,6 +4,7 @@
 //! other program's comes at once, while that one is listed.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 pub const PAGE_FAULT: u64 = 31;
 /// The most that passes between a process's last being seen and its Xid.
@@ -15,6 +16,13 @@ const MAX_XIDS: usize = 4096;
 /// An exception, a page fault, or a channel that was stopped for one. The rest are the hardware's or the driver's.
 pub fn is_a_programs(xid: u64) -> bool {
     [13, PAGE_FAULT, 43].contains(&xid)
+}
+
+/// Whether a process is the program's.
+pub type IsOwn = Rc<dyn Fn(u32) -> bool>;
+
+pub fn only(pid: u32) -> IsOwn {
+    Rc::new(move |other| other == pid)
 }
 
 /// The gravest is the least.
@@ -29,52 +37,61 @@ pub struct Xid {
     pub number: u64,
     pub gpu: String,
     pub blame: Blame,
+    /// Only the kernel's log tells.
+    pub pid: Option<u32>,
 }
 
 #[derive(Default)]
 struct Gpu {
     program_seen: Option<u64>,
     others_seen: Option<u64>,
+    /// The program's processes at the last look, and when one of them last left.
+    own: Vec<u64>,
+    one_left: Option<u64>,
     /// For how many looks in a row there has been memory that no listed process has. One may be a race.
     hidden_looks: u32,
 }
 
 /// What the lines of [`nvml`](super::nvml) add up to.
-#[derive(Default)]
 pub struct Ledger {
-    pid: u64,
+    is_own: IsOwn,
     gpus: HashMap<u64, Gpu>,
     xids: Vec<Xid>,
     is_complete: bool,
 }
 
 impl Ledger {
-    pub fn new(pid: u32) -> Self {
-        Self { pid: pid.into(), ..Self::default() }
+    pub fn new(is_own: IsOwn) -> Self {
+        Self { is_own, gpus: HashMap::new(), xids: Vec::new(), is_complete: false }
     }
 
     pub fn read(&mut self, line: &str) {
         self.is_complete = line == "end";
         let numbers: Vec<u64> = line.split(' ').map_while(|word| word.parse().ok()).collect();
         let &[now, index, number, unlisted_mib, ref pids @ ..] = &numbers[..] else { return };
-        let (gpu, is_listed) = (self.gpus.entry(index).or_default(), pids.contains(&self.pid));
+        let own: Vec<_> = pids.iter().copied().filter(|pid| u32::try_from(*pid).is_ok_and(&*self.is_own)).collect();
+        let (gpu, is_listed) = (self.gpus.entry(index).or_default(), !own.is_empty());
+        if gpu.own.iter().any(|pid| !own.contains(pid)) {
+            gpu.one_left = Some(now);
+        }
+        gpu.own = own;
         if is_listed {
             gpu.program_seen = Some(now);
             gpu.hidden_looks = if unlisted_mib >= HIDDEN_PROCESS_MIB { gpu.hidden_looks + 1 } else { 0 };
         }
-        if pids.len() > usize::from(is_listed) || (is_listed && gpu.hidden_looks > 1) {
+        if pids.len() > gpu.own.len() || (is_listed && gpu.hidden_looks > 1) {
             gpu.others_seen = Some(now);
         }
         let is_recent = |seen: Option<u64>| seen.is_some_and(|seen| now.saturating_sub(seen) <= RECENT_MS);
         let blame = match (is_recent(gpu.program_seen), is_recent(gpu.others_seen)) {
             (true, false) if is_listed && gpu.hidden_looks > 0 => Blame::Unclear,
             (true, false) => Blame::Ours,
-            (true, true) if !is_listed => Blame::Unclear,
+            (true, true) if !is_listed || is_recent(gpu.one_left) => Blame::Unclear,
             _ => Blame::Others,
         };
         if is_a_programs(number) {
             self.xids.drain(..usize::from(self.xids.len() == MAX_XIDS));
-            self.xids.push(Xid { number, gpu: index.to_string(), blame });
+            self.xids.push(Xid { number, gpu: index.to_string(), blame, pid: None });
         }
     }
 
@@ -92,9 +109,9 @@ mod tests {
     use super::Blame::{Others, Ours, Unclear};
     use super::*;
 
-    /// The program is process 7.
+    /// The program is process 7, and 6 too if it is a job.
     fn blame(lines: &str) -> Vec<Blame> {
-        let mut ledger = Ledger::new(7);
+        let mut ledger = Ledger::new(Rc::new(|pid| [6, 7].contains(&pid)));
         lines.split(", ").chain(["end"]).for_each(|line| ledger.read(line));
         ledger.xids().unwrap().iter().map(|xid| xid.blame).collect()
     }
@@ -106,6 +123,13 @@ mod tests {
         assert_eq!(blame("0 0 0 14 7 8, 9000 0 0 14 7, 9100 0 31 549"), [Ours]);
         assert_eq!(blame("0 1 0 14 8, 0 0 0 14 7, 50 0 0 4000 7, 100 0 31 549"), [Ours]);
         assert_eq!(blame("50 0 0 14 7, 100 0 63 14 7"), []);
+    }
+
+    #[test]
+    fn a_jobs_ranks_are_not_others_to_each_other() {
+        assert_eq!(blame("50 0 0 14 6 7, 100 0 31 14 6"), [Ours]);
+        assert_eq!(blame("50 0 0 14 6 7 8, 100 0 31 549 6 8"), [Unclear]);
+        assert_eq!(blame("50 0 0 14 6 7 8, 100 0 31 14 6 7 8"), [Others]);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::debugger::Debugger;
 use crate::key::Key;
 use crate::vendor::Vendor;
 use crate::vendor::nvidia::ERROR_BARRIER_ADVICE;
-use blame::{Blame, Xid};
+use blame::{Blame, IsOwn, Xid};
 use kernel_log::KernelLog;
 use nvml::Watcher;
 
@@ -51,33 +51,55 @@ impl DriverWatch {
     pub fn start(debugger: &Debugger, pid: Option<u32>) -> Option<Self> {
         (debugger.vendor() == Some(Vendor::Nvidia)).then(|| Self {
             is_local: pid.is_some(),
-            log: pid.and_then(KernelLog::follow),
-            watcher: pid.and_then(Watcher::start),
+            log: pid.map(blame::only).and_then(KernelLog::follow),
+            watcher: pid.and_then(|pid| Watcher::start(blame::only(pid), Some(pid))),
         })
+    }
+
+    /// For a job with dumps armed, which swallows a fault as a debugger does.
+    pub fn for_job(is_own: IsOwn) -> Self {
+        Self { is_local: true, log: KernelLog::follow(is_own.clone()), watcher: Watcher::start(is_own, None) }
+    }
+
+    /// Call when all of the job's processes are gone. `name` gives what one of them is called.
+    pub async fn job_verdict(self, has_used_gpu: bool, name: impl Fn(u32) -> Option<String>) -> Option<DriverVerdict> {
+        let Some(xids) = self.xids().await else { return has_used_gpu.then(|| unwatched(true)) };
+        let xid = gravest(xids, has_used_gpu)?;
+        let whose = xid.pid.and_then(name).unwrap_or("this job".into());
+        Some(in_words(xid, &whose))
+    }
+
+    /// `None` if any may have been missed.
+    async fn xids(self) -> Option<Vec<Xid>> {
+        let watched = match self.watcher {
+            Some(watcher) => watcher.finish().await,
+            None => None,
+        };
+        // The log says whose each Xid is, where NVML leaves that to be worked out.
+        self.log.map(KernelLog::xids).filter(|xids| !xids.is_empty()).or(watched)
     }
 
     /// Call when the program has ended. `None` if all is well.
     pub async fn verdict(self, debugger: &Debugger) -> Option<DriverVerdict> {
         let libraries = debugger.gpu().ok()?.loaded_libraries();
         let has_used_gpu = libraries.iter().any(|library| library.contains("/libcuda.so"));
-        let watched = match self.watcher {
-            Some(watcher) => watcher.finish().await,
-            None => None,
-        };
-        // The log says whose each Xid is, where NVML leaves that to be worked out.
-        match self.log.map(KernelLog::xids).filter(|xids| !xids.is_empty()).or(watched) {
-            Some(xids) => {
-                let gravest = xids.into_iter().min_by_key(|xid| (xid.blame, xid.number != blame::PAGE_FAULT));
-                gravest.filter(|xid| has_used_gpu || xid.blame == Blame::Ours).map(in_words)
-            }
+        let is_local = self.is_local;
+        match self.xids().await {
+            Some(xids) => gravest(xids, has_used_gpu).map(|xid| in_words(xid, "this program")),
             None if !has_used_gpu => None,
-            None if self.is_local && blind_spot::is_covered(debugger, libraries).await => None,
-            None => Some(unwatched(self.is_local)),
+            None if is_local && blind_spot::is_covered(debugger, libraries).await => None,
+            None => Some(unwatched(is_local)),
         }
     }
 }
 
-fn in_words(Xid { number, gpu, blame }: Xid) -> DriverVerdict {
+fn gravest(xids: Vec<Xid>, has_used_gpu: bool) -> Option<Xid> {
+    xids.into_iter()
+        .min_by_key(|xid| (xid.blame, xid.number != blame::PAGE_FAULT))
+        .filter(|xid| has_used_gpu || xid.blame == Blame::Ours)
+}
+
+fn in_words(Xid { number, gpu, blame, .. }: Xid, whose: &str) -> DriverVerdict {
     let name = format!("Xid {number}");
     let kind = if number == blame::PAGE_FAULT { "an illegal memory access" } else { "an exception" };
     let raised = format!("The driver raised {name} on GPU {gpu}, for {kind}");
@@ -86,7 +108,7 @@ fn in_words(Xid { number, gpu, blame }: Xid) -> DriverVerdict {
         ways_to_see()
     );
     match blame {
-        Blame::Ours => DriverVerdict::Fault { name, explanation: format!("{raised} in this program. {advice}") },
+        Blame::Ours => DriverVerdict::Fault { name, explanation: format!("{raised} in {whose}. {advice}") },
         Blame::Unclear => DriverVerdict::Doubt(format!("{raised}, which may be this program's or another's. {advice}")),
         Blame::Others => DriverVerdict::Elsewhere(format!("{raised} in another process.")),
     }

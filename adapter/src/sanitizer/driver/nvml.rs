@@ -3,7 +3,7 @@
 //! It is Python's, because a release is a static executable, which cannot load a library. And NVML can hang on a sick
 //! driver, which a process of its own survives.
 
-use super::blame::{Ledger, Xid};
+use super::blame::{IsOwn, Ledger, Xid};
 use procfs::process::Process;
 use std::process::Stdio;
 use std::time::Duration;
@@ -18,14 +18,15 @@ const END_INTERVAL: Duration = Duration::from_millis(20);
 const IS_EXITING: u32 = 4;
 
 pub struct Watcher {
-    pid: u32,
+    /// A process that may still be ending when the watch does.
+    pid: Option<u32>,
     /// Closing its input ends it.
     child: Child,
     ledger: JoinHandle<Ledger>,
 }
 
 impl Watcher {
-    pub fn start(pid: u32) -> Option<Self> {
+    pub fn start(is_own: IsOwn, pid: Option<u32>) -> Option<Self> {
         let mut command = Command::new("python3");
         command.args(["-I", "-S", "-c", include_str!("nvml.py")]);
         // A signal to the job's process group must not blind it.
@@ -33,7 +34,7 @@ impl Watcher {
         let mut child = command.spawn().ok()?;
         let mut lines = BufReader::new(child.stdout.take()?).lines();
         let read = async move {
-            let mut ledger = Ledger::new(pid);
+            let mut ledger = Ledger::new(is_own);
             while let Ok(Some(line)) = lines.next_line().await {
                 tracing::info!(target: "nvml", "{line}");
                 ledger.read(&line);
@@ -46,7 +47,7 @@ impl Watcher {
     /// `None` if any may have been missed.
     pub async fn finish(mut self) -> Option<Vec<Xid>> {
         let finish = async {
-            while is_dying(self.pid) {
+            while self.pid.is_some_and(is_dying) {
                 tokio::time::sleep(END_INTERVAL).await;
             }
             self.child.stdin.take();

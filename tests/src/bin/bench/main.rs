@@ -1,8 +1,10 @@
 //! `make bench`: the adapter beside bare MI and beside its peers, in one run. `docs/performance.md` has the method.
 //!
-//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `fault`, `waves` and `gpu`. The default is all but the last.
+//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `fault`, `waves`, `gpu` and `capture`. The last two
+//! need a GPU, and run only if they are named.
 
 mod adapter;
+mod capture;
 mod dump;
 mod fault;
 mod floor;
@@ -55,7 +57,10 @@ fn main() {
             "fault" => fault::measure(),
             "waves" => waves::measure(),
             "gpu" => gpu::measure(),
-            other => panic!("there is no part `{other}`: there are step, threads, start, dump, fault, waves and gpu"),
+            "capture" => capture::measure(),
+            other => panic!(
+                "there is no part `{other}`: there are step, threads, start, dump, fault, waves, gpu and capture"
+            ),
         }
     }
 }
