@@ -25,7 +25,7 @@ struct Arguments {
 enum Command {
     /// Check this machine, and a program's build, and say how to fix each problem. Exits 1 if a check fails.
     Doctor(crate::doctor::Options),
-    /// Print the findings in a sanitizer's log. Exits 0 with none, 1 with some, 2 on an error.
+    /// Print the findings in a sanitizer's log, a crashed job's output or dmesg. Exits 0 with none, 1 with some, 2 on an error.
     Report {
         /// The log, or - for standard input.
         file: PathBuf,

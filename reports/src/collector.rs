@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use crate::{Finding, Frame, Report, Role, Stack, UnrecognisedLine, WorkItem, text};
+use crate::families::crashes::ASSERTION;
+use crate::{Finding, Frame, Report, Reporter, Role, Stack, UnrecognisedLine, WorkItem, text};
 
 const MAX_KEPT_BYTES: usize = 16 << 20;
 const MAX_RANKS: usize = 128;
@@ -62,8 +63,9 @@ impl Collector {
         }
     }
 
-    pub fn findings_mut(&mut self) -> &mut [Finding] {
-        &mut self.findings
+    /// Runs the steps that join what several reporters said of one fault. Nothing may be added afterwards.
+    pub fn fold<const N: usize>(&mut self, steps: [fn(&mut Vec<Finding>); N]) {
+        steps.iter().for_each(|step| step(&mut self.findings));
     }
 
     /// Its advice says what was left out.
@@ -124,6 +126,12 @@ fn merge(kept: &mut Finding, repeat: Finding, has_room: bool) -> usize {
             kept.ranks.insert(place, rank);
         }
     }
+    // An error is often logged before it is raised, and only then has a traceback.
+    if has_room && kept.is_host_error() && kept.stacks.len() < repeat.stacks.len() {
+        let before = weight(kept);
+        kept.stacks = repeat.stacks;
+        return weight(kept).saturating_sub(before);
+    }
     let before = kept.work_items.capacity();
     if has_room {
         kept.merge_work_items(repeat.work_items);
@@ -134,13 +142,20 @@ fn merge(kept: &mut Finding, repeat: Finding, has_room: bool) -> usize {
 /// Equal for the same fault at the same place, whichever work-item, address, launch or process had it.
 fn identity(finding: &Finding) -> u64 {
     let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-    (finding.tool, &finding.kind, finding.access, finding.size, &finding.kernel, &finding.memory).hash(&mut hasher);
+    let reporter = finding.reporter();
+    (reporter, &finding.kind, finding.access, finding.size, &finding.kernel, &finding.memory).hash(&mut hasher);
+    // The numbers in these are a condition's, an Xid's and a GPU's.
+    if finding.kind == ASSERTION || reporter == Reporter::KernelLog {
+        finding.message.hash(&mut hasher);
+    }
     for word in finding.message.as_bytes().split(|byte| matches!(byte, b' ' | b'(' | b')')) {
         if !matches!(word, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) {
             hasher.write(word);
         }
     }
-    for stack in finding.stacks.iter().filter(|stack| !matches!(stack.role, Role::Launch | Role::ThreadCreation)) {
+    // Whoever notices a sticky error, it is the same one.
+    let stacks = if finding.is_host_error() { &[] } else { &finding.stacks[..] };
+    for stack in stacks.iter().filter(|stack| !matches!(stack.role, Role::Launch | Role::ThreadCreation)) {
         stack.role.hash(&mut hasher);
         for frame in &stack.frames {
             // A pc moves with each process's layout, so it counts only when nothing else is known.

@@ -1,4 +1,4 @@
-//! Turns the log of a GPU or host sanitizer into findings and advice.
+//! Turns the log of a GPU or host sanitizer, or of a crashed GPU job, into findings and advice.
 //!
 //! ```
 //! let log = "\
@@ -34,7 +34,8 @@ pub use advice::advice_for_output;
 pub use command::{Format, Outcome, run_report};
 pub use input::Compression;
 pub use model::{
-    Access, Coordinates, Dim3, Finding, Frame, Region, Report, Role, Severity, Stack, Tool, UnrecognisedLine, WorkItem,
+    Access, Coordinates, Dim3, Finding, Frame, Region, Report, Reporter, Role, Severity, Stack, Tool, UnrecognisedLine,
+    WorkItem,
 };
 pub use parser::{Parser, parse};
 pub use render::source::is_source_file;

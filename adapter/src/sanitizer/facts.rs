@@ -100,7 +100,7 @@ fn facts(finding: &Finding) -> Vec<(String, String)> {
     let known = [
         ("message", Some(finding.message.clone())),
         ("kind", Some(finding.kind.clone())),
-        ("tool", Some(finding.tool.name().to_owned())),
+        ("tool", Some(finding.reporter().name().to_owned())),
         ("severity", Some(finding.severity.name().to_owned())),
         ("access", finding.access.map(|access| access.name().to_owned())),
         ("size", finding.size.map(|size| size.to_string())),

@@ -1,7 +1,7 @@
 //! Symptoms that show in the findings, or in there being none.
 
 use super::from_output::{Sign, Symptoms};
-use crate::{Finding, Frame, Role, Tool};
+use crate::{Finding, Frame, Reporter, Role, Tool};
 
 /// Each remedy once, with the numbers of the first finding that needs it.
 pub fn advise(findings: &[Finding], symptoms: &Symptoms) -> Vec<String> {
@@ -24,8 +24,14 @@ pub fn advise(findings: &[Finding], symptoms: &Symptoms) -> Vec<String> {
         |finding, _| host_symbols(finding),
         mpi_segv,
     ];
-    let specific = RULES.iter().filter_map(|rule| findings.iter().find_map(|finding| rule(finding, symptoms)));
+    let of_tools = || findings.iter().filter(|finding| is_its_tools(finding));
+    let specific = RULES.iter().filter_map(|rule| of_tools().find_map(|finding| rule(finding, symptoms)));
     specific.chain(hidden_findings(findings, symptoms)).collect()
+}
+
+/// A crash has its vendor's tool too, though that never ran.
+fn is_its_tools(finding: &Finding) -> bool {
+    finding.reporter() == Reporter::Tool(finding.tool) && !finding.is_host_error()
 }
 
 fn when(applies: bool, advice: &str) -> Option<String> {
@@ -204,7 +210,8 @@ fn mpi_segv(finding: &Finding, symptoms: &Symptoms) -> Option<String> {
 
 /// Set-ups in which a sanitizer misses errors and says nothing.
 fn hidden_findings(findings: &[Finding], symptoms: &Symptoms) -> impl Iterator<Item = String> {
-    let ran = |sign, tool| symptoms.saw(sign) || findings.iter().any(|finding| finding.tool == tool);
+    let ran =
+        |sign, tool| symptoms.saw(sign) || findings.iter().any(|finding| finding.reporter() == Reporter::Tool(tool));
     let is_silent = findings.is_empty();
     [
         when(

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use super::from_findings;
+use super::{from_crashes, from_findings};
 use crate::Finding;
 use crate::text::{self, after, before, contains_any};
 
@@ -27,6 +27,7 @@ pub enum Sign {
     ErrorsNotPrinted,
     // The rest are no symptoms, but say which remedies apply.
     ErrorTotal,
+    DumpWritten,
     ComputeSanitizer,
     MsSanitizer,
     DeviceSanitizer,
@@ -56,6 +57,8 @@ const PHRASES: &[(&str, Sign)] = &[
     ("were not printed", Sign::ErrorsNotPrinted),
     ("ERROR SUMMARY: ", Sign::ErrorTotal),
     ("RACECHECK SUMMARY: ", Sign::ErrorTotal),
+    ("coredump: Writing ELF file to ", Sign::DumpWritten),
+    ("GPU core dump created: ", Sign::DumpWritten),
     ("COMPUTE-SANITIZER", Sign::ComputeSanitizer),
     ("[mssanitizer]", Sign::MsSanitizer),
     ("DeviceSanitizer", Sign::DeviceSanitizer),
@@ -111,6 +114,10 @@ impl Symptoms {
         self.lines.contains_key(&sign)
     }
 
+    pub(super) fn line(&self, sign: Sign) -> Option<&str> {
+        self.lines.get(&sign).map(String::as_str)
+    }
+
     pub(super) fn remedies(&self) -> Vec<String> {
         self.lines.iter().filter_map(|(&sign, line)| self.remedy(sign, line)).collect()
     }
@@ -118,6 +125,7 @@ impl Symptoms {
     pub fn advise(&self, findings: &[Finding]) -> Vec<String> {
         let mut advice = self.remedies();
         advice.extend(from_findings::advise(findings, self));
+        advice.extend(from_crashes::advise(findings, self));
         if let Some(total) = self.lines.get(&Sign::ErrorTotal).filter(|_| findings.is_empty()) {
             let total = after(total, "SUMMARY: ").unwrap_or(total);
             advice.push(format!("The log's summary counts {total}, but it holds no report: look for the rest of it."));
@@ -132,7 +140,7 @@ impl Symptoms {
                  instrumented ROCm libraries first on LD_LIBRARY_PATH (/opt/rocm/lib/asan, or $ROCM_ASAN_PATH/lib) \
                  and run again."
             }
-            Sign::InvalidDeviceFunction if !contains_any(line, &["cudaError", "CUDA API"]) => {
+            Sign::InvalidDeviceFunction if !contains_any(line, &["cudaError", "CUDA API", "CUDA error"]) => {
                 "No device code fits this GPU. On ROCm, code built for AddressSanitizer (--offload-arch=gfxNNN:xnack+) \
                  loads only with HSA_XNACK=1."
             }

@@ -1,5 +1,6 @@
 //! Leads from each symptom of a poor or missing report to its remedy.
 
+mod from_crashes;
 mod from_findings;
 mod from_output;
 

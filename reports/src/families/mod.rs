@@ -1,6 +1,7 @@
 //! The formats. Each module reads a tool's text once the prefix is off.
 
 mod ascend;
+pub mod crashes;
 mod host;
 mod intel;
 mod numbered_frames;
@@ -8,7 +9,7 @@ mod nvidia;
 mod rocm_asan;
 mod rocm_runtime;
 
-pub use nvidia::{Assertions, mark_echoes};
+pub use nvidia::mark_echoes;
 
 use crate::collector::{Collector, Origin};
 
@@ -21,8 +22,23 @@ pub enum Family {
     Ascend,
     Nvidia,
     NvidiaXml,
-    /// A CUDA kernel's own message for a failed `assert`.
+    CudaDump,
+    CudaGdb,
+    AmdPageFault,
+    AscendCore,
+    // The reports of the rest are one line each.
+    /// A CUDA or SYCL kernel's own message for a failed `assert`.
     Assertion,
+    HostError,
+    Xid,
+    DriverEvent,
+    LevelZero,
+}
+
+impl Family {
+    pub fn is_one_line(self) -> bool {
+        matches!(self, Self::Assertion | Self::HostError | Self::Xid | Self::DriverEvent | Self::LevelZero)
+    }
 }
 
 /// A report whose end has not been seen.
@@ -76,7 +92,8 @@ pub fn open(family: Family, text: &str, indent: Option<usize>) -> Option<Opening
         Family::Ascend => ascend::open(text),
         Family::Nvidia => nvidia::open(text, indent),
         Family::NvidiaXml => nvidia::xml::open(text),
-        Family::RocmRuntime | Family::Assertion => None,
+        Family::CudaDump => crashes::cuda_dump::open(text),
+        _ => None,
     }
 }
 
@@ -87,6 +104,9 @@ pub fn open_alone(family: Family, text: &str) -> Opening {
         Family::RocmRuntime => rocm_runtime::open_alone(text),
         Family::Ascend => ascend::open_alone(text),
         Family::Nvidia => nvidia::open_alone(text),
-        Family::NvidiaXml | Family::Assertion => Opening::Chatter,
+        Family::CudaGdb => crashes::cuda_gdb::open_alone(text),
+        Family::AmdPageFault => crashes::kernel_log::open_alone(text),
+        Family::AscendCore => crashes::ascend_core::open_alone(text),
+        _ => Opening::Chatter,
     }
 }

@@ -135,6 +135,8 @@ fn parse_queue_error(text: &str) -> Option<(Speaker, Finding)> {
             device_finding(&text::slug(before(status, ":").trim_start_matches("HSA_STATUS_ERROR")), status)
         }
         None if text.starts_with("Queue at ") => device_finding("queue-error", "a queue was inactivated by an error"),
+        // A terminal has wrapped or overwritten the status.
+        None if speaker == Speaker::RuntimeQueue => device_finding("queue-error", "a queue was aborted by an error"),
         None => return None,
     };
     finding.kernel = kernel_at_end(text);

@@ -2,17 +2,23 @@
 
 use std::fmt;
 
-use super::{Dim3, Finding, Frame, Tool, WorkItem};
+use super::{Dim3, Finding, Frame, Reporter, Tool, WorkItem};
 
 impl Finding {
     /// Adds the work-item and the region to the tool's own summary.
     pub(crate) fn complete_message(&mut self) {
         if let Some(item) = self.stacks.first().and_then(|stack| stack.work_item.as_ref()) {
-            self.message = format!("{}, by {}", self.message, item.describe(self.tool));
+            let relation = if self.names_only_a_warp() { "in the warp of" } else { "by" };
+            self.message = format!("{}, {relation} {}", self.message, item.describe(self.tool));
         }
         if let Some(distance) = self.distance_from_region() {
             self.message = format!("{}; {distance}", self.message);
         }
+    }
+
+    /// cuda-gdb's focus at an exception is the warp's first active thread, unless an assertion failed.
+    pub(crate) fn names_only_a_warp(&self) -> bool {
+        self.reporter() == Reporter::CudaRuntime && self.local_id.is_some() && !self.kind.contains("assert")
     }
 
     fn distance_from_region(&self) -> Option<String> {

@@ -105,6 +105,7 @@ impl Region {
 /// One fault. Where repeats were merged, the fields are those of the first.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
+    /// For a crash that no sanitizer printed, its vendor's tool. [`Finding::reporter`] says who printed it.
     pub tool: Tool,
     /// A stable name such as `heap-buffer-overflow` or `data-race`.
     pub kind: String,

@@ -14,6 +14,8 @@ const FOLDERS: &[&str] = &[
     "/opt/intel/", "/include/sycl/", "/include/CL/", "/libdevice/", "/unified-runtime/",
     "/usr/local/Ascend/", "/ascend-toolkit/", "/Ascend/cann", "/tikcpp/", "/asc/impl/", "/asc/include/",
     "/ccec_compiler/", "/bisheng_compiler/", "/auto_gen/",
+    "-packages/torch/", "-packages/jax/", "-packages/triton/", "-packages/numba/", "-packages/numba_cuda/",
+    "-packages/cupy/",
 ];
 
 /// compute-sanitizer strips folders by default, which leaves only these to go by.

@@ -3,10 +3,12 @@
 mod describe;
 mod finding;
 mod library;
+mod reporter;
 mod stack;
 mod work_item;
 
 pub use finding::{Access, Finding, Region, Severity, Tool};
+pub use reporter::Reporter;
 pub use stack::{Frame, Role, Stack};
 pub use work_item::{Coordinates, Dim3, WorkItem};
 

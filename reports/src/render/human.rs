@@ -63,7 +63,7 @@ impl Printer<'_> {
 
     fn finding(&mut self, finding: &Finding) -> io::Result<()> {
         let frame = finding.user_frame().filter(|frame| frame.file.is_some()).or_else(|| finding.location());
-        let place = frame.and_then(|frame| self.place(frame)).unwrap_or_else(|| finding.tool.name().to_owned());
+        let place = frame.and_then(|frame| self.place(frame)).unwrap_or_else(|| finding.reporter().name().to_owned());
         let style = match finding.severity {
             _ if finding.is_echo => DIM,
             Severity::Error => RED,
@@ -130,7 +130,7 @@ impl Printer<'_> {
 fn facts(finding: &Finding) -> String {
     let ranks: Vec<String> = finding.ranks.iter().map(u32::to_string).collect();
     let facts = [
-        Some(format!("{} {} {}", finding.tool.name(), finding.severity.name(), finding.kind)),
+        Some(format!("{} {} {}", finding.reporter().name(), finding.severity.name(), finding.kind)),
         finding.kernel.as_ref().map(|kernel| format!("kernel {kernel}")),
         finding.address.map(|address| format!("address {address:#x}")),
         finding.device.map(|device| format!("device {device}")),

@@ -20,7 +20,7 @@ pub fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 pub fn finding_json(finding: &Finding) -> impl Serialize {
     let stacks = finding.stacks.iter().filter(|stack| !stack.frames.is_empty() || stack.work_item.is_some());
     FindingJson {
-        tool: finding.tool.name(),
+        tool: finding.reporter().name(),
         kind: &finding.kind,
         message: &finding.message,
         access: finding.access.map(Access::name),

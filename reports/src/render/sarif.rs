@@ -43,7 +43,7 @@ pub fn write_sarif(report: &Report, resolve: Resolver<'_>, out: &mut dyn Write) 
 }
 
 fn rule_id(finding: &Finding) -> String {
-    format!("{}/{}", finding.tool.name(), finding.kind)
+    format!("{}/{}", finding.reporter().name(), finding.kind)
 }
 
 fn message(text: &str) -> Value {

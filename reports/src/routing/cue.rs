@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Match, MatchKind};
 
-use super::progress;
+use super::{crash_cues, progress};
 use crate::families::{self, Family};
 use crate::text::{self, drop_digits, skip_digits};
 
@@ -21,11 +21,11 @@ pub struct Cue<'a> {
 }
 
 /// Given the text before a phrase and the text from it on, says where the tool's part starts, if it is the tool's.
-type Start = fn(&str, &str) -> Option<usize>;
+pub type Start = fn(&str, &str) -> Option<usize>;
 
 const MARKER: &str = "====== ";
 
-const PHRASES: &[(&str, Family, Start)] = &[
+const SANITIZERS: &[(&str, Family, Start)] = &[
     (MARKER, Family::Ascend, here),
     ("Sanitizer", Family::Stacked, sanitizer_name),
     ("==ERROR: ", Family::Stacked, foreign_error),
@@ -59,8 +59,8 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("Memory Fault Error [", Family::RocmRuntime, here),
     ("HW Exception by GPU", Family::RocmRuntime, here),
     ("Queue error", Family::RocmRuntime, |head, rest| rest.contains("HSA_STATUS").then_some(head.len())),
-    ("aborting with error : HSA", Family::RocmRuntime, runtime_log),
-    ("Aborting with error : HSA", Family::RocmRuntime, runtime_log),
+    ("aborting with error :", Family::RocmRuntime, aborted_queue),
+    ("Aborting with error :", Family::RocmRuntime, aborted_queue),
     (" inactivated due to async error", Family::RocmRuntime, |head, _| head.rfind("Queue at ")),
     ("Memory critical error by agent", Family::RocmRuntime, here),
     (": Device-side assertion `", Family::RocmRuntime, located_message),
@@ -73,7 +73,6 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("Disassembly for function ", Family::RocmRuntime, here),
     ("End of disassembly", Family::RocmRuntime, here),
     ("<ComputeSanitizerOutput", Family::NvidiaXml, here),
-    ("] Assertion `", Family::Assertion, assertion),
     // These are reached only when `--prefix` has replaced the marker.
     ("COMPUTE-SANITIZER", Family::Nvidia, |head, rest| (!rest.contains(' ')).then_some(head.len())),
     ("Invalid __", Family::Nvidia, here),
@@ -81,6 +80,9 @@ const PHRASES: &[(&str, Family, Start)] = &[
     ("Barrier error detected", Family::Nvidia, here),
     ("Race reported between", Family::Nvidia, |head, _| Some(head.trim_end().rfind(' ').map_or(0, |at| at + 1))),
 ];
+
+static PHRASES: LazyLock<Vec<(&str, Family, Start)>> =
+    LazyLock::new(|| SANITIZERS.iter().copied().chain(crash_cues::phrases()).collect());
 
 static SEARCHER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
@@ -92,17 +94,20 @@ static SEARCHER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 const MAX_CANDIDATES: usize = 64;
 
 pub fn find(line: &str) -> Option<Cue<'_>> {
-    let mut perhaps_a_frame = None;
+    let (mut perhaps_a_frame, mut host_error) = (None, None);
     let is_progress_bar = |found: &Match| line.as_bytes().get(found.start()..=found.end()) == Some(b"##");
     for found in SEARCHER.as_ref()?.find_overlapping_iter(line).filter(|it| !is_progress_bar(it)).take(MAX_CANDIDATES) {
         match confirm(line, found) {
             // A prefix such as `worker #2` looks the same as a frame that has no pc.
             Some(cue) if cue.indent.is_none() && is_bare_number(cue.text) => perhaps_a_frame = Some(cue),
+            // A framework's exception may go on to quote a report, which says more.
+            Some(cue) if cue.family == Family::HostError => host_error = host_error.or(Some(cue)),
+            Some(cue) if cue.family == Family::Stacked && host_error.is_some() => {}
             Some(cue) => return Some(cue),
             None => {}
         }
     }
-    perhaps_a_frame
+    host_error.or(perhaps_a_frame)
 }
 
 fn confirm(line: &str, found: Match) -> Option<Cue<'_>> {
@@ -134,7 +139,7 @@ fn marked<'a>(head: &'a str, rest: &'a str) -> Option<Cue<'a>> {
     Some(Cue { family, prefix, text, indent: Some(padded.len() - text.len()) })
 }
 
-fn here(head: &str, _: &str) -> Option<usize> {
+pub fn here(head: &str, _: &str) -> Option<usize> {
     Some(head.len())
 }
 
@@ -179,12 +184,8 @@ fn source_location(head: &str, _: &str) -> Option<usize> {
     Some(file.len() - path.len())
 }
 
-fn assertion(head: &str, rest: &str) -> Option<usize> {
-    located_message(text::split(head, ": block: [")?.0, rest)
-}
-
 /// `FILE:LINE: FUNCTION`
-fn located_message(head: &str, rest: &str) -> Option<usize> {
+pub fn located_message(head: &str, rest: &str) -> Option<usize> {
     let end =
         head.match_indices(": ").map(|(at, _)| at).filter(|&at| text::line_suffix(&head[..at]).is_some()).last()?;
     source_location(&head[..end], rest)
@@ -212,6 +213,10 @@ fn work_item_row(head: &str, _: &str) -> Option<usize> {
 fn address(head: &str, _: &str) -> Option<usize> {
     let head = &head[..head.rfind("0x")?];
     Some(head.strip_suffix("Address ").unwrap_or(head).len())
+}
+
+fn aborted_queue(head: &str, rest: &str) -> Option<usize> {
+    runtime_log(head, rest).filter(|_| rest.contains(": HSA") || head.contains("Queue 0x"))
 }
 
 /// The HIP runtime's own `:LEVEL:FILE :LINE: TIME us:` is not the launcher's prefix.

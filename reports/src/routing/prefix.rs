@@ -30,6 +30,30 @@ pub fn append_key(prefix: &str, key: &mut String) {
     key.truncate(key.trim_end().len().max(start));
 }
 
+pub fn key(prefix: &str) -> String {
+    let mut key = String::new();
+    append_key(prefix, &mut key);
+    key
+}
+
+pub fn differ_in_numbers(one: &str, other: &str) -> bool {
+    let is_kept = |byte: &u8| !byte.is_ascii_digit();
+    one.bytes().filter(is_kept).eq(other.bytes().filter(is_kept))
+}
+
+/// The rank before a report of one line, where no second line can show that a number is no rank.
+///
+/// A framework's sentence may come between, so the numbers of `CUDA error 700: `, `at line 42: ` and NCCL's
+/// `HOST:PID:TID [DEVICE]` do not count.
+pub fn rank_of_line(prefix: &str) -> Option<u32> {
+    static COUNTED: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?:^|[ :])([A-Za-z]+|[0-9]+:[0-9]+):? (?:[0-9]+:|\[[0-9]+\])(?: |$)").ok());
+    let key = key(prefix);
+    let mut words = COUNTED.as_ref()?.captures_iter(&key).filter_map(|found| found.get(1));
+    let end = words.find(|word| !word.as_str().eq_ignore_ascii_case("rank")).map_or(key.len(), |word| word.start());
+    rank(&key[..end]).filter(|_| !is_line_number(prefix))
+}
+
 fn is_part_of_time(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b':' | b'.' | b',' | b'-' | b'+' | b'T' | b'Z')
 }

@@ -37,8 +37,9 @@ impl Streams {
         self.key.clear();
         self.key.push(char::from(b'!' + family as u8));
         prefix::append_key(prefix, &mut self.key);
-        // Most of the runtime's reports are one line, which never confirms a key.
-        self.needs_same_rank = family == Family::RocmRuntime && !prefix::is_line_number(prefix);
+        // Most of the runtime's reports are one line, which never confirms a key. XML has lines between its records.
+        self.needs_same_rank =
+            matches!(family, Family::RocmRuntime | Family::NvidiaXml) && !prefix::is_line_number(prefix);
     }
 
     pub fn open(&mut self, log_line: u64, draft: Box<dyn Draft>, text_bytes: usize, collector: &mut Collector) {

@@ -59,6 +59,11 @@ impl Unmarked {
     pub fn or_better<'a>(&self, phrase: Option<Cue<'a>>, line: &'a str) -> Option<Cue<'a>> {
         match (phrase, self.listing.line(line, Family::RocmRuntime)) {
             (Some(phrase), Some(listed)) if phrase.prefix.len() < listed.prefix.len() => Some(listed),
+            // compute-sanitizer quotes the runtime's errors.
+            (Some(phrase), _) if phrase.family == Family::HostError => self
+                .nvidia(line)
+                .filter(|cue| text::starts_with_any(cue.text, &["Program hit", "CUDA API"]))
+                .or(Some(phrase)),
             (phrase, listed) => phrase.or(listed).or_else(|| self.nvidia(line)),
         }
     }

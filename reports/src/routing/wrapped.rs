@@ -18,6 +18,8 @@ pub fn is_cut(text: &str) -> bool {
         text.contains(" kernel") && !(text.contains("GID(") && text.ends_with(')'))
     } else if text.starts_with("Memory access fault by GPU node") {
         !(text.contains("Reason") && text.ends_with('.'))
+    } else if text.starts_with("Memory Fault Error [") {
+        !text.ends_with(']')
     } else if text.starts_with("Queue at ") {
         // The runtime itself puts the status on the next line.
         text.contains(" inactivated ") && !text.contains("HSA_STATUS")

@@ -3,6 +3,7 @@
 mod advice;
 mod amd;
 mod ascend;
+mod crashes;
 mod host;
 mod intel;
 mod messy_logs;

@@ -147,7 +147,9 @@ proptest! {
         let whole = report_of(&log).findings;
         let complete_lines = log[..end.index(log.len())].matches('\n').count() as u64;
         let begun = |it: &&Finding| it.log_line <= complete_lines && it.log_line > 1;
-        for finding in whole.iter().filter(begun).filter(|_| !log.starts_with("<?xml")) {
+        // cuda-gdb names a dump's focus before it says that there was a fault.
+        let is_told_by_first_line = !log.starts_with("<?xml") && !log.starts_with("Opening GPU coredump");
+        for finding in whole.iter().filter(begun).filter(|_| is_told_by_first_line) {
             prop_assert!(cut.iter().any(|it| (it.log_line, it.tool) == (finding.log_line, finding.tool)));
         }
         for (kept, finding) in cut.iter().zip(&whole).rev().skip(1) {

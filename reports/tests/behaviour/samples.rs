@@ -12,7 +12,8 @@ pub fn text(name: &str) -> String {
 }
 
 pub fn all() -> Vec<String> {
-    let families = ["amd", "ascend", "host", "intel", "nvidia"].map(|family| fs::read_dir(path(family)).unwrap());
+    let families =
+        ["amd", "ascend", "crashes", "host", "intel", "nvidia"].map(|family| fs::read_dir(path(family)).unwrap());
     let mut files: Vec<PathBuf> = families.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "log" || extension == "xml"));
     files.sort();

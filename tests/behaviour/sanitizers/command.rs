@@ -40,6 +40,14 @@ fn standard_input_becomes_json_or_sarif() {
 }
 
 #[test]
+fn a_crash_with_no_sanitizer_is_a_finding_with_the_next_command() {
+    let (status, text, _) = report(&[sample("crashes/h100-triton-oob.log").to_str().unwrap()], Stdio::null());
+    assert_eq!(status, 1);
+    assert!(text.starts_with("cuda-runtime: CUDA error: an illegal memory access"), "{text}");
+    assert_has(text, "gpusan-dap triage --capture -- COMMAND");
+}
+
+#[test]
 fn the_status_tells_a_clean_log_from_an_error() {
     assert_eq!(report(&["-"], Stdio::null()), (0, "No findings.\n".into(), String::new()));
     let (status, text, complaint) = report(&["missing.log"], Stdio::null());

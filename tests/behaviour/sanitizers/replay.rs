@@ -10,6 +10,7 @@ use std::fs;
 while_running!(
     an_overrun_stops_in_the_guilty_thread_before_the_write,
     a_race_reaches_its_line,
+    an_assertions_own_message_leads_to_its_thread,
     an_uninitialised_read_reaches_its_thread,
     a_loop_is_run_to_the_logged_offset,
     a_helper_is_stopped_in_the_logged_call,
@@ -55,6 +56,17 @@ fn an_overrun_stops_in_the_guilty_thread_before_the_write(rig: Rig) {
 fn a_race_reaches_its_line(rig: Rig) {
     let description = finding_at(&mut check(rig, "racecheck", "bugs race"), 23);
     assert!(description.contains("bugs.cu:24") && description.contains("The log names no"), "{description}");
+}
+
+/// The log is what the program prints with no sanitizer.
+fn an_assertions_own_message_leads_to_its_thread(rig: Rig) {
+    let recorded = fs::read_to_string(sample("nvidia/assert.log")).unwrap();
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&log, recorded.split_inclusive('\n').filter(|line| !line.starts_with('=')).collect::<String>()).unwrap();
+    let mut editor = rig.launch_in(Kind::VsCode, "bugs assert", json!({"sanitizerReport": log.path()}));
+    editor.go();
+    assert_has(finding_at(&mut editor, 19), "assertion `gid != 165` failed, by thread (37,0,0) in block (2,0,0)");
+    assert_eq!(value(&mut editor, "gid"), "165");
 }
 
 fn an_uninitialised_read_reaches_its_thread(rig: Rig) {

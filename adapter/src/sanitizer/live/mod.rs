@@ -13,7 +13,7 @@ use crate::stop::Stop;
 use crate::target::{BreakpointId, Hit, StopHook, Target};
 use async_trait::async_trait;
 use gpusan_reports::render::printable;
-use gpusan_reports::{Finding, Tool};
+use gpusan_reports::{Finding, Reporter, Tool};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -112,7 +112,11 @@ impl Watch {
             terminal.settle().await;
             target.relay_output(terminal.read_rest());
         }
-        self.transcript.take_findings().into_iter().filter(|finding| finding.tool == tool).collect()
+        self.transcript
+            .take_findings()
+            .into_iter()
+            .filter(|finding| finding.reporter() == Reporter::Tool(tool))
+            .collect()
     }
 }
 

@@ -65,7 +65,7 @@ pub(in crate::session) async fn findings(
         |stack: &Stack| Some(Related { message: printable(&stack.label), place: place(stack.user_frame()?)? });
     let entry = |(finding, number): (&Finding, u64)| Entry {
         number,
-        tool: finding.tool.name(),
+        tool: finding.reporter().name(),
         kind: finding.kind.clone(),
         title: printable(&facts::title(finding)),
         message: facts::describe(finding),

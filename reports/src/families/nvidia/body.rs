@@ -14,6 +14,8 @@ pub struct NvidiaReport {
     block: Option<Dim3>,
     device_stack: Option<usize>,
     host_stack: Option<usize>,
+    /// Python's frames come last, where the interpreter's own would bury them.
+    python_stack: Option<usize>,
     has_device_frame: bool,
 }
 
@@ -27,6 +29,7 @@ impl NvidiaReport {
             block,
             device_stack: Some(0),
             host_stack: None,
+            python_stack: None,
             has_device_frame: false,
         };
         if let Some(location) = location {
@@ -104,8 +107,17 @@ impl NvidiaReport {
 
     fn read_host_frame(&mut self, text: &str) {
         self.host_stack = self.host_stack.or_else(|| begin_host_stack(&mut self.finding, ""));
-        if let Some(stack) = self.finding.stack_mut(self.host_stack) {
-            stack.push(frames::host(text));
+        let Some(stack) = self.finding.stack_mut(self.host_stack) else { return };
+        let frame = frames::host(text);
+        let is_pythons = stack.role == Role::Launch && frame.file.as_ref().is_some_and(|file| file.ends_with(".py"));
+        let copy = is_pythons.then(|| frame.clone());
+        stack.push(frame);
+        if let Some(frame) = copy {
+            let begin = || self.finding.add_stack(Stack::new(Role::Launch, "launched from Python"));
+            self.python_stack = self.python_stack.or_else(begin);
+            if let Some(stack) = self.finding.stack_mut(self.python_stack) {
+                stack.push(frame);
+            }
         }
     }
 }

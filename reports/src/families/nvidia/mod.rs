@@ -1,16 +1,13 @@
 //! NVIDIA's compute-sanitizer, and cuda-memcheck before it.
 
-mod assertions;
 mod body;
 mod frames;
 mod header;
 pub mod xml;
 
-pub use assertions::Assertions;
-
 use super::Opening;
 use crate::text::{contains_any, starts_with_any};
-use crate::{Coordinates, Finding, Frame, Role};
+use crate::{Coordinates, Finding, Frame, Reporter, Role};
 use body::NvidiaReport;
 
 #[rustfmt::skip]
@@ -108,6 +105,6 @@ pub fn mark_echoes(findings: &mut [Finding]) {
     let mut has_faulted = false;
     for finding in findings {
         finding.is_echo = has_faulted && finding.kind == header::API_ERROR && contains_any(&finding.message, STICKY);
-        has_faulted |= finding.is_on_device();
+        has_faulted |= finding.is_on_device() && finding.reporter() != Reporter::KernelLog;
     }
 }
