@@ -95,7 +95,7 @@ fn failed_call(finding: &Finding) -> Option<String> {
     (finding.is_host_error() && [host_error::API_ERROR, host_error::OUT_OF_MEMORY].contains(&finding.kind.as_str()))
         .then(|| {
             format!(
-                "\"{}\" is not one of the errors that a kernel's fault leaves behind, so look at the call that \
+                "\"{}\" is usually not a kernel's fault, so look first at the call that \
                  returned it. `gpusan-dap doctor` checks the machine.",
                 finding.message
             )

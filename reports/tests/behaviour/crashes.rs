@@ -106,6 +106,12 @@ fn a_runtimes_error_is_found_in_any_frameworks_sentence() {
         ("Warp CUDA error 700: an illegal memory access was encountered (warp.cu:223)", "cuda", "illegal-address"),
         ("cupy.cuda.CUDARuntimeError: cudaErrorIllegalAddress: an illegal memory access", "cuda", "illegal-address"),
         ("numba.CudaAPIError: [715] Call to cuMemcpyDtoH results in UNKNOWN_CUDA_ERROR", "cuda", "illegal-instruction"),
+        ("RuntimeError: CUDA error: an illegal memory", "cuda", "illegal-address"),
+        (
+            "RuntimeError: CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate`",
+            "cuda",
+            "library-error",
+        ),
         ("GPUassert at line 42: unspecified launch failure", "cuda", "launch-failure"),
         ("n1:7:9 [0] enqueue.cc:7 NCCL WARN Cuda failure 'misaligned address'", "cuda", "misaligned-address"),
         ("cuCtxSynchronize() = CUDA_ERROR_ECC_UNCORRECTABLE", "cuda", "ecc-error"),
@@ -159,7 +165,7 @@ fn an_error_is_dropped_only_for_its_own_cause() {
     let assertion = |prefix: &str| failed(&format!("{prefix}a.cu:3: k: "), 0, "ok");
     let (triggered, illegal) =
         ("CUDA error: device-side assert triggered\n", "CUDA error: an illegal memory access was encountered\n");
-    let cublas = "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED\n";
+    let cublas = "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED\nCUDA error: CUBLAS_STATUS_NOT_INITIALIZED\n";
     // A kernel's output is buffered, so it may come last.
     assert_eq!(only(&format!("{cublas}[rank5]: {triggered}{}", assertion(""))).ranks, [5]);
     assert_eq!(kinds(&format!("{}{illegal}", assertion(""))), ["assertion", "illegal-address"]);
@@ -228,6 +234,10 @@ fn amdgpus_direction_counts_only_with_a_valid_status() {
     assert_eq!(burst.message, "page fault on GPU 0000:c1:00.0, in heat");
     assert_eq!((null.address, null.access, hang.kind.as_str()), (Some(0), None, "gpu-hang"));
     assert!(null.message.ends_with("in wave"), "{}", null.message);
+
+    let log = text("crashes/assembled-amdgpu.log");
+    let pages = only(&log.split_inclusive('\n').filter(|line| line.contains("in page")).collect::<String>());
+    assert_eq!((pages.count, pages.address), (3, burst.address));
 }
 
 #[test]

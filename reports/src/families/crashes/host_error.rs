@@ -13,11 +13,14 @@ pub const OUT_OF_MEMORY: &str = "out-of-memory";
 pub const CORE_DUMP: &str = "core-dump";
 pub const OF_HARDWARE: [&str; 2] = ["ecc-error", "link-error"];
 /// These say only that something went wrong.
-const VAGUE: [&str; 5] = ["launch-failure", "execution-failed", "device-lost", "core-exception", CORE_DUMP];
+const VAGUE: [&str; 6] =
+    ["launch-failure", "library-error", "execution-failed", "device-lost", "core-exception", CORE_DUMP];
 
 const CUDA: Tool = Tool::ComputeSanitizer;
 const HIP: Tool = Tool::RocmRuntime;
 const MAX_DESCRIPTION_BYTES: usize = 120;
+/// Enough to tell `an illegal m` from `an illegal i`.
+const MIN_START_BYTES: usize = 12;
 
 struct Known {
     vendor: Tool,
@@ -51,6 +54,12 @@ const KNOWN: &[Known] = &[
     cuda("ecc-error", 214, &["uncorrectable ECC error encountered", "ErrorECCUncorrectable", "CUDA_ERROR_ECC_UNCORRECTABLE"]),
     cuda("link-error", 220, &["uncorrectable NVLink error detected", "ErrorNvlinkUncorrectable", "CUDA_ERROR_NVLINK_UNCORRECTABLE"]),
     other(CUDA, "execution-failed", "a library's kernel failed", &["_STATUS_EXECUTION_FAILED"]),
+    // cuBLAS and cuDNN pass a sticky error on under names of their own.
+    other(CUDA, "library-error", "a library's call failed, perhaps for an earlier kernel's fault", &[
+        "CUBLAS_STATUS_NOT_INITIALIZED", "CUBLAS_STATUS_ALLOC_FAILED", "CUBLAS_STATUS_INTERNAL_ERROR",
+        "CUBLAS_STATUS_MAPPING_ERROR", "CUDNN_STATUS_NOT_INITIALIZED", "CUDNN_STATUS_INTERNAL_ERROR",
+        "CUDNN_STATUS_MAPPING_ERROR",
+    ]),
     other(CUDA, OUT_OF_MEMORY, "out of GPU memory", &[
         "CUDA out of memory", "HIP out of memory", "rror: out of memory", "CUDA_ERROR_OUT_OF_MEMORY",
         "cudaErrorMemoryAllocation", "hipErrorOutOfMemory",
@@ -103,9 +112,14 @@ pub fn parse(head: &str, text: &str) -> Option<Finding> {
         }
         Some(_) => true,
     };
-    let by_code = || KNOWN.iter().find(|known| code.is_some() && known.code == code);
+    // A terminal may have wrapped the description.
+    let start = rest.map(|rest| rest.trim_start_matches([':', ' '])).filter(|start| start.len() >= MIN_START_BYTES);
+    let is_meant = |known: &&Known| {
+        known.code.is_some() && (known.code == code || start.is_some_and(|start| known.message.starts_with(start)))
+    };
+    let by_number_or_start = || KNOWN.iter().find(is_meant);
     let (vendor, kind, description) =
-        match KNOWN.iter().find(|known| known.phrases.iter().any(is_said)).or_else(by_code) {
+        match KNOWN.iter().find(|known| known.phrases.iter().any(is_said)).or_else(by_number_or_start) {
             Some(known) => (known.vendor, known.kind, known.message),
             None => (CUDA, API_ERROR, description(rest?, code)?),
         };

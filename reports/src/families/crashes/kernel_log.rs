@@ -113,6 +113,10 @@ impl Draft for PageFaults {
             }
             self.finding.count += 1;
         } else if is_same_gpu && self.finding.count == 1 {
+            // A second address belongs to a fault whose header was lost.
+            if self.finding.address.is_some() && text.contains(" at address ") {
+                return Step::Foreign;
+            }
             self.read_facts(text);
         }
         Step::Skipped
