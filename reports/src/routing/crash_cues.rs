@@ -18,6 +18,7 @@ const FIXED: &[(&str, Family, Start)] = &[
     ("NVRM: Xid (", Family::Xid, here),
     ("SXid (", Family::Xid, here),
     ("has fallen off the bus", Family::Xid, |head, _| head.find("NVRM: GPU ")),
+    ("NVRM: fallen off the bus", Family::Xid, here),
     ("page fault (src_id:", Family::AmdPageFault, device),
     ("GPU fault detected: ", Family::AmdPageFault, device),
     ("in page starting at address ", Family::AmdPageFault, device),

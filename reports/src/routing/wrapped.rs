@@ -10,7 +10,10 @@ const MAX_JOINED_BYTES: usize = 64 * 1024;
 
 /// Whether this is a kind of line that ends in a known way, and does not.
 pub fn is_cut(text: &str) -> bool {
-    if starts_with_any(text, &["#", "(inlined by)", "Device Frame:"]) {
+    if text.contains(")>>> (") && !text.ends_with("()") {
+        // cuda-gdb wraps a kernel's frame between its arguments.
+        text::line_suffix(text).is_none()
+    } else if starts_with_any(text, &["#", "(inlined by)", "Device Frame:"]) {
         !ends_like_frame(text)
     } else if let Some(place) = text.strip_prefix("at ") {
         !(ends_like_frame(place) || place.starts_with("0x"))

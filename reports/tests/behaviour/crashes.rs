@@ -112,6 +112,7 @@ fn a_runtimes_error_is_found_in_any_frameworks_sentence() {
             "cuda",
             "library-error",
         ),
+        ("parallel_for failed: cudaErrorInvalidDeviceFunction: invalid device function", "cuda", "api-error"),
         ("GPUassert at line 42: unspecified launch failure", "cuda", "launch-failure"),
         ("n1:7:9 [0] enqueue.cc:7 NCCL WARN Cuda failure 'misaligned address'", "cuda", "misaligned-address"),
         ("cuCtxSynchronize() = CUDA_ERROR_ECC_UNCORRECTABLE", "cuda", "ecc-error"),
@@ -135,6 +136,7 @@ fn a_runtimes_error_is_found_in_any_frameworks_sentence() {
         assert_eq!(only(&format!("3: {line}")).rank, Some(3), "{line}");
         assert_ne!(report_of(line).advice, [""; 0], "{line}");
     }
+    assert_eq!(kinds("misaligned address\n"), ["misaligned-address"]);
 }
 
 #[test]
@@ -144,6 +146,8 @@ fn talk_of_errors_is_no_error() {
         "CUDA error 0: cudaSuccess",
         "a.cu:9:  printf(\"CUDA error: %s\\n\", text);",
         "CUDA error checking is on",
+        "failed call to cuInit: CUDA_ERROR_NO_DEVICE: no CUDA-capable device is detected",
+        "a.cu:3: note: hipError_t hipFree(void *): declared here",
         "Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions.",
         "loss error 0.507015, step 507035",
         "malloc error: out of memory",
@@ -204,6 +208,9 @@ fn cuda_gdbs_stop_is_where_it_was_triggered_and_blames_no_thread() {
     let frames: Vec<String> = inlined.frames().iter().map(Frame::to_string).collect();
     assert_eq!(frames, ["grid::View<double>::at at inlined.cu:8", "grid::blur<double> at inlined.cu:23"]);
 
+    let wrapped = text("crashes/cuda-gdb-inlined.log").replace(" width=28) at", "\n    width=28)\n    at");
+    assert_eq!(only(&wrapped), inlined);
+
     let [assertion] = findings("crashes/cuda-gdb-assert.log");
     assert_eq!((assertion.line(), assertion.local_id), (Some(19), Some([37, 0, 0])));
 }
@@ -225,6 +232,7 @@ fn each_xid_of_each_gpu_is_a_finding_with_its_suspect() {
     ];
     assert_advises(&text("crashes/assembled-xids.log"), &verdicts);
     assert_eq!(report_of(&text("crashes/assembled-xids.log")).advice.len(), verdicts.len());
+    assert_eq!(kinds("NVRM: fallen off the bus and is not responding to commands.\n"), ["gpu-lost"]);
 }
 
 #[test]

@@ -82,12 +82,18 @@ const LEAD_INS: &[&str] = &[
     "Error [HIP]",
 ];
 
+/// How the runtimes' own names for errors start.
+const NAME_STARTS: [&str; 3] = ["cudaError", "hipError", "CUDA_ERROR_"];
+
+/// Frameworks get these when they only ask, and go on.
+const ANSWERS: [&str; 6] = ["NoDevice", "NO_DEVICE", "NotReady", "NOT_READY", "AlreadyEnabled", "ALREADY_ENABLED"];
+
 /// Hosts have such errors too.
 const AMBIGUOUS: [&str; 4] =
     ["misaligned address", "invalid program counter", "hardware stack error", "rror: out of memory"];
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    KNOWN.iter().flat_map(|known| known.phrases).chain(LEAD_INS).copied()
+    KNOWN.iter().flat_map(|known| known.phrases).chain(LEAD_INS).chain(&NAME_STARTS).copied()
 }
 
 /// `text` starts with one of the phrases, and `head` is the rest of its line.
@@ -102,6 +108,8 @@ pub fn parse(head: &str, text: &str) -> Option<Finding> {
     let code = rest.and_then(|rest| text::decimal(rest.trim_start_matches([' ', ':', '(', '[', '=', '#'])));
     let is_said = |phrase: &&str| match text::split(text, phrase) {
         None => false,
+        // All that `cudaGetErrorString` gives, on a line of its own.
+        Some(("", "")) if head.trim().is_empty() => true,
         Some(_) if AMBIGUOUS.contains(phrase) => is_hip || mentions(&["CUDA", "Cuda", "cuda", "GPU", "NCCL"]),
         Some((before, after)) if phrase.starts_with('5') => {
             let is_part_of_number = |text: Option<char>| text.is_some_and(|it| it.is_ascii_alphanumeric());
@@ -121,13 +129,23 @@ pub fn parse(head: &str, text: &str) -> Option<Finding> {
     let (vendor, kind, description) =
         match KNOWN.iter().find(|known| known.phrases.iter().any(is_said)).or_else(by_number_or_start) {
             Some(known) => (known.vendor, known.kind, known.message),
-            None => (CUDA, API_ERROR, description(rest?, code)?),
+            None => (CUDA, API_ERROR, rest.map_or_else(|| named(text), |rest| description(rest, code))?),
         };
     Some(match vendor {
         CUDA if is_hip => Finding::of_runtime(HIP, kind, &format!("HIP error: {description}")),
         CUDA if kind != CORE_DUMP => Finding::of_runtime(CUDA, kind, &format!("CUDA error: {description}")),
         _ => Finding::of_runtime(vendor, kind, description),
     })
+}
+
+/// `NAME: DESCRIPTION`, as Thrust, CuPy and XLA print any error.
+fn named(text: &str) -> Option<&str> {
+    let (name, _) = text::split(text, ": ")?;
+    let is_name = NAME_STARTS.iter().filter_map(|start| name.strip_prefix(start)).any(|rest| {
+        rest.starts_with(|first: char| first.is_ascii_uppercase())
+            && rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    });
+    (is_name && !contains_any(name, &ANSWERS)).then(|| text::clip(text, MAX_DESCRIPTION_BYTES))
 }
 
 /// What follows a lead-in, unless that is a success, a format string or more of a sentence.

@@ -44,7 +44,8 @@ const XIDS: &[(&[u64], &str, &str, Suspect)] = &[
 
 pub fn parse(text: &str) -> Option<Finding> {
     let Some(rest) = after(text, "Xid (") else {
-        let gpu = after(text, "GPU ")?.trim_start_matches("at ");
+        // When the driver loads, it names the GPU on an earlier line.
+        let gpu = after(text, "GPU ").unwrap_or("?").trim_start_matches("at ");
         return Some(finding(FALLEN_OFF, before(before(gpu, " "), ".")));
     };
     let (gpu, rest) = rest.split_once(')')?;
