@@ -114,7 +114,7 @@ fn optimised_hang(name: &str, has_source: bool) -> (Value, Value) {
 }
 
 #[test]
-fn a_warp_with_one_late_lane_is_not_at_the_barrier() {
+fn in_a_dump_a_warp_with_one_late_lane_is_not_at_the_barrier() {
     // In block 9 the lanes that wait are the active ones.
     for has_source in [true, false] {
         let (summary, lines) = optimised_hang("hang-lookback-li", has_source);
@@ -124,7 +124,7 @@ fn a_warp_with_one_late_lane_is_not_at_the_barrier() {
 }
 
 #[test]
-fn a_wait_on_an_mbarrier_is_a_barrier() {
+fn in_a_dump_a_wait_on_an_mbarrier_is_a_barrier() {
     for has_source in [true, false] {
         let (summary, lines) = optimised_hang("hang-mbar-li", has_source);
         assert_has(text(&summary), "Every warp waits at the barrier at sync.cu:23.");

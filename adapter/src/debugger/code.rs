@@ -178,6 +178,7 @@ impl Debugger {
 fn instruction(row: &Fields, location: Location) -> Option<Instruction> {
     Some(Instruction {
         address: parse_unsigned(row.str("address")?)?,
+        offset: row.parse("offset"),
         text: Some(row.str("inst").filter(|text| !text.starts_with("Cannot disassemble"))?.trim().to_owned()),
         bytes: row.str("opcodes").map(str::to_owned),
         location: Location { function: row.str("func-name").map(str::to_owned), ..location },

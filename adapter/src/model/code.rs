@@ -6,6 +6,8 @@ use std::ops::Range;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instruction {
     pub address: u64,
+    /// From the start of its function.
+    pub offset: Option<u64>,
     /// `None` where there is no code.
     pub text: Option<String>,
     pub bytes: Option<String>,

@@ -24,7 +24,7 @@ impl Session {
         Ok(json!({"instructions": instructions}).into())
     }
 
-    fn instruction(&self, Instruction { address, text, bytes, location }: Instruction) -> DisassembledInstruction {
+    fn instruction(&self, Instruction { address, text, bytes, location, .. }: Instruction) -> DisassembledInstruction {
         let source = location.file.as_deref().and_then(|file| self.source(file));
         DisassembledInstruction {
             address: format!("{address:#x}"),

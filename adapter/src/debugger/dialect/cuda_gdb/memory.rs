@@ -130,10 +130,11 @@ pub fn hex_bytes(text: &str) -> Option<Vec<u8>> {
 }
 
 pub async fn shared_size(debugger: &Debugger, context: FrameContext) -> Option<u64> {
-    if let Ok(size) = debugger.read_number(context, "$cuda_shared_memory_size").await {
-        return Some(size);
-    }
-    // cuda-gdb 12.4 does not tell, so the first byte that cannot be read is looked for.
+    debugger.read_number(context, "$cuda_shared_memory_size").await.ok()
+}
+
+/// cuda-gdb 12.4 does not tell the size. In a dump, it is the first byte that cannot be read.
+pub async fn dumped_shared_size(debugger: &Debugger, context: FrameContext) -> Option<u64> {
     let (mut least, mut most) = (0, MAX_SHARED_SIZE);
     while least < most {
         let middle = least.midpoint(most);

@@ -207,10 +207,6 @@ impl Waves for CudaGdb {
         registers::read(debugger, wave, lanes).await
     }
 
-    async fn attach_command(&self, debugger: &Debugger, pid: u32) -> Option<Command> {
-        attach::command(&debugger.version().await?, pid)
-    }
-
     fn loaded_libraries(&self) -> Vec<String> {
         self.libraries.borrow().iter().cloned().collect()
     }
@@ -239,7 +235,10 @@ impl Memory for CudaGdb {
     }
 
     async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
-        Ok(memory::shared_size(debugger, wave.context()).await)
+        Ok(match memory::shared_size(debugger, wave.context()).await {
+            None if self.is_dump.get() => memory::dumped_shared_size(debugger, wave.context()).await,
+            told => told,
+        })
     }
 
     fn may_be_in_local_memory(&self, declared: &Type) -> bool {
@@ -295,6 +294,10 @@ impl Conditions for CudaGdb {
 
 #[async_trait(?Send)]
 impl RunControl for CudaGdb {
+    async fn attach_command(&self, debugger: &Debugger, pid: u32) -> Option<Command> {
+        attach::command(&debugger.version().await?, pid)
+    }
+
     fn solo(&self) -> Solo {
         // A step moves only the focused warp, and its block as far as a barrier needs.
         Solo { hold: None, resume: Command::new("-exec-next"), release: None, can_block: false }

@@ -32,6 +32,11 @@ pub enum Precision {
 
 #[async_trait(?Send)]
 pub trait RunControl {
+    /// For a debugger that cannot take over a process's waves with `-target-attach`.
+    async fn attach_command(&self, _debugger: &Debugger, _pid: u32) -> Option<Command> {
+        None
+    }
+
     /// What makes a lane the debugger's own for the length of a step, if selecting its frame does not.
     fn before_step(&self, _context: FrameContext) -> Option<Command> {
         None

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::mi::{Command, Reply};
+use crate::mi::Reply;
 use crate::model::{Dispatch, FrameContext, Lane, Register, StopInfo, StopReason, Wave};
 use async_trait::async_trait;
 use mi_parser::Fields;
@@ -34,11 +34,6 @@ pub trait Waves {
     async fn device_name(&self, debugger: &Debugger, gpu: u64) -> Result<Option<String>>;
 
     async fn registers(&self, debugger: &Debugger, wave: &Wave, lanes: &[Lane]) -> Result<Vec<Register>>;
-
-    /// For a debugger that cannot take over a process's waves with `-target-attach`.
-    async fn attach_command(&self, _debugger: &Debugger, _pid: u32) -> Option<Command> {
-        None
-    }
 
     /// For a debugger that can miss a wave's fault: every library that the program has loaded, even if it has ended.
     fn loaded_libraries(&self) -> Vec<String> {
