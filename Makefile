@@ -1,9 +1,15 @@
 .PHONY: test demo test-gpu test-hipcc bench bench-gpu fuzz lint tools reference screenshot extension dist
 
+# These read references or predicates, which cuda-gdb 12.4 cannot do in code from CUDA 13.
+BEYOND_12_4 := references_and_hidden_names arrays_of_arrays_and_structs both_ways_agree_on_every_type \
+	both_ways_agree_in_the_other_dumps listings_cover_the_wave
+
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
 	cargo build --workspace
 	cargo test --workspace
+	GPUSAN_CUDA_GDB_RELEASE=12.9 cargo test --workspace --test behaviour dump
+	GPUSAN_CUDA_GDB_RELEASE=12.4 cargo test --workspace --test behaviour dump -- $(BEYOND_12_4:%=--skip %)
 	scripts/extension.sh test
 
 # Opens a bundled GPU core dump and prints what an editor would show. Needs no GPU.
@@ -29,9 +35,9 @@ bench:
 	cargo build --release --workspace
 	target/release/bench $(PARTS)
 
-# The row that needs an NVIDIA GPU with room for 8,000 warps.
+# The rows that need an NVIDIA GPU with room for 8,000 warps, PyTorch and Triton.
 bench-gpu:
-	$(MAKE) bench PARTS=gpu
+	$(MAKE) bench PARTS="gpu capture"
 
 FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 
