@@ -86,6 +86,11 @@ def finish(code="0"):
     sys.exit(int(code))
 
 
+def help_debugger():
+    open("/proc/self/comm", "w").write("NvDebugAgent")
+    finish()
+
+
 def swallow():
     """Has the stand-in for NVML raise an Xid as its context ends."""
     make_context()

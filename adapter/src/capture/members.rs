@@ -13,6 +13,8 @@ use std::path::PathBuf;
 
 /// The device that a process opens to compute, and maps once it has a context. A fork inherits only the opening.
 const DEVICES: [(&str, Vendor); 2] = [("nvidia-uvm", Vendor::Nvidia), ("kfd", Vendor::Amd)];
+/// These open a GPU and run no kernel of the user's. The driver starts the first two from a program that is debugged.
+const HELPERS: [&str; 6] = ["NvDebugAgent", "cudbgprocess", "nvidia-smi", "amd-smi", "rocm-smi", "rocminfo"];
 
 #[derive(Clone)]
 pub struct Member {
@@ -143,12 +145,15 @@ pub fn context_of(pid: u32) -> Option<Vendor> {
 fn gpu_opened_by(pid: u32) -> Option<Vendor> {
     let vendor = vendor_among(&process::open_files(pid))?;
     let is_inherited = process::is_plain_fork(pid) && context_of(pid).is_none();
-    let is_monitor = process::name(pid).is_some_and(|name| name.ends_with("-smi"));
-    (!is_inherited && !is_monitor).then_some(vendor)
+    (!is_inherited && !is_vendors_helper(pid)).then_some(vendor)
 }
 
-/// The name of a descendant of the process that uses a GPU now.
-pub fn gpu_user_below(pid: u32) -> Option<String> {
-    let own = |child| gpu_opened_by(child).and_then(|_| process::name(child));
+pub fn is_vendors_helper(pid: u32) -> bool {
+    process::name(pid).is_some_and(|name| HELPERS.contains(&name.as_str()))
+}
+
+/// The id and name of a descendant of the process that uses a GPU now.
+pub fn gpu_user_below(pid: u32) -> Option<(u32, String)> {
+    let own = |child| gpu_opened_by(child).and_then(|_| Some((child, process::name(child)?)));
     process::children(pid).into_iter().find_map(|child| own(child).or_else(|| gpu_user_below(child)))
 }

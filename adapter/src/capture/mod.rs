@@ -13,7 +13,7 @@ mod tap;
 
 pub use collect::Patience;
 pub use folder::{Dumps, contents};
-pub use members::{context_of, gpu_user_below, rank_of};
+pub use members::{context_of, gpu_user_below, is_vendors_helper, rank_of};
 pub use record::{Cause, Record};
 
 use crate::Result;
@@ -148,7 +148,7 @@ impl Capture {
             first.printed = printed.iter().filter(|finding| !finding.is_echo).map(tap::in_words).collect();
         }
         let name = |pid| Some(self.members.get(pid)?.record(Cause::Ended).title());
-        let driver = self.driver.job_verdict(self.members.has_used_nvidia(), name).await;
+        let driver = self.driver.job_verdict(self.members.has_used_nvidia(), !has_exited, name).await;
         self.notes.extend(self.folder.lack_of_room());
         self.notes.extend(self.members.has_used_amd().then(|| arming::AMD_CAVEAT.into()));
         let folder = self.folder.close(records, &mut self.notes);

@@ -8,7 +8,12 @@ use mi_parser::{Fields, StreamKind};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 /// Warnings that every session would get, and that ask nothing of the user.
-const NOISE: [&str; 3] = ["had to be single-stepped", "Current lane is inactive", "Failed to set controlling terminal"];
+const NOISE: [&str; 4] = [
+    "No CUDA focus could be set",
+    "had to be single-stepped",
+    "Current lane is inactive",
+    "Failed to set controlling terminal",
+];
 
 #[derive(Debug)]
 pub enum Event {

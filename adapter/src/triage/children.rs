@@ -1,30 +1,43 @@
 //! Notices that the program is only a launcher. Its debugger does not follow its children.
 
 use super::report::{Outcome, Report};
-use crate::capture::gpu_user_below;
+use crate::capture::{gpu_user_below, is_vendors_helper};
+use crate::os::files;
+use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 use tokio::task::JoinHandle;
 
 /// Less than it takes to start on a GPU.
 const INTERVAL: Duration = Duration::from_millis(100);
 
-pub struct Children(JoinHandle<String>);
+pub struct Children {
+    /// The name of one that has used a GPU.
+    user: Rc<Cell<Option<String>>>,
+    task: JoinHandle<()>,
+}
 
 impl Children {
     pub fn watch(pid: u32) -> Self {
-        Self(tokio::task::spawn_local(async move {
+        let user = Rc::new(Cell::new(None));
+        let seen = user.clone();
+        let task = tokio::task::spawn_local(async move {
             loop {
-                match crate::os::files::unblock(move || gpu_user_below(pid)).await {
-                    Some(name) => return name,
-                    None => tokio::time::sleep(INTERVAL).await,
+                let (child, name) = files::unblock(move || gpu_user_below(pid)).await.unzip();
+                seen.set(name);
+                tokio::time::sleep(INTERVAL).await;
+                // A helper may open the GPU before it takes its name.
+                if child.is_some_and(|child| !is_vendors_helper(child)) {
+                    return;
                 }
             }
-        }))
+        });
+        Self { user, task }
     }
 
-    pub async fn add_to(self, report: &mut Report) {
-        self.0.abort();
-        let Ok(name) = self.0.await else { return };
+    pub fn add_to(self, report: &mut Report) {
+        self.task.abort();
+        let Some(name) = self.user.take() else { return };
         let advice = format!(
             "The program's child `{name}` used a GPU, and children are not watched. Run the command with \
              `gpusan-dap triage --capture`."

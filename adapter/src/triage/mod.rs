@@ -68,7 +68,7 @@ pub async fn run(options: Options) -> ExitCode {
     };
     let mut session = Session::new(options.config(debuggee), &options);
     let examined = supervisor::run(Box::pin(examine(&mut session, &options, &endings))).await;
-    session.sum_up(examined, &options).await;
+    session.sum_up(examined, &options);
     // Before the program goes, since a launcher answers that by killing the job.
     let status = conclude(&session.report, print(&session.report));
     if session.report.outcome == Outcome::Clean {
@@ -93,14 +93,14 @@ impl Session {
         Self { watch: Watch::new(queued, &config), config, engine, report: Report::new() }
     }
 
-    async fn sum_up(&mut self, examined: Result<()>, options: &Options) {
+    fn sum_up(&mut self, examined: Result<()>, options: &Options) {
         let report = &mut self.report;
         if let Err(cause) = examined {
             report.set_verdict(Outcome::Error, cause.to_string());
         }
         self.watch.add_to(report);
         if let Some(children) = self.watch.children.take() {
-            children.add_to(report).await;
+            children.add_to(report);
         }
         report.notes.extend(self.engine.targets.sources().take_remarks());
         let unrun = options.eval.iter().skip(report.evaluated.len());
@@ -112,7 +112,7 @@ impl Session {
 async fn look(config: Config, options: &Options, endings: &Endings) -> Report {
     let mut session = Session::new(config, options);
     let examined = Box::pin(examine(&mut session, options, endings)).await;
-    session.sum_up(examined, options).await;
+    session.sum_up(examined, options);
     session.engine.lifecycle.shut_down(None).await;
     session.report
 }

@@ -49,6 +49,9 @@ pub struct Report {
     /// The vendor's word for a wave.
     #[serde(skip)]
     pub word: &'static str,
+    /// It is of a GPU's dump that has no waves.
+    #[serde(skip)]
+    pub is_idle_gpu: bool,
     pub waves: Vec<Group>,
     pub host_threads: Vec<Group>,
     pub stacks: Vec<Stack>,

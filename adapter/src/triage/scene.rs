@@ -21,14 +21,18 @@ const MAX_HOST_THREADS: usize = 256;
 /// What cannot be read becomes a note, and costs nothing else of the report.
 pub async fn describe(stop: &Stop, is_at_fault: bool, sources: &Sources, report: &mut Report) {
     report.word = stop.debugger.words().wave;
-    let waves = stop.all_waves().await.unwrap_or_else(|cause| {
+    let waves = stop.all_waves().await;
+    let has_no_waves = waves.as_ref().is_ok_and(|waves| waves.is_empty());
+    let waves = waves.unwrap_or_else(|cause| {
         report.notes.push(format!("The threads cannot be listed: {cause}"));
         Default::default()
     });
     let groups = group_waves(stop, &waves, sources, !is_at_fault).await;
     let hosts = host_threads(stop).await;
+    report.is_idle_gpu = has_no_waves && hosts.is_empty() && !is_at_fault && stop.debugger.local_dump.get().is_some();
     let subjects: Vec<_> = match &groups[..] {
         _ if is_at_fault => vec![stop.info.thread],
+        [] if report.is_idle_gpu => Vec::new(),
         [] => vec![hosts.first().map_or(stop.info.thread, |(thread, _)| *thread)],
         _ => {
             for (_, wave) in groups.iter().take(MAX_WAVE_STACKS) {
@@ -56,6 +60,7 @@ pub fn who_waits(report: &Report) -> String {
         _ => format!("{} are at {}", counted(group.count, report.word), group.place.label),
     };
     match (&report.waves[..], &waiting[..]) {
+        ([], _) if report.is_idle_gpu => "No kernel was running.".into(),
         ([], _) => {
             let frames = report.stacks.first().map_or(&[][..], |stack| &stack.frames);
             let own = frames.iter().find(|frame| frame.place.source.is_some()).or(frames.first());

@@ -163,10 +163,28 @@ fn what_cannot_be_started_is_an_error() {
 }
 
 #[test]
-fn a_launcher_under_plain_triage_is_not_clean() {
+fn an_assert_has_the_text_that_the_job_printed() {
     let site = Site::new();
-    let mut triage = site.triage(&["--json", "--"]);
-    let (status, report) = verdict(triage.arg(tools::python("3.12")).arg(tools::repo_root().join(JOB)).arg("finish"));
+    let words = "/src/Index.cu:111: operator(): block: [0,0,0], thread: [77,0,0] Assertion `index < size` failed.";
+    std::fs::write(site.path("words"), words).unwrap();
+    let act = format!("fault,{},words", dump("torch-index-assert-light"));
+    let output = site.capture(&["--json"], &[&act]).output().unwrap();
+    assert_has(String::from_utf8_lossy(&output.stderr), words);
+    let (status, report) = parsed(output);
+    assert_eq!(json!([status, report["fault"]["name"], report["fault"]["lane"]]), json!([1, "CUDA_EXCEPTION", 13]));
+    for part in ["Index.cu:111", "index < size", "Python was at job.py:"] {
+        assert_has(text(&report["summary"]), part);
+    }
+}
+
+#[test]
+fn a_launcher_under_plain_triage_is_not_clean() {
+    let run = |act| {
+        let site = Site::new();
+        verdict(site.triage(&["--json", "--"]).arg(tools::python("3.12")).arg(tools::repo_root().join(JOB)).arg(act))
+    };
+    let (status, report) = run("finish");
     assert_eq!(json!([status, report["outcome"], report["exitCode"]]), json!([2, "unknown", 0]));
     assert_has(text(&report["summary"]), "triage --capture");
+    assert_eq!(run("help_debugger").1["outcome"], "clean");
 }

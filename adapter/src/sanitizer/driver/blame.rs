@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 pub const PAGE_FAULT: u64 = 31;
+pub const CHANNEL_STOPPED: u64 = 43;
 /// The most that passes between a process's last being seen and its Xid.
 const RECENT_MS: u64 = 3000;
 /// Less than any context takes. Processes in other containers are not listed, and show only by their memory.
@@ -15,7 +16,7 @@ const MAX_XIDS: usize = 4096;
 
 /// An exception, a page fault, or a channel that was stopped for one. The rest are the hardware's or the driver's.
 pub fn is_a_programs(xid: u64) -> bool {
-    [13, PAGE_FAULT, 43].contains(&xid)
+    [13, PAGE_FAULT, CHANNEL_STOPPED].contains(&xid)
 }
 
 /// Whether a process is the program's.

@@ -62,8 +62,15 @@ impl DriverWatch {
     }
 
     /// Call when all of the job's processes are gone. `name` gives what one of them is called.
-    pub async fn job_verdict(self, has_used_gpu: bool, name: impl Fn(u32) -> Option<String>) -> Option<DriverVerdict> {
-        let Some(xids) = self.xids().await else { return has_used_gpu.then(|| unwatched(true)) };
+    pub async fn job_verdict(
+        self,
+        has_used_gpu: bool,
+        was_ended: bool,
+        name: impl Fn(u32) -> Option<String>,
+    ) -> Option<DriverVerdict> {
+        let Some(mut xids) = self.xids().await else { return has_used_gpu.then(|| unwatched(true)) };
+        // A healthy process that is dumped and then killed can get that one too.
+        xids.retain(|xid| !was_ended || xid.number != blame::CHANNEL_STOPPED);
         let xid = gravest(xids, has_used_gpu)?;
         let whose = xid.pid.and_then(name).unwrap_or("this job".into());
         Some(in_words(xid, &whose))

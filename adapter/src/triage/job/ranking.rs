@@ -101,7 +101,9 @@ fn standing(process: &Process) -> Standing {
         // Its host may have run ahead into the collective that its GPU never comes to.
         Some(_) => Standing::Apart,
         None if waits_on_host() => Standing::InCollective,
-        None if host_stack(process).is_empty() && process.report.stacks.is_empty() => Standing::Unknown,
+        None if host_stack(process).is_empty() && process.report.stacks.is_empty() && !process.report.is_idle_gpu => {
+            Standing::Unknown
+        }
         None => Standing::Apart,
     }
 }
@@ -125,6 +127,7 @@ fn place(process: &Process) -> String {
         (Some(host), Some(kernel), _) => format!("{host}, with {} on the GPU", short_name(bare_name(kernel))),
         (Some(host), None, _) => host,
         (None, Some(kernel), _) => format!("in {}", short_name(bare_name(kernel))),
+        (None, None, _) if report.is_idle_gpu => "running no kernel".into(),
         (None, None, group) => group.map(|group| format!("at {}", group.place.label)).unwrap_or_default(),
     }
 }

@@ -2,34 +2,40 @@
 
 use crate::report::{self, Target, interleaved};
 use gpusan_dap_tests::tools;
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+const ROUNDS: usize = 15;
 const MAX_REPORT_TIME: Duration = Duration::from_secs(15);
 
 pub fn measure() {
     let dumps = tempfile::tempdir().expect("there is a temporary folder");
-    let python = |is_captured: bool, script: &str, mode: &str| {
+    let python = |is_captured: bool, script: &[&str]| {
         let mut command = Command::new(if is_captured { tools::adapter() } else { "python3".into() });
         if is_captured {
             command.args(["triage", "--capture", "--dumps"]).arg(dumps.path()).args(["--", "python3"]);
         }
-        command.args([script, mode]).current_dir(tools::repo_root().join("tests/kernels/optimised"));
+        command.args(script).current_dir(tools::repo_root().join("tests/kernels/optimised"));
         command.env("PATH", tools::search_path()).stdout(Stdio::piped());
         command
     };
-    let step = |is_captured: &mut bool| {
-        let output = python(*is_captured, "train.py", "loader").output().expect("Python runs");
-        let text = String::from_utf8_lossy(&output.stdout);
-        let time = text.split_once(" ms a step").and_then(|(time, _)| time.parse::<f64>().ok());
-        vec![Duration::from_secs_f64(time.filter(|_| output.status.success()).expect("the job is healthy") / 1e3)]
+    let start = |is_captured| python(is_captured, &["steps.py"]).stdin(Stdio::piped()).spawn().expect("Python runs");
+    let mut jobs = [true, false].map(start);
+    let steps = |job: &mut Child| {
+        let mut seconds = String::new();
+        writeln!(job.stdin.as_mut().expect("it is piped")).expect("the job listens");
+        BufReader::new(job.stdout.as_mut().expect("it is piped")).read_line(&mut seconds).expect("the job answers");
+        vec![Duration::from_secs_f64(seconds.trim().parse().expect("the answer is a time"))]
     };
-    let medians = interleaved(&mut [true, false], 3, step);
+    let medians = interleaved(&mut jobs, ROUNDS, steps);
+    for job in jobs {
+        assert!(job.wait_with_output().is_ok_and(|output| output.status.success()));
+    }
     report::times("--capture: a healthy training step", medians[0], "alone", medians[1], Target::AtMost(1.05));
 
     // The script prints a line just before it compiles and launches the kernel.
-    let mut triage = python(true, "tri.py", "oob").stderr(Stdio::null()).spawn().expect("the adapter runs");
+    let mut triage = python(true, &["tri.py", "oob"]).stderr(Stdio::null()).spawn().expect("the adapter runs");
     let (mut output, mut text) = (BufReader::new(triage.stdout.take().expect("it is piped")), String::new());
     output.read_line(&mut text).expect("the script prints");
     let launched = Instant::now();
