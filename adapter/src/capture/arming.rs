@@ -4,6 +4,7 @@ use super::folder::{self, Folder};
 use super::members::Members;
 use super::pattern::{Found, Pattern};
 use crate::os::process;
+use crate::vendor::Vendor;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use std::time::{Duration, SystemTime};
 use tokio::process::Command;
@@ -78,7 +79,7 @@ impl Arming {
         let triggers = follow(PIPE, &inside(folder::TRIGGER));
         let written = [follow(FILE, RECEIVER), follow(AMD_FILE, &inside(folder::AMD_DUMP))];
         command.env("GPUSAN_DUMPS", folder.path());
-        if is_full {
+        if is_full && has_amd_gpu() {
             allow_cores(command);
         }
         let endings = [("", State::Whole), (".failed", State::Failed), (".part", State::Writing)];
@@ -112,11 +113,12 @@ impl Arming {
     }
 }
 
+pub fn has_amd_gpu() -> bool {
+    Vendor::Amd.facts().driver.is_some_and(|driver| std::path::Path::new(driver).exists())
+}
+
 /// AMD's runtime obeys `ulimit -c`, and its dumps always have all of the memory.
 fn allow_cores(command: &mut Command) {
-    if !std::path::Path::new("/dev/kfd").exists() {
-        return;
-    }
     // SAFETY: both calls are plain system calls, and touch no memory of ours.
     unsafe {
         command.pre_exec(|| {

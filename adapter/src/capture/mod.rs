@@ -150,7 +150,9 @@ impl Capture {
         let name = |pid| Some(self.members.get(pid)?.record(Cause::Ended).title());
         let driver = self.driver.job_verdict(self.members.has_used_nvidia(), !has_exited, name).await;
         self.notes.extend(self.folder.lack_of_room());
-        self.notes.extend(self.members.has_used_amd().then(|| arming::AMD_CAVEAT.into()));
+        // A short job can end between two censuses.
+        let may_be_amd = self.members.has_used_amd() || arming::has_amd_gpu() && !self.members.has_used_nvidia();
+        self.notes.extend(may_be_amd.then(|| arming::AMD_CAVEAT.into()));
         let folder = self.folder.close(records, &mut self.notes);
         Remains { folder, driver, printed, notes: self.notes }
     }

@@ -14,8 +14,8 @@ fn overrun() -> String {
 
 #[test]
 fn a_fault_gives_its_rank_line_lane_and_address_and_the_others_are_grouped() {
-    let site = Site::new();
-    let (status, report) = verdict(&mut site.capture(&["--json"], &["reduce", &overrun(), "reduce"]));
+    let (site, idle) = (Site::new(), format!("reduce,{}", dump("idle-light")));
+    let (status, report) = verdict(&mut site.capture(&["--json"], &[&idle, &overrun(), &idle]));
     let (fault, access) = (&report["fault"], &report["fault"]["accesses"][0]);
     assert_eq!(
         json!([
@@ -38,7 +38,7 @@ fn a_fault_gives_its_rank_line_lane_and_address_and_the_others_are_grouped() {
     site.assert_nothing_runs(&["launcher", "0", "1", "2"]);
 
     let folder = Path::new(text(&report["dumps"]));
-    assert_eq!((folder.metadata().unwrap().permissions().mode() & 0o777, names_in(folder).len()), (0o700, 4));
+    assert_eq!((folder.metadata().unwrap().permissions().mode() & 0o777, names_in(folder).len()), (0o700, 6));
     std::fs::rename(folder, site.path("moved")).unwrap();
     let (status, again) = printed(site.triage(&["--core", "moved"]).output().unwrap());
     assert!(status == 1 && again.starts_with("Rank 1 faulted: Illegal read of 4 bytes at tri.py:21"));
@@ -145,6 +145,18 @@ fn a_swallowed_fault_is_seen_by_its_xid() {
     let triage = &mut site.capture(&["--json"], &["swallow"]);
     let (status, report) = verdict(triage.env("LD_LIBRARY_PATH", site.path("")).env("MOCK_GPU", site.path("")));
     assert_eq!(json!([status, report["fault"]["name"], report["exitCode"]]), json!([1, "Xid 31", 0]));
+}
+
+#[test]
+fn a_fault_that_only_the_runtime_tells_of_is_never_clean() {
+    let words =
+        "Memory access fault by GPU node-2 (Agent handle: 0x55d0c0a0) on address 0x7f00dead0000. Reason: Unknown.";
+    for (code, status, outcome) in [(134, 1, "fault"), (0, 2, "unknown")] {
+        let script = format!("echo '{words}' >&2; exit {code}");
+        let (own, report) = verdict(&mut Site::new().triage(&["--json", "--capture", "--", "sh", "-c", &script]));
+        assert_eq!(json!([own, report["outcome"], report["exitCode"]]), json!([status, outcome, code]));
+        assert_has(text(&report["summary"]), "0x7f00dead0000");
+    }
 }
 
 #[test]

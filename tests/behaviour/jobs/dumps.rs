@@ -38,6 +38,14 @@ fn the_earliest_fault_leads_and_the_same_place_is_one_entry() {
 }
 
 #[test]
+fn an_idle_gpu_stands_out_among_busy_ones() {
+    let site = site_with(&[("hang-mbar-li", "a"), ("hang-mbar-li", "b"), ("idle-light", "c")]);
+    let (status, report) = verdict(&mut site.triage(&["--json", "--core", "."]));
+    assert_eq!(json!([status, report["stacks"], report["notes"]]), json!([0, [], []]));
+    assert_eq!(report["summary"], "None of the 3 has a fault. c is running no kernel, while a, b are in mbar.");
+}
+
+#[test]
 fn a_dump_that_cannot_be_read_keeps_the_rest_from_being_clean() {
     let site = site_with(&[("hang-mbar-li", "all/a.nvcore"), ("torch-cut-short", "all/b.nvcore")]);
     let (status, report) = verdict(&mut site.triage(&["--json", "--core", "all"]));

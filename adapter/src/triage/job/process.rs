@@ -119,7 +119,11 @@ fn judge(record: &Record, report: &mut Report) {
     let has_wave = report.fault.as_ref().is_some_and(|fault| fault.wave.is_some());
     let names_graph = |top: &Place| top.source.as_ref().is_some_and(|line| line.to_lowercase().contains("graph."));
     report.python_is_launch = record.is_at_launch && has_wave && !report.python.first().is_some_and(names_graph);
-    let printed = record.printed.iter().map(|printed| format!("The job printed {printed}"));
+    let mut printed: Vec<_> = record.printed.iter().map(|printed| format!("The job printed {printed}")).collect();
+    // Other errors may have followed from a fault that the dump explains.
+    if has_wave && report.fault.as_ref().is_some_and(|fault| !fault.meaning.contains("Assert")) {
+        report.notes.append(&mut printed);
+    }
     let host = own.map(|own| match report.python_is_launch {
         true => format!("The kernel was launched from {own}."),
         false => format!("Python was at {own}, {BLOCKING_ADVICE}"),

@@ -1,7 +1,7 @@
 //! The report on several processes, for a job's log.
 
 use super::Job;
-use super::ranking::{Cluster, Standing, capitalised};
+use super::ranking::{Cluster, capitalised};
 use crate::model::counted;
 use crate::os::shell_word;
 use crate::python::Frame;
@@ -14,7 +14,7 @@ pub fn render(job: &Job) -> String {
     let mut sections = vec![job.whole.summary.lines().map(String::from).collect()];
     let (shown, rest) = job.clusters.split_at(job.clusters.len().min(MAX_CLUSTERS));
     for (index, cluster) in shown.iter().enumerate() {
-        sections.extend(entry(cluster, index == 0));
+        sections.extend(entry(cluster, index == 0, &job.whole.summary));
     }
     let hidden = rest.iter().map(|cluster| cluster.members.len()).sum::<usize>();
     let more = format!("… and {hidden} more in {}, which --json has.", counted(rest.len(), "other place"));
@@ -28,7 +28,7 @@ pub fn render(job: &Job) -> String {
 }
 
 /// One of its processes stands for a cluster, and only the first cluster's is shown in full.
-fn entry(cluster: &Cluster, is_first: bool) -> Vec<Section> {
+fn entry(cluster: &Cluster, is_first: bool, headline: &str) -> Vec<Section> {
     let Some(example) = cluster.members.first() else { return Vec::new() };
     let (record, report) = (&example.record, &example.report);
     let mut heading = vec![format!("== {}", capitalised(&cluster.in_words()))];
@@ -36,7 +36,7 @@ fn entry(cluster: &Cluster, is_first: bool) -> Vec<Section> {
     let facts: Vec<_> = process.into_iter().chain(report.dump.iter().map(|dump| format!("dump {dump}"))).collect();
     let which = record.rank.filter(|_| cluster.members.len() > 1).map(|rank| format!("rank {rank}: "));
     heading.push(format!("   {}{}", which.unwrap_or_default(), facts.join(", ")));
-    let is_in_headline = is_first && cluster.standing == Standing::Faulted;
+    let is_in_headline = is_first && headline.contains(&report.summary);
     if !is_in_headline && (matches!(report.outcome, Outcome::Fault | Outcome::Error) || !report.waves.is_empty()) {
         heading.extend(report.summary.lines().map(|line| format!("   {line}")));
     }
