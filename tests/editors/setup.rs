@@ -53,14 +53,14 @@ fn neovim_keeps_the_users_configurations_and_knows_gpu_files() {
     fs::write(workspace.path("project/kernel.cl"), "// Adds.\nkernel void add(global int *a) {}\n").unwrap();
     fs::write(workspace.path("project/lisp.cl"), "(defun __kernel () 1)\n").unwrap();
     let own = "dap.configurations.cpp = { { name = 'mine' } }; dap.configurations.c = dap.configurations.cpp";
-    let list = "for _, file in ipairs({ 'a.c', 'a.cu', 'a.cuh', 'a.hip', 'kernel.cl', 'lisp.cl', 'a.F90', 'a.cuf' }) do
+    let list = "for _, file in ipairs({ 'a.c', 'a.cu', 'a.cuh', 'a.hip', 'kernel.cl', 'lisp.cl', 'a.F90', 'a.cuf', 'a.py' }) do
         vim.cmd.edit(file)
         io.write(vim.bo.filetype, ' ', #(dap.configurations[vim.bo.filetype] or {}), ', ')
       end
       io.write(dap.configurations.cpp[1].name)";
     assert_eq!(
         in_neovim(&workspace, own, list),
-        "c 7, cuda 6, cuda 6, cuda 6, opencl 6, lisp 0, fortran 6, fortran 6, mine"
+        "c 7, cuda 6, cuda 6, cuda 6, opencl 6, lisp 0, fortran 6, fortran 6, python 6, mine"
     );
 }
 
@@ -74,7 +74,7 @@ fn helix_keeps_highlighting_and_the_users_settings() {
     workspace.set_up(&tools::adapter(), "helix");
     let health = |language| output(workspace.command(tools::helix()).args(["--health", language]));
     assert_has(&health("cpp"), "my-server");
-    for language in ["c", "cpp", "opencl", "fortran"] {
+    for language in ["c", "cpp", "opencl", "fortran", "python"] {
         let health = health(language);
         assert_has(&health, "gpusan-dap");
         assert_has(health.lines().find(|line| line.starts_with("Highlight")).unwrap(), "✓");
@@ -84,6 +84,16 @@ fn helix_keeps_highlighting_and_the_users_settings() {
         helix.command(&format!(":open {file}"), "");
         assert_eq!(helix.command(":set-language", language), language);
     }
+}
+
+#[test]
+fn helix_keeps_the_users_debugger_for_python() {
+    let workspace = Workspace::new();
+    let own = "[[language]]\nname = \"python\"\n\n[language.debugger]\nname = \"debugpy\"\ntransport = \"stdio\"\n\
+        command = \"my-debugpy\"\ntemplates = []\n";
+    fs::write(workspace.path("config/helix/languages.toml"), own).unwrap();
+    workspace.set_up(&tools::adapter(), "helix");
+    assert_has(&output(workspace.command(tools::helix()).args(["--health", "python"])), "my-debugpy");
 }
 
 #[test]

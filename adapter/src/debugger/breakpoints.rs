@@ -118,6 +118,9 @@ pub(super) struct Unplaced {
 impl Debugger {
     /// Also returns the debugger's complaint about the condition, which is empty if it has none.
     pub async fn insert_breakpoint(&self, spec: &BreakpointSpec, condition: Option<&str>) -> Result<(Binding, String)> {
+        if spec.needs_all_symbols() {
+            self.need_all_symbols().await;
+        }
         let (binding, complaint) = self.insert_one(spec, condition).await?;
         Ok((self.found_family(spec, condition, binding).await, complaint))
     }

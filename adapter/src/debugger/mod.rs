@@ -4,6 +4,7 @@ mod aliases;
 mod attach;
 mod breakpoints;
 mod code;
+mod deferred_symbols;
 pub mod dialect;
 mod evaluate;
 mod events;
@@ -37,7 +38,7 @@ pub use run::{Locking, Step, only_continues};
 pub use settings::{Format, MAX_WHOLE_SIZE};
 pub use typed::Outcome;
 
-use crate::jit::JitSourceMap;
+use crate::jit::{JitSourceMap, frameworks};
 use crate::mi::{Command, Connection, Reply};
 use crate::model::{FrameContext, Vocabulary};
 use crate::sources::Sources;
@@ -65,6 +66,7 @@ pub struct Debugger {
     families: RefCell<aliases::Families>,
     unplaced: RefCell<HashMap<u32, breakpoints::Unplaced>>,
     processes: processes::Processes,
+    symbols: Cell<deferred_symbols::Symbols>,
 }
 
 impl Debugger {
@@ -89,6 +91,7 @@ impl Debugger {
             families: RefCell::default(),
             unplaced: RefCell::default(),
             processes: Default::default(),
+            symbols: Cell::default(),
         })
     }
 
@@ -104,6 +107,9 @@ impl Debugger {
 
     /// Why no variable can be read in this frame, if none can.
     pub fn refuses_variables(&self, context: FrameContext) -> Option<&'static str> {
+        if context.is_triton {
+            return Some(frameworks::TRITONS_VARIABLES);
+        }
         context.thread.wave().and(self.dialect.gpu()?.capabilities().refuses_variables)
     }
 

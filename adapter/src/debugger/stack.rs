@@ -104,6 +104,10 @@ impl Debugger {
     }
 
     pub async fn frames(&self, context: FrameContext, levels: Range<u32>) -> Result<Vec<Frame>> {
+        // A library cannot even be unwound without them.
+        if context.thread.wave().is_none() {
+            self.need_all_symbols().await;
+        }
         let command = Command::new("-stack-list-frames").arg(levels.start).arg(levels.end - 1);
         let stack = self.at(self.dialect.whole_wave(FrameContext { level: 0, ..context }), command).await?.fields;
         Ok(stack.rows("stack").map(|row| self.frame(row)).collect())

@@ -77,6 +77,9 @@ impl Debugger {
     /// Runs MI or command-line text.
     pub async fn run_typed(&self, context: Option<FrameContext>, line: &str) -> Result<Outcome> {
         let (preparation, command) = without_input(line)?;
+        if !super::only_continues(line) {
+            self.need_all_symbols().await;
+        }
         preparation.into_iter().for_each(|preparation| self.mi.post(preparation));
         // Set-up commands and the shell may wait for the network.
         let pace = if context.is_none() || SHELL.is_match(line.trim()) { Pace::Waiting } else { Pace::Interruptible };

@@ -1,9 +1,10 @@
 //! The types of expressions, and the languages of frames.
 
 use super::{Debugger, parse};
+use crate::jit::frameworks;
 use crate::mi::Command;
 use crate::model::expression::{Node, TypeName};
-use crate::model::{Expr, FrameContext, Language, Radix, Type, Unavailable};
+use crate::model::{Expr, FrameContext, Language, Location, Radix, Type, Unavailable};
 use regex::Regex;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -17,6 +18,7 @@ static REAL_TYPE: LazyLock<Regex> =
 pub(super) struct Known {
     types: [HashMap<String, Rc<Type>>; 2],
     languages: HashMap<String, Language>,
+    is_triton: HashMap<Location, bool>,
 }
 
 impl Debugger {
@@ -65,8 +67,23 @@ impl Debugger {
         self.declared_type(context, &derived).await.ok().map(|_| derived)
     }
 
+    /// `context`, with what its frame's location tells of how it is to be read.
+    pub async fn context_at(&self, context: FrameContext, location: &Location) -> FrameContext {
+        let language = self.language(context, location.file.as_deref()).await;
+        FrameContext { language, is_triton: context.thread.wave().is_some() && self.is_triton(location), ..context }
+    }
+
+    fn is_triton(&self, location: &Location) -> bool {
+        let Some(file) = location.file.as_deref().filter(|file| frameworks::is_python(file)) else { return false };
+        *self.known.borrow_mut().is_triton.entry(location.clone()).or_insert_with(|| {
+            // A string holds C++.
+            !location.line.is_some_and(|line| self.jit.is_in_literal(file, line))
+                && frameworks::is_triton(location.function_name(), self.sources.text(file).as_deref())
+        })
+    }
+
     /// The language of a frame in this file. The debugger is asked only where the file's name does not say.
-    pub async fn language(&self, context: FrameContext, file: Option<&str>) -> Language {
+    async fn language(&self, context: FrameContext, file: Option<&str>) -> Language {
         let Some(file) = file else { return Language::C };
         if let Some(known) = Language::of_file(file).or_else(|| self.known.borrow().languages.get(file).copied()) {
             return known;

@@ -86,6 +86,7 @@ fn connect(
         mode: config.runtime_sources,
         directory: process.is_local.then(|| config.directory()),
         users_variables: launched.variable_names.clone(),
+        is_python: launched.is_python,
     };
     jit_hooks::install(&launched.target, options);
     let (id, process) = (parts.targets.add(launched.clone()), Some(process).filter(|_| !launched.is_dump()));

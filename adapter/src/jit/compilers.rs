@@ -7,6 +7,8 @@ use std::path::{Component, Path, PathBuf};
 pub struct Compiler {
     /// The function that is given a text: it takes the program, the text, its name, a count of headers, their texts and their names.
     pub create: &'static str,
+    /// How the name of its library starts.
+    pub library: &'static str,
     /// What a text with no name is called.
     default_name: &'static str,
     /// The compiler works in a temporary folder, and adds random letters to the default name.
@@ -14,8 +16,8 @@ pub struct Compiler {
 }
 
 pub const KNOWN: [&Compiler; 2] = [
-    &Compiler { create: "hiprtcCreateProgram", default_name: "CompileSource", uses_comgr: true },
-    &Compiler { create: "nvrtcCreateProgram", default_name: "default_program", uses_comgr: false },
+    &Compiler { create: "hiprtcCreateProgram", library: "libhiprtc", default_name: "CompileSource", uses_comgr: true },
+    &Compiler { create: "nvrtcCreateProgram", library: "libnvrtc", default_name: "default_program", uses_comgr: false },
 ];
 
 /// The name under which a text was given to a compiler.

@@ -1,12 +1,14 @@
 //! The sources of code that the program compiles while it runs, and the user's files that they came from.
 //!
 //! The debugger knows such a source under a name that is temporary, made up or shared. The [`JitSourceMap`] turns its
-//! lines into lines of a real file and back. Nothing here knows DAP or MI, and only [`compilers`] and [`comgr`] know
-//! a vendor.
+//! lines into lines of a real file and back. Nothing here knows DAP or MI, and only [`compilers`], [`comgr`],
+//! [`frameworks`] and [`extension`] know a product.
 
 pub mod comgr;
 pub mod compilers;
 mod copies;
+pub mod extension;
+pub mod frameworks;
 pub mod libraries;
 mod matching;
 mod originals;
@@ -24,6 +26,14 @@ pub enum Mode {
     Auto,
     On,
     Off,
+    /// For a batch job: no source is followed, and a compile is changed only so that its faults are not missed.
+    OnlyFaults,
+}
+
+impl Mode {
+    pub fn follows_sources(self) -> bool {
+        matches!(self, Self::Auto | Self::On)
+    }
 }
 
 /// No source is longer, and nor is a file that holds one.

@@ -166,7 +166,7 @@ impl JitSourceMap {
                 Identity::InLibrary { addresses, .. } if !addresses.contains(&address) => {}
                 Identity::InLibrary { .. } | Identity::Saved { .. } => return Owner::Unit(unit.clone()),
                 Identity::Given { is_shared: true, .. } if !unit.mentions(function) => {}
-                Identity::Given { .. } => given.push(unit),
+                Identity::Given { .. } | Identity::Generated { .. } => given.push(unit),
             }
         }
         // `a/k.cu` ends as `k.cu` does.
@@ -193,7 +193,9 @@ impl JitSourceMap {
     fn candidates(&self, unit: &Unit) -> Vec<PathBuf> {
         let folders = self.home.get().map_or(&[][..], |(folders, _)| folders);
         let units = self.units.borrow();
-        let temporary = units.iter().filter(|unit| matches!(unit.identity, Identity::InLibrary { .. }));
+        let temporary = units
+            .iter()
+            .filter(|unit| matches!(unit.identity, Identity::InLibrary { .. } | Identity::Generated { .. }));
         let temporary: Vec<_> =
             temporary.filter_map(|unit| Path::new(&unit.identity.spelling()).canonicalize().ok()).collect();
         let mut found = originals::candidates(&unit.name(), &self.callers.borrow(), folders);

@@ -17,6 +17,8 @@ pub enum Identity {
     InLibrary { path: String, addresses: Range<u64> },
     /// The compiler saved the text in a folder of its own.
     Saved { path: String },
+    /// The text is in a file that a framework wrote and keeps. Its kernels are not at their library's addresses.
+    Generated { path: String },
     /// The text was passed to a compiler. `is_shared`: the program has an ordinary source of that name too.
     Given { given: Given, is_shared: bool },
 }
@@ -29,6 +31,11 @@ impl Identity {
                 path == file || (base_name(path) == base_name(file) && !Path::new(file).exists())
             }
             Self::Saved { path } => path == file,
+            Self::Generated { path } => {
+                let real = |path: &str| Path::new(path).canonicalize().ok();
+                path == file
+                    || (base_name(path) == base_name(file) && real(path).is_some_and(|own| real(file) == Some(own)))
+            }
             Self::Given { given, .. } => given.is_recorded_as(Path::new(file)) || given.ending() == Path::new(file),
         }
     }
@@ -36,7 +43,7 @@ impl Identity {
     /// What to call the file in a breakpoint.
     pub fn spelling(&self) -> String {
         match self {
-            Self::InLibrary { path, .. } | Self::Saved { path } => path.clone(),
+            Self::InLibrary { path, .. } | Self::Saved { path } | Self::Generated { path } => path.clone(),
             Self::Given { given, .. } => given.ending().to_string_lossy().into_owned(),
         }
     }
@@ -116,7 +123,7 @@ impl Unit {
         segments.iter().find_map(|segment| segment.to_original(line))
     }
 
-    /// Where to show a line: in a file of the user's if one has it, else in the copy.
+    /// Where to show a line: in a file of the user's if one has it, else in the generated file or the copy.
     pub fn shown(&self, line: u32, candidates: impl FnOnce() -> Vec<PathBuf>) -> Option<(PathBuf, u32)> {
         let text = self.text.as_ref()?;
         let held = || self.holders.borrow().iter().find_map(|file| Some((file.clone(), self.line_in(file, line)?)));
@@ -124,6 +131,12 @@ impl Unit {
             let found: Vec<_> = candidates().into_iter().filter(|file| !self.compare(file).is_empty()).collect();
             self.holders.borrow_mut().extend(found);
         }
-        held().or_else(|| Some((self.copy.get_or_init(|| copies::keep(&self.name(), text)).clone()?, line)))
+        let generated = || match &self.identity {
+            Identity::Generated { path } => Some((path.into(), self.line_in(Path::new(path), line)?)),
+            _ => None,
+        };
+        held()
+            .or_else(generated)
+            .or_else(|| Some((self.copy.get_or_init(|| copies::keep(&self.name(), text)).clone()?, line)))
     }
 }

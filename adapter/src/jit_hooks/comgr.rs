@@ -1,8 +1,8 @@
 //! Makes AMD's comgr keep the files that it compiles, and clears them away afterwards.
 
-use super::{MAX_NAME_LENGTH, Options, programs_directory};
+use super::{MAX_NAME_LENGTH, Options, programs_directory, settings};
 use crate::Result;
-use crate::debugger::{HostCall, Invocation};
+use crate::debugger::HostCall;
 use crate::jit::comgr;
 use crate::model::FrameContext;
 use crate::target::Target;
@@ -34,21 +34,8 @@ impl Call {
 pub async fn change_settings(target: &Target, options: &Options) -> Result<Vec<Call>> {
     // On another machine, nothing could be cleared away.
     let can_save = options.directory.as_deref().is_some_and(comgr::is_writable);
-    let mut settings = Vec::new();
-    for setting @ (name, _) in comgr::SETTINGS {
-        let is_users =
-            options.users_variables.iter().any(|own| own == name) || target.debugger.has_variable(name).await?;
-        settings.extend((!is_users && (can_save || setting != comgr::SAVE_TEMPS)).then_some(setting));
-    }
-    if !settings.is_empty() {
-        let environment = settings.iter().map(|(name, value)| (name.to_string(), Some(value.to_string()))).collect();
-        target.debugger.prepare_run(&Invocation { environment, ..Invocation::default() }).await?;
-        let list: Vec<_> = settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        target.say(format!(
-            "In case it compiles kernels with HIPRTC, the program gets {}. `runtimeSources: false` prevents that.",
-            list.join(" ")
-        ));
-    }
+    let wanted = comgr::SETTINGS.into_iter().filter(|setting| can_save || *setting != comgr::SAVE_TEMPS);
+    let settings = settings::give(target, options, wanted, |list| settings::for_compiler("HIPRTC", &list)).await?;
     Ok(if settings.contains(&comgr::SAVE_TEMPS) { vec![Call::MakeFolder, Call::Compile] } else { Vec::new() })
 }
 

@@ -2,14 +2,16 @@
 //! each source there, and binds the breakpoints that wait for it.
 
 mod comgr;
+mod settings;
 mod sources;
 
 use crate::Result;
 use crate::debugger::{BreakpointSpec, HostEvent};
 use crate::jit::compilers::{self, Compiler};
-use crate::jit::{Mode, libraries};
+use crate::jit::{Mode, frameworks, libraries};
 use crate::model::StopInfo;
 use crate::target::{BreakpointId, Hit, StopHook, Target};
+use crate::vendor::Vendor;
 use async_trait::async_trait;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -25,6 +27,7 @@ pub struct Options {
     pub directory: Option<PathBuf>,
     /// The variables that the user has set or removed.
     pub users_variables: Vec<String>,
+    pub is_python: bool,
 }
 
 /// What the program is doing at one of the hook's breakpoints.
@@ -67,16 +70,35 @@ pub fn install(target: &Target, options: Options) {
 #[async_trait(?Send)]
 impl StopHook for JitHook {
     async fn before_start(&self, target: &Target, starts_program: bool) -> Result<()> {
+        let (options, vendor) = (&self.options, target.debugger.vendor());
+        let starts_python_on_nvidia = starts_program && options.is_python && vendor == Some(Vendor::Nvidia);
+        if starts_python_on_nvidia {
+            settings::give_triton_error_barrier(target, options).await?;
+        }
+        if !options.mode.follows_sources() {
+            return Ok(());
+        }
         let mut activities: Vec<_> = compilers::KNOWN.into_iter().map(Activity::Create).collect();
         activities.extend(self.options.directory.is_some().then(|| Activity::Load { started: libraries::now() }));
         if starts_program && self.may_change_compiles(target).await {
-            activities.extend(comgr::change_settings(target, &self.options).await?.into_iter().map(Activity::Comgr));
+            if options.is_python {
+                settings::bypass_cupys_cache(target, options).await?;
+            }
+            // Plain gdb may turn out to have an AMD GPU.
+            if matches!(vendor, None | Some(Vendor::Amd)) {
+                activities.extend(comgr::change_settings(target, options).await?.into_iter().map(Activity::Comgr));
+            }
         }
         for activity in activities {
             // A debugger that refuses one of these can still debug everything else.
             if let Ok(id) = target.break_at_host_event(activity.event()).await {
                 self.breakpoints.borrow_mut().insert(id, activity);
             }
+        }
+        // To the other debuggers, kernels are libraries too.
+        let sees_loads = self.breakpoints.borrow().values().any(|own| matches!(own, Activity::Load { .. }));
+        if starts_python_on_nvidia && sees_loads {
+            target.debugger.defer_symbols().await;
         }
         Ok(())
     }
@@ -121,6 +143,8 @@ impl JitHook {
             let may_wait = match spec {
                 BreakpointSpec::Line { file, line } if source_map.is_in_literal(&file, line) => true,
                 BreakpointSpec::Line { file, .. } if !source_map.compiled_from(&file).is_empty() => true,
+                // Triton and Numba name the Python file themselves.
+                BreakpointSpec::Line { file, .. } if frameworks::is_python(&file) => false,
                 // A kernel that was built with the program is pending too, but its file has host code.
                 BreakpointSpec::Line { file, .. } => is_pending && !target.debugger.knows_source(&file).await,
                 BreakpointSpec::Function(_) => is_pending,

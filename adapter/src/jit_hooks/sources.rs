@@ -3,10 +3,11 @@
 use super::{JitHook, MAX_NAME_LENGTH, programs_directory};
 use crate::Result;
 use crate::debugger::{BreakpointSpec, HostCall};
-use crate::jit::compilers::{Compiler, Given};
+use crate::jit::compilers::{self, Compiler, Given};
 use crate::jit::libraries::{Library, Source};
-use crate::jit::{Identity, MAX_TEXT_SIZE};
+use crate::jit::{Identity, MAX_TEXT_SIZE, extension, frameworks};
 use crate::model::FrameContext;
+use crate::model::frame::base_name;
 use crate::target::Target;
 use std::path::Path;
 use std::time::SystemTime;
@@ -85,19 +86,31 @@ pub async fn read_libraries(
     context: FrameContext,
 ) -> Result<()> {
     let source_map = &target.debugger.jit;
+    let may_be_copied = |file: &str, line| !frameworks::is_python(file) || source_map.is_in_literal(file, line);
     let mut awaited: Vec<_> = (target.breakpoint_specs().into_iter())
         .filter_map(|(spec, is_pending)| match spec {
-            BreakpointSpec::Line { file, .. } if is_pending => source_map.local(&file),
+            BreakpointSpec::Line { file, line } if is_pending && may_be_copied(&file, line) => source_map.local(&file),
             _ => None,
         })
         .collect();
     awaited.dedup();
     let directory = programs_directory(target).unwrap_or_default();
+    let mut others = Vec::new();
+    for path in paths {
+        if compilers::KNOWN.iter().any(|compiler| base_name(path).starts_with(compiler.library)) {
+            target.debugger.need_symbols_of(path).await;
+        } else if !read_extension(target, &directory.join(path)).await {
+            others.push(path);
+        }
+    }
     let open = |path: &String| Library::open(&directory.join(path), started);
-    let libraries = paths.iter().filter_map(|path| Some((path, open(path)?)));
+    let libraries = others.into_iter().filter_map(|path| Some((path, open(path)?)));
     let libraries: Vec<_> = libraries.filter(|(_, library)| library.is_new() || !awaited.is_empty()).collect();
     if libraries.is_empty() {
         return Ok(());
+    }
+    for (path, _) in &libraries {
+        target.debugger.need_symbols_of(path).await;
     }
     let (modules, sources) = (target.debugger.modules().await?, target.debugger.sources_by_module().await?);
     let real = |path: &str| directory.join(path).canonicalize().ok();
@@ -123,9 +136,31 @@ pub async fn read_libraries(
     bind_new_sources(target, context).await
 }
 
-async fn bind_new_sources(target: &Target, context: FrameContext) -> Result<()> {
+/// Returns whether the library is one that `load_inline` built, in this run or an earlier one.
+async fn read_extension(target: &Target, library: &Path) -> bool {
+    let sources = extension::sources(library);
+    if sources.is_empty() {
+        return false;
+    }
+    for (path, text) in sources {
+        target.debugger.jit.add(Identity::Generated { path }, text.as_deref().map(str::as_bytes));
+    }
+    target.debugger.need_symbols_of(&library.to_string_lossy()).await;
+    rebind(target).await;
+    true
+}
+
+async fn rebind(target: &Target) {
     for binding in target.debugger.rebind().await {
         target.rebound(binding).await;
+    }
+}
+
+async fn bind_new_sources(target: &Target, context: FrameContext) -> Result<()> {
+    rebind(target).await;
+    // Python's callers have no C sources to show for the symbols that they would cost.
+    if target.debugger.has_deferred_symbols() {
+        return Ok(());
     }
     let callers = target.debugger.frames(context, 0..CALLERS).await?;
     target.debugger.jit.note_callers(callers.iter().filter_map(|frame| frame.location.file.as_deref()));

@@ -3,6 +3,8 @@
 use super::binding::{Bound, bind};
 use super::false_zeros;
 use crate::debugger::{Debugger, Format, truth_of};
+use crate::jit::frameworks::TRITONS_VARIABLES;
+use crate::model::expression::coordinates::Vector;
 use crate::model::{Expr, FrameContext, Lack, Reading, Shape, Unavailable, Variable};
 use crate::stop::Stop;
 use crate::{Error, Result};
@@ -35,6 +37,10 @@ pub(super) async fn objection(
     context: FrameContext,
     names: &BTreeSet<String>,
 ) -> Result<Option<Unavailable>> {
+    let is_variable = |name: &&String| Vector::named(name).is_none() && *name != "warpSize";
+    if let Some(name) = names.iter().find(is_variable).filter(|_| context.is_triton) {
+        return Ok(Some(Unavailable::new(Lack::Untrusted, format!("`{name}`: {TRITONS_VARIABLES}"))));
+    }
     if names.is_empty() || stop.innermost_callee(context).await?.is_none() {
         return Ok(None);
     }

@@ -7,7 +7,6 @@ use super::{Config, Start};
 use crate::binary::Dump;
 use crate::debugger::Invocation;
 use crate::debugger::dialect::{DumpedFault, Options};
-use crate::jit::Mode;
 use crate::key::Key;
 use crate::model::counted;
 use crate::os::files;
@@ -74,7 +73,7 @@ async fn vendor_of(program: Option<Program>) -> Result<Option<Vendor>> {
 }
 
 fn open_jit_source_map(config: &Config, target: &Target) {
-    if config.runtime_sources != Mode::Off {
+    if config.runtime_sources.follows_sources() {
         let sources = target.debugger.sources.clone();
         target.debugger.jit.open(vec![config.directory()], move |file| sources.mapped(file));
     }

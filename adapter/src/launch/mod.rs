@@ -54,6 +54,7 @@ pub struct Launched {
     pub rank: Option<mpi::Rank>,
     /// The variables that the launch sets or removes.
     pub variable_names: Vec<String>,
+    pub is_python: bool,
     mi: Rc<Connection>,
     window: RefCell<Option<Window>>,
     is_attached: bool,
@@ -182,6 +183,7 @@ async fn prepare(
     let (mi, events) = Connection::open(process);
     let terminal = setup.terminal.take().map(Rc::new);
     let variable_names = setup.invocation.environment.iter().map(|(name, _)| name.clone()).collect();
+    let is_python = setup.program.as_ref().is_some_and(Program::is_python);
     let load = async {
         let debugger = Debugger::greet(mi.clone(), sources).await?;
         let max_waves = config.max_waves.unwrap_or(DEFAULT_MAX_WAVES);
@@ -200,6 +202,7 @@ async fn prepare(
                 closed: CancellationToken::new(),
                 rank: None,
                 variable_names,
+                is_python,
                 mi,
                 window: window.into(),
                 is_attached,

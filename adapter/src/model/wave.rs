@@ -102,11 +102,13 @@ pub struct FrameContext {
     /// As the debugger counts frames.
     pub level: u32,
     pub language: Language,
+    /// Its variables cannot be believed.
+    pub is_triton: bool,
 }
 
 impl FrameContext {
     pub fn innermost(thread: ThreadKey, lane: u32) -> Self {
-        Self { thread, lane, level: 0, language: Language::C }
+        Self { thread, lane, level: 0, language: Language::C, is_triton: false }
     }
 }
 

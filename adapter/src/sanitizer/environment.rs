@@ -110,10 +110,13 @@ impl Environment {
         roots.iter().map(folders).find(|folders| !folders.is_empty()).unwrap_or_default()
     }
 
-    fn add(&mut self, name: &str, value: &str) {
-        if self.configured(name).is_none() && self.get(name).is_none() {
+    /// Returns whether the user had left the variable alone.
+    pub fn add(&mut self, name: &str, value: &str) -> bool {
+        let is_free = self.configured(name).is_none() && self.get(name).is_none();
+        if is_free {
             self.set(name, value.to_owned(), value);
         }
+        is_free
     }
 
     /// Of two values for an option the later wins, so the user's come last.

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::binary::Instrumentation;
+use crate::jit::frameworks::PYTORCH_WITHOUT_POOL;
 use crate::launch::{Config, Program, Undebugged};
 use crate::vendor::{
     self, Vendor,
@@ -75,7 +76,11 @@ impl External {
         let rest = terminal.read_rest();
         parser.borrow_mut().feed(rest.as_bytes());
         show(&rest).await;
-        Ok((parser.take().finish(), code))
+        let (mut report, (name, value)) = (parser.take().finish(), PYTORCH_WITHOUT_POOL);
+        if config.invocation().await?.variable(name).as_deref() == Some(value) {
+            report.advice.retain(|advice| !advice.contains(name));
+        }
+        Ok((report, code))
     }
 }
 

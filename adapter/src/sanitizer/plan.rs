@@ -7,6 +7,7 @@ use super::{live, read_log, replay};
 use crate::Result;
 use crate::binary::{Check, Instrumentation};
 use crate::debugger::Invocation;
+use crate::jit::frameworks::PYTORCH_WITHOUT_POOL;
 use crate::launch::mpi::describe_ranks;
 use crate::launch::{Config, Launched, Program, Sanitizer, search_path};
 use crate::os::{files, process};
@@ -86,7 +87,7 @@ impl Plan {
     async fn examine_program(&mut self, check: Option<&str>) -> Result<()> {
         let (config, is_local) = (self.config.clone(), self.config.is_local());
         let (owned, invocation) = (config.clone(), config.invocation().await?);
-        let (program, instrumentation, environment) = files::unblock(move || inspect(&owned, invocation)).await;
+        let (program, instrumentation, mut environment) = files::unblock(move || inspect(&owned, invocation)).await;
         let program = if is_local && check.is_some() { program.transpose()? } else { program.and_then(Result::ok) };
         self.program = instrumentation;
         let has_no_summary = |check: &Check| match environment.option(*check, "print_summary").as_deref() {
@@ -98,6 +99,14 @@ impl Plan {
             let set = Some(environment.changes.join(" ")).filter(|changes| !changes.is_empty());
             let set = set.map(|changes| format!(" Set for it: {changes}")).unwrap_or_default();
             self.remarks.push(format!("The program is built with {}.{set}", self.program.names().join(" and ")));
+        }
+        let checks_pythons_memory =
+            matches!(check, Some("memcheck" | "initcheck")) && program.as_ref().is_some_and(Program::is_python);
+        let (name, value) = PYTORCH_WITHOUT_POOL;
+        if checks_pythons_memory && environment.add(name, value) {
+            self.remarks.push(format!(
+                "In case it uses PyTorch, whose caching allocator hides bad accesses, the program gets {name}={value}."
+            ));
         }
         self.remarks.extend(environment.warnings);
         self.config.env.0.extend(environment.added.into_iter().map(|(name, value)| (name, Some(value))));

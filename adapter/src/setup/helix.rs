@@ -37,6 +37,7 @@ const LANGUAGES: &[Language] = &[
             r#""f08", "F", "F90", "F95", "F03", "F08", "cuf", "CUF""#,
         )),
     },
+    Language { name: "python", file_types: None },
     // So that a report can be started while it is on the screen.
     Language { name: "log", file_types: None },
 ];
@@ -49,16 +50,29 @@ pub fn configuration(command: &Path) -> String {
     let entry = |language: &Language| {
         format!("\n[[language]]\nname = \"{}\"\n{}\n{debugger}", language.name, file_types(language, &users_file))
     };
-    HEADING.to_owned() + &LANGUAGES.iter().map(entry).collect::<String>()
+    let is_wanted = |language: &&Language| language.name != "python" || !keeps_own_debugger(language, &users_file);
+    HEADING.to_owned() + &LANGUAGES.iter().filter(is_wanted).map(entry).collect::<String>()
+}
+
+fn entries<'a>(language: &'a Language, users_file: &'a str) -> impl Iterator<Item = &'a str> {
+    users_file.split("[[language]]").filter(|entry| NAME.captures(entry).is_some_and(|name| &name[1] == language.name))
+}
+
+/// gpusan-dap does not stop at Python's own lines, so it is no substitute for a debugger that does.
+fn keeps_own_debugger(language: &Language, users_file: &str) -> bool {
+    let has_own =
+        entries(language, users_file).any(|entry| entry.contains("debugger") && !entry.contains("gpusan-dap"));
+    if has_own {
+        eprintln!("gpusan-dap: your own debugger for {} is kept.", language.name);
+    }
+    has_own
 }
 
 /// The line that adds file types, unless it would replace a list of the user's.
 fn file_types(language: &Language, users_file: &str) -> String {
     let Some((built_in, added)) = language.file_types else { return String::new() };
     let ours = format!("file-types = [{built_in}, {added}]");
-    let has_own_list = users_file
-        .split("[[language]]")
-        .filter(|entry| NAME.captures(entry).is_some_and(|name| &name[1] == language.name))
+    let has_own_list = entries(language, users_file)
         .any(|entry| FILE_TYPES.find(entry).is_some_and(|list| list.as_str().trim() != ours));
     if has_own_list {
         eprintln!("gpusan-dap: your own file-types for {} are kept. See that they have {added}.", language.name);

@@ -67,7 +67,7 @@ do
     configuration.type, configuration.cwd = "gpusan-gdb", "${workspaceFolder}"
     configuration.request = configuration.request or "launch"
     setmetatable(configuration, { __call = with_answers })
-    for _, filetype in ipairs({ "c", "cpp", "cuda", "hip", "opencl", "fortran" }) do
+    for _, filetype in ipairs({ "c", "cpp", "cuda", "hip", "opencl", "fortran", "python" }) do
       local list = dap.configurations[filetype] or {}
       dap.configurations[filetype] = list
       -- Languages often share one list.

@@ -184,10 +184,7 @@ impl Stop {
 
     pub(super) async fn context_of(&self, call: FrameRef, frame: &Frame) -> Option<FrameContext> {
         let context = FrameContext { level: frame.level?, ..FrameContext::innermost(call.thread, call.lane) };
-        Some(FrameContext {
-            language: self.debugger.language(context, frame.location.file.as_deref()).await,
-            ..context
-        })
+        Some(self.debugger.context_at(context, &frame.location).await)
     }
 
     /// For what needs a lane but no variables, such as memory and the user's commands.

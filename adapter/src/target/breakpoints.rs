@@ -7,6 +7,7 @@ use super::moved_breakpoint::{self, Placement};
 use super::{Notification, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec, truth_of};
+use crate::jit::frameworks;
 use crate::model::frame::{bare_name, base_name};
 use crate::model::hit_count::HitCount;
 use crate::model::{BreakpointId, Expr, FrameContext, Language};
@@ -355,19 +356,23 @@ impl Target {
             BreakpointSpec::Function(name) => name.clone(),
             other => format!("{other:x?}"),
         };
-        let unbound: Vec<_> = self
-            .breakpoints
-            .borrow()
-            .values()
-            .filter(|bound| !bound.was_ever_bound && !is_internal(bound.wanted.id))
-            .map(name)
-            .collect();
-        if !unbound.is_empty() {
-            self.say(format!(
-                "No code was ever found for the breakpoint at {}. Build with {}. If the program was built in another folder, set `sourceFileMap`.",
-                unbound.join(", "),
- crate::vendor::debug_flags(self.debugger.vendor())
-            ));
+        let advice = |bound: &Bound| match &bound.wanted.spec {
+            BreakpointSpec::Line { file, .. } if frameworks::is_python(file) => {
+                frameworks::lines_advice(&self.debugger.sources.text(file).unwrap_or_default())
+            }
+            _ => format!(
+                "Build with {}. If the program was built in another folder, set `sourceFileMap`.",
+                crate::vendor::debug_flags(self.debugger.vendor())
+            ),
+        };
+        let mut unbound = BTreeMap::<_, Vec<_>>::new();
+        for bound in self.breakpoints.borrow().values() {
+            if !bound.was_ever_bound && !is_internal(bound.wanted.id) {
+                unbound.entry(advice(bound)).or_default().push(name(bound));
+            }
+        }
+        for (advice, names) in unbound {
+            self.say(format!("No code was ever found for the breakpoint at {}. {advice}", names.join(", ")));
         }
     }
 }

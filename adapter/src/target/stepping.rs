@@ -3,6 +3,7 @@
 use super::{Motion, Run, Target};
 use crate::Result;
 use crate::debugger::{BreakpointSpec, Step};
+use crate::jit::frameworks;
 use crate::model::frame::bare_name;
 use crate::model::{Expr, FrameContext, Location, StopInfo, StopReason, ThreadKey, Wave};
 use crate::stop::Stop;
@@ -24,6 +25,9 @@ pub struct Stepping {
     functions: Vec<String>,
     /// The command now running only returns to the frame that is being stepped.
     is_returning: Cell<bool>,
+    /// Where it began, if that is in a kernel of the user's that is written in Python.
+    python_line: Option<Location>,
+    has_entered_framework: Cell<bool>,
 }
 
 impl Stepping {
@@ -64,7 +68,17 @@ impl Target {
         };
         let functions = stack.iter().map(|frame| frame.location.function_name().to_owned()).collect();
         let (level, first) = if step == Step::Out || hidden == 0 { (hidden, step) } else { (hidden - 1, Step::Out) };
-        let stepping = Stepping { from, wave, step, start, functions, is_returning: Cell::new(first != step) };
+        let is_in_users_python = |line: &Location| frameworks::is_in_python(line) && !frameworks::is_built_in(line);
+        let stepping = Stepping {
+            from,
+            wave,
+            step,
+            start,
+            functions,
+            is_returning: Cell::new(first != step),
+            python_line: Some(stack[0].location.clone()).filter(is_in_users_python),
+            has_entered_framework: Cell::default(),
+        };
         if stepping.moves_wave_by_instruction() {
             self.debugger.follow_lanes(false);
         }
@@ -120,7 +134,28 @@ impl Target {
             }
         }
         let mut stop = self.keep_focus(stepping.from, stop).await?;
-        Ok((!self.follow_lane(run, stepping, &mut stop).await?).then_some(stop))
+        let goes_on =
+            self.follow_lane(run, stepping, &mut stop).await? || self.pass_framework(run, stepping, &stop).await?;
+        Ok((!goes_on).then_some(stop))
+    }
+
+    /// Steps on through a framework's own functions. They are inlined with no frames, so to the debugger they are
+    /// further lines of the kernel. Returns whether it has.
+    async fn pass_framework(&self, run: &Run, stepping: &Stepping, stop: &Stop) -> Result<bool> {
+        let (Some(start), Step::Over | Step::Into) = (&stepping.python_line, stepping.step) else { return Ok(false) };
+        let has_stepped = stop.info.thread == stepping.from.thread && matches!(stop.info.reason, StopReason::Step);
+        if !has_stepped || run.user_wants_pause.get() {
+            return Ok(false);
+        }
+        let here = stop.stack(stop.info.thread, stop.info.lane).await?[0].location.clone();
+        let step = match frameworks::is_built_in(&here) {
+            true => Step::Over,
+            // The rest of the line comes after the call.
+            false if stepping.has_entered_framework.get() && here == *start => stepping.step,
+            false => return Ok(false),
+        };
+        stepping.has_entered_framework.set(true);
+        self.debugger.step(stop.info.context(), step).await.map(|()| true)
     }
 
     /// Steps on through code in which the lane is inactive, for a debugger that does not. Returns whether it has.

@@ -96,8 +96,8 @@ impl Options {
             sanitizer: self.sanitizer,
             // Only a file can be read by both runs.
             stdin_file: self.runs_twice().then(input_file).flatten(),
-            // The job is to run as it would have, with its compilers' settings untouched.
-            runtime_sources: if matches!(debuggee, Debuggee::Dump(_)) { Mode::Auto } else { Mode::Off },
+            // The job is to run as it would have, but for its faults.
+            runtime_sources: if matches!(debuggee, Debuggee::Dump(_)) { Mode::Auto } else { Mode::OnlyFaults },
             // cuda-gdb then warns of each call that fails, and goes on.
             on_api_error: runs.then(|| "ignore".into()),
             debuggee,

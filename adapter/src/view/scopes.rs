@@ -3,8 +3,9 @@
 use super::values::{Origin, rows, variable_rows};
 use super::{Node, Row, Viewer, dispatch, lane_list, local_memory, machine, registers};
 use crate::Result;
+use crate::jit::frameworks;
 use crate::lanes::{self, ValueRequest};
-use crate::model::{Expr, FrameContext, Lack, Variable};
+use crate::model::{Expr, FrameContext, Lack, Location, Variable};
 use crate::stop::{FrameRef, Stop};
 use crate::vendor;
 use async_trait::async_trait;
@@ -76,11 +77,14 @@ impl Node for Contents {
             _ => match async { Origin::of(stop, stop.in_focus(call).await?, viewer.radix).await }.await {
                 Ok(origin) => {
                     let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
-                    advise_on_optimisation(stop, origin.context, &[&listed[..], &unlisted].concat());
+                    let location = stop.frame(stop.in_focus(call).await?).await?.location;
+                    advise_on_optimisation(stop, origin.context, &location, &[&listed[..], &unlisted].concat());
                     let mut rows = [returned(stop, call, origin).await, listed, unlisted].concat();
                     if rows.is_empty() {
                         rows = machine::arguments(viewer, stop.in_focus(call).await?).await?;
                     }
+                    let refusal = stop.debugger.refuses_variables(origin.context);
+                    rows.extend(refusal.map(|why| Row::new("variables", format!("<{why}>"))));
                     rows.extend(machine::instruction(stop, stop.in_focus(call).await?).await?);
                     Ok(rows)
                 }
@@ -112,11 +116,18 @@ async fn returned(stop: &Stop, call: FrameRef, origin: Origin) -> Vec<Row> {
 }
 
 /// Even a debug build loses a variable outside its live range, so on a GPU a few prove nothing.
-fn advise_on_optimisation(stop: &Stop, context: FrameContext, locals: &[Row]) {
+fn advise_on_optimisation(stop: &Stop, context: FrameContext, location: &Location, locals: &[Row]) {
     let lost = locals.iter().filter(|local| local.lack == Some(Lack::OptimizedOut)).count();
     if context.thread.wave().is_none() && lost > 0 {
         stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
     } else if context.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
+        if let Some(file) = location.file.as_deref().filter(|file| frameworks::is_python(file)) {
+            let text = stop.debugger.sources.text(file).unwrap_or_default();
+            if let Some(advice) = frameworks::variables_advice(context.is_triton, &text) {
+                stop.advise_once(&advice);
+            }
+            return;
+        }
         let flags = vendor::debug_flags(stop.debugger.vendor());
         stop.advise_once(&format!("If locals are missing or optimised out here, build with {flags} to see them."));
     }

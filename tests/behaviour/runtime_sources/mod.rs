@@ -3,6 +3,8 @@
 mod compilers;
 mod gpu;
 mod libraries;
+mod python;
+mod python_on_gpu;
 
 use gpusan_dap_tests::editor::Kind;
 use gpusan_dap_tests::{Client, Editor};

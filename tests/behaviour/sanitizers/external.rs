@@ -46,6 +46,31 @@ fn the_tool_runs_the_program_as_configured_and_its_report_is_debugged() {
 }
 
 #[test]
+fn memcheck_switches_pytorchs_pool_off_unless_the_user_has_chosen() {
+    let script = r#"echo "pool off: $PYTORCH_NO_CUDA_MEMORY_CACHING"; cat <<E
+========= COMPUTE-SANITIZER
+========= Invalid __global__ read of size 4 bytes
+=========     at gather+0x2f0 in /w/kernels.py:21
+=========     by thread (77,0,0) in block (3,0,0)
+=========     Saved host backtrace up to driver entry point at kernel launch time
+=========         Host Frame: __call__ in /env/lib/python3.12/site-packages/torch/nn/modules/module.py:712
+=========         Host Frame: forward in /w/model.py:35
+=========         Host Frame: <module> in /w/train.py:9
+=========
+E"#;
+    for (env, printed) in [(json!({}), "1"), (json!({"PYTORCH_NO_CUDA_MEMORY_CACHING": "0"}), "0")] {
+        let more =
+            json!({"program": tools::python("3.12"), "args": ["-c", ""], "miDebuggerPath": tools::gdb(), "env": env});
+        let (mut editor, _folder) = launch_with("compute-sanitizer", script, more);
+        let said = console_at_end(&mut editor);
+        assert_has(editor.output("stdout"), &format!("pool off: {printed}"));
+        assert_eq!(said.contains("the program gets PYTORCH_NO_CUDA_MEMORY_CACHING=1"), printed == "1", "{said}");
+        assert_eq!(said.contains("Set PYTORCH_NO_CUDA_MEMORY_CACHING=1"), printed == "0", "{said}");
+        assert!(said.contains("kernels.py:21) could not be bound") && !said.contains("nvcc"), "{said}");
+    }
+}
+
+#[test]
 fn a_clean_run_is_debugged_all_the_same() {
     let script = "echo '========= ERROR SUMMARY: 0 errors'";
     let (mut editor, _folder) = launch_with("compute-sanitizer", script, json!({"stopAtEntry": true}));

@@ -47,7 +47,7 @@ export const hostSuite = suite(
     workspace.copy("tests/programs/plain.c").write("waiter.c", WAITER);
     workspace.write("build/CMakeCache.txt", "").run("cc", "-g", "plain.c", "-o", "build/plain");
     workspace.write(".vscode/settings.json", '{ "cmake.debugConfig": { "type": "gpusan-gdb" } }');
-    for (const name of ["a.cpp", "a.cu", "a.cl", "a.f90", "a.f"]) {
+    for (const name of ["a.cpp", "a.cu", "a.cl", "a.f90", "a.f", "a.py"]) {
       workspace.write(name, "code\n");
     }
   },
@@ -111,8 +111,8 @@ export const hostSuite = suite(
       }
     });
 
-    scenario("C++, CUDA, OpenCL and Fortran take breakpoints", async (window) => {
-      for (const name of ["a.cpp", "a.cu", "a.cl", "a.f90", "a.f"]) {
+    scenario("C++, CUDA, OpenCL, Fortran and Python take breakpoints", async (window) => {
+      for (const name of ["a.cpp", "a.cu", "a.cl", "a.f90", "a.f", "a.py"]) {
         await window.toggleBreakpoint(name, "code");
       }
     });

@@ -19,9 +19,9 @@ pub struct Scope {
 }
 
 impl Scope {
-    async fn of(stop: &Stop, mut context: FrameContext, frame: &Frame, text: &str) -> Self {
+    async fn of(stop: &Stop, context: FrameContext, frame: &Frame, text: &str) -> Self {
         let debugger = &stop.debugger;
-        context.language = debugger.language(context, frame.location.file.as_deref()).await;
+        let context = debugger.context_at(context, &frame.location).await;
         let condition = parse(stop, context, text).await;
         let (listed, names) = (stop.locals(context).await.unwrap_or_default(), condition.variables());
         let mut all: BTreeSet<_> = listed.iter().map(|local| local.name.clone()).collect();

@@ -4,6 +4,7 @@ use super::pass::{self, Origin, Pass};
 use super::work_item::{self, Presence};
 use crate::Result;
 use crate::debugger::BreakpointSpec;
+use crate::jit::frameworks::is_python;
 use crate::model::expression::source::Code;
 use crate::model::frame::{bare_name, base_name};
 use crate::model::{Filter, Frame, Location, StopInfo};
@@ -99,12 +100,23 @@ impl Trap {
         let here = stop.stack(stop.info.thread, stop.info.lane).await?[0].location.clone();
         let is_shared = matches!(status, Status::Bound { file, line } if here.has_source() && (&file, line) == (&here.file, here.line));
         let is_namesake = match (&self.source, self.local_copy(&here)) {
-            (Some(logged), Some(live)) if matches!(self.spec, BreakpointSpec::Line { .. }) => {
+            (Some(logged), Some(live))
+                if matches!(self.spec, BreakpointSpec::Line { .. }) && !self.was_compiled_from(stop, &here) =>
+            {
                 crate::sources::read(logged) != crate::sources::read(&live)
             }
             _ => false,
         };
         Ok((stop.breakpoint == Some(self.breakpoint) || is_shared) && !is_namesake)
+    }
+
+    /// Whether the log's line is in a generated file, and was made from this line of the user's.
+    fn was_compiled_from(&self, stop: &Stop, here: &Location) -> bool {
+        let (BreakpointSpec::Line { file, line }, Some(own), Some(own_line)) = (&self.spec, &here.file, here.line)
+        else {
+            return false;
+        };
+        stop.debugger.jit.to_debugger(own, own_line).iter().any(|alias| base_name(&alias.0) == file && alias.1 == *line)
     }
 
     async fn judge(&self, target: &Target, stop: &Stop) -> Result<Option<Catch<'_>>> {
@@ -161,6 +173,7 @@ impl Trap {
             ));
         };
         let here = &stack[0].location;
+        let line = here.line.filter(|_| self.was_compiled_from(stop, here)).unwrap_or(line);
         if here.line != Some(line) {
             return Some((
                 format!("Line {line} has no code in this build, so this is the first pass over the next that has."),
@@ -241,6 +254,11 @@ impl Trap {
         let (_, was_ever_bound) = target.breakpoint_status(self.breakpoint)?;
         let why = match (self.progress.get(), guilty_item(&self.finding)) {
             (Progress::Shown, _) => return None,
+            _ if !was_ever_bound
+                && self.finding.user_frame().and_then(|own| own.file.as_deref()).is_some_and(is_python) =>
+            {
+                "could not be bound: no code was found for it in this run.".to_owned()
+            }
             _ if !was_ever_bound => {
                 "could not be bound: no code was found for it. Build with -g (nvcc: -g -G; hipcc, icpx: -g -O0)."
                     .to_owned()
