@@ -55,7 +55,7 @@ fn a_fault_in_a_debug_build_stops_on_its_line(is_live: bool) {
     let (mut editor, keys) = scene.editor(json!({"program": scene.program(&TERN)}));
     editor.launch(keys);
     editor.go();
-    assert_has(editor.stopped()["description"].as_str().unwrap(), "tern.cu:6");
+    assert_has(editor.stopped()["description"].as_str().unwrap(), "tern.cu:6, by warp (0,0,0)/2 lane 13");
     assert_eq!(editor.top().line, 6);
     assert_has(&editor.locals().named("i").value, "64 + lane");
     scene.keep();
