@@ -25,6 +25,8 @@ const PTRACE_ADVICE: &str = " The process may be another user's, or `sysctl kern
 
 pub struct Thread {
     pub is_main: bool,
+    /// Unknown before Python 3.11.
+    pub system_id: Option<u64>,
     /// Innermost first.
     pub frames: Vec<Frame>,
 }
@@ -101,6 +103,7 @@ pub async fn threads(pid: u32) -> Result<Vec<Thread>> {
     let oldest = traces.len().saturating_sub(1);
     let thread = |(index, trace): (usize, StackTrace)| Thread {
         is_main: trace.os_thread_id.map_or(index == oldest, |id| id == u64::from(pid)),
+        system_id: trace.os_thread_id,
         frames: trace.frames.into_iter().map(frame).collect(),
     };
     Ok(traces.into_iter().enumerate().map(thread).collect())

@@ -90,6 +90,13 @@ impl Debugger {
         replies.iter().flatten().flat_map(|reply| self.hosts_among(&reply.fields)).collect()
     }
 
+    /// The number by which the operating system knows a host thread.
+    pub async fn system_thread_id(&self, number: u32) -> Option<u32> {
+        let listing = self.describe_threads(&[number]).await.ok()?.fields;
+        let found = KERNEL_THREAD.captures(listing.rows("threads").next()?.str("target-id")?)?;
+        found.get(1).or(found.get(2))?.as_str().parse().ok()
+    }
+
     /// It is one command, as gdb walks all its threads for each.
     pub(super) async fn describe_threads(&self, numbers: &[u32]) -> Result<Reply> {
         if numbers.is_empty() {

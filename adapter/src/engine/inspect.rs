@@ -1,6 +1,6 @@
 //! The reads that span targets, or that count as the user looking at a rank.
 
-use super::{Engine, TargetId};
+use super::{Engine, TargetId, python_frames};
 use crate::diagnose::fault;
 use crate::model::{Frame, StopReason, ThreadKey, ThreadName};
 use crate::stop::{FrameRef, Stop};
@@ -16,6 +16,8 @@ pub struct StackPage {
     pub frames: Vec<(FrameRef, Frame)>,
     /// The depth of the whole stack, if it is known.
     pub total: Option<usize>,
+    /// Which frames of the whole stack are Python's.
+    pub python: Range<usize>,
 }
 
 impl Engine {
@@ -45,13 +47,21 @@ impl Engine {
             job.ranks.look_at(target).await;
         }
         let stop = self.targets.stop(target).map_err(|_| Error::Cancelled)?;
-        let (frames, total) = stop.while_current(stop.calls(thread, range)).await?;
+        let read = async {
+            let launched = self.targets.launched(target).ok_or(Error::Cancelled)?;
+            let Some(mixed) = Box::pin(python_frames::stack(&launched, &stop, thread)).await else {
+                return Ok((stop.calls(thread, range).await?, 0..0));
+            };
+            let total = Some(mixed.frames.len());
+            Ok(((mixed.frames.into_iter().take(range.end).skip(range.start).collect(), total), mixed.python))
+        };
+        let ((frames, total), python) = stop.while_current(read).await?;
         let files = frames.iter().filter_map(|(_, frame)| frame.location.file.as_deref());
         self.targets
             .sources()
             .fetch(files, async |file, limit| stop.debugger.read_remote_file(file, limit).await)
             .await;
-        Ok(StackPage { stop, frames, total })
+        Ok(StackPage { stop, frames, total, python })
     }
 
     /// The name and the explanation of the fault that a target has stopped at.

@@ -15,6 +15,7 @@ mod launcher;
 mod lifecycle;
 mod log_browser;
 mod no_debug;
+mod python_frames;
 mod ranks;
 mod relay;
 mod stops;

@@ -118,7 +118,7 @@ impl Targets {
         self.launched.take();
     }
 
-    fn launched(&self, id: TargetId) -> Option<Rc<Launched>> {
+    pub(super) fn launched(&self, id: TargetId) -> Option<Rc<Launched>> {
         self.launched.borrow().get(id.0).cloned()
     }
 

@@ -58,6 +58,7 @@ pub struct Launched {
     mi: Rc<Connection>,
     window: RefCell<Option<Window>>,
     is_attached: bool,
+    is_local: bool,
     start: Start,
 }
 
@@ -90,6 +91,12 @@ impl Launched {
             let said = self.terminal.as_ref().map(|terminal| terminal.read_rest()).unwrap_or_default();
             Error::NotStarted(format!("Cannot start the program: {cause}")).with_note(&said)
         })
+    }
+
+    /// The program's process, if it is on this machine.
+    pub fn local_pid(&self) -> Option<u32> {
+        let is_here = self.is_local && self.rank.as_ref().is_none_or(|rank| rank.host.is_none());
+        self.target.pid().filter(|_| is_here && !self.is_dump() && !self.target.debugger.has_server())
     }
 
     pub fn is_dump(&self) -> bool {
@@ -206,6 +213,7 @@ async fn prepare(
                 mi,
                 window: window.into(),
                 is_attached,
+                is_local: config.is_local(),
                 start,
             })
         }

@@ -14,6 +14,7 @@ impl Session {
         let Some(purpose) = arguments.purpose() else {
             return self.answer_evaluation(arguments, self.console(arguments, progress).await);
         };
+        self.refuse_python_frame(arguments.frame_id)?;
         let (at, style) = (self.at_frame(arguments.frame_id).await?, self.style(arguments.format.as_ref()));
         let row = self.engine.evaluate(&at, &arguments.expression, purpose, style).await?;
         Ok(Answer::new(Evaluated::from(self.variable(at.target, &at.stop, row))))
@@ -30,6 +31,14 @@ impl Session {
         reply.map(|(body, events)| Answer::new(body).then(events))
     }
 
+    /// The debugger would answer with the interpreter's variable of the same name.
+    fn refuse_python_frame(&self, frame_id: Option<i64>) -> Result<()> {
+        if frame_id.is_some_and(|id| self.client.handles.is_python_frame(id)) {
+            fail!("Python's variables cannot be read. Select a frame of a kernel or of compiled code.");
+        }
+        Ok(())
+    }
+
     fn is_for_status_line(&self, arguments: &EvaluateArguments) -> bool {
         self.client.editor().is_helix && arguments.context.is_none()
     }
@@ -41,6 +50,9 @@ impl Session {
         let selected = frame_id.map(|id| self.client.handles.frame(id)).transpose()?;
         let ConsoleOutcome { target, reply, change } =
             self.engine.console(&arguments.expression, selected, progress).await?;
+        if let (Reply::Value(_), Change::None) = (&reply, &change) {
+            self.refuse_python_frame(frame_id)?;
+        }
         let events = match change {
             Change::None => Vec::new(),
             Change::Values => Vec::from_iter(self.client.invalidated("variables")),
@@ -56,6 +68,7 @@ impl Session {
     }
 
     pub(super) async fn set_expression(&self, arguments: SetExpressionArguments) -> Result<Answer> {
+        self.refuse_python_frame(arguments.frame_id)?;
         let (at, style) = (self.at_frame(arguments.frame_id).await?, self.style(arguments.format.as_ref()));
         let row = self.engine.assign(&at, &arguments.expression, &arguments.value, style).await?;
         Ok(self.after_setting(at.target, &at.stop, row))

@@ -6,7 +6,7 @@ use crate::model::ThreadKey;
 use crate::stop::{FrameRef, Stop};
 use crate::view::Node;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +25,7 @@ struct StopHandles {
     over: CancellationToken,
     frame_ids: HashMap<FrameRef, i64>,
     frames: HashMap<i64, FrameRef>,
+    python_frames: HashSet<i64>,
     nodes: HashMap<i64, Rc<dyn Node>>,
 }
 
@@ -48,6 +49,17 @@ impl Handles {
             handles.frames.insert(id, frame);
             id
         })
+    }
+
+    /// For commands, it stands for the interpreter's `frame`.
+    pub fn python_frame_id(&self, target: TargetId, stop: &Stop, frame: FrameRef) -> i64 {
+        let id = self.next_id();
+        self.add(target, stop, |handles| (handles.frames.insert(id, frame), handles.python_frames.insert(id)));
+        id
+    }
+
+    pub fn is_python_frame(&self, id: i64) -> bool {
+        self.find(|handles| handles.python_frames.contains(&id).then_some(())).is_some()
     }
 
     pub fn frame(&self, id: i64) -> Result<SelectedFrame> {

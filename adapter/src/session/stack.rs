@@ -41,8 +41,12 @@ impl Session {
                     Some((call, _)) => page.stop.library_depth(*call).await.unwrap_or(0),
                     None => 0,
                 };
-                let shown = |(call, frame): &(FrameRef, Frame)| {
+                let shown = |(index, (call, frame)): (usize, &(FrameRef, Frame))| {
                     let mut shown = self.stack_frame(target, &page.stop, *call, frame);
+                    if page.python.contains(&index) {
+                        shown.id = self.client.handles.python_frame_id(target, &page.stop, *call);
+                        shown.instruction_pointer_reference = None;
+                    }
                     if call.index < library_depth {
                         shown.presentation_hint = Some(StackFramePresentationhint::Subtle);
                     }
@@ -53,7 +57,7 @@ impl Session {
                 // A library's calls that are inlined into the user's frame would keep such an editor from opening it.
                 let skipped =
                     if own.is_some_and(|(_, own)| own.level == page.frames[0].1.level) { library_depth } else { 0 };
-                let stack_frames = page.frames[skipped..].iter().map(shown).collect();
+                let stack_frames = (start..).zip(&page.frames).skip(skipped).map(shown).collect();
                 StackTrace { stack_frames, total_frames: page.total.map(|total| total - skipped) }
             }
             Err(cause) if cause != Error::Cancelled && start == 0 => {

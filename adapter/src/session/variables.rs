@@ -15,7 +15,8 @@ impl Session {
     pub(super) fn scopes(&self, arguments: ScopesArguments) -> Result<Answer> {
         let SelectedFrame { target, frame } = self.client.handles.frame(arguments.frame_id)?;
         let stop = self.engine.targets.stop(target)?;
-        let mut scopes = view::scopes(&stop, frame);
+        let is_python = self.client.handles.is_python_frame(arguments.frame_id);
+        let mut scopes = if is_python { Vec::new() } else { view::scopes(&stop, frame) };
         if self.client.editor().is_helix {
             helix::order_scopes(&mut scopes);
         }

@@ -116,6 +116,27 @@ fn libraries_symbols_wait_until_something_needs_them() {
 }
 
 #[test]
+fn a_host_thread_shows_pythons_frames_and_not_the_interpreters() {
+    let home = Home::new();
+    let text = "import os, signal\ndef step(_):\n    os.kill(os.getpid(), signal.SIGTRAP)\ndef train():\n    list(map(step, [1]))\ntrain()\n";
+    let script = home.write("train.py", text);
+    for version in tools::PYTHONS {
+        let mut editor =
+            home.launch(json!({"program": tools::python(version), "args": [script], "miDebuggerPath": tools::gdb()}));
+        editor.go();
+        editor.stopped();
+        let stack = editor.stack();
+        let own: Vec<_> = stack.iter().filter(|frame| frame.path.as_deref() == script.to_str()).collect();
+        let places: Vec<_> = own.iter().map(|frame| (frame.name.as_str(), frame.line)).collect();
+        assert_eq!(places, [("step", 3), ("train", 5), ("<module>", 6)], "{version}");
+        assert!(stack[0].name.contains("kill") && stack.iter().all(|frame| frame.name != "_PyEval_EvalFrameDefault"));
+        assert_eq!(editor.request("scopes", json!({"frameId": own[0].id}))["scopes"], json!([]));
+        assert_has(editor.try_watch(own[1], "environ").unwrap_err(), "Python's variables");
+        editor.disconnect();
+    }
+}
+
+#[test]
 fn tritons_variables_are_not_shown_as_right() {
     for dump in ["triton-oob-di", "triton-oob"] {
         let sources = tools::repo_root().join("tests/kernels/optimised");
