@@ -70,6 +70,6 @@ extension:
 	cargo build --release -p gpusan-dap
 	scripts/package-extension.sh target/release/gpusan-dap target/gpusan-dap.vsix
 
-# A static binary with shell completions, and the extension that holds it, in target/dist.
+# A static binary with shell completions, and the extension and the wheels that hold it, in target/dist.
 dist:
 	scripts/dist.sh

@@ -6,6 +6,7 @@
 #   tools.sh hipcc    Debian 12's hipcc, unless there is one on PATH
 #   tools.sh node     Node.js, which builds the VS Code extension
 #   tools.sh vscode   what the extension's tests need
+#   tools.sh wheel    Python with pip and wheel, which pack and try the wheels
 #   tools.sh bench    the debuggers and the other adapters that the benchmark runs
 #
 # GPUSAN_TOOLS changes the folder, and GPUSAN_CONDA_CHANNEL names a mirror of conda-forge.
@@ -166,6 +167,9 @@ case ${1:-tests} in
     node)
         provide_node
         ;;
+    wheel)
+        provide wheel install_packages python=3.13 pip wheel
+        ;;
     vscode)
         provide_node
         provide_cuda_gdb
@@ -180,6 +184,6 @@ case ${1:-tests} in
         provide cdt install_node_package cdt-gdb-adapter@1.7.0
         ;;
     *)
-        die "usage: $0 [demo|hipcc|node|vscode|bench]"
+        die "usage: $0 [demo|hipcc|node|wheel|vscode|bench]"
         ;;
 esac
