@@ -15,6 +15,7 @@ pub use collect::Patience;
 pub use folder::{Dumps, contents};
 pub use members::{context_of, gpu_user_below, is_vendors_helper, rank_of};
 pub use record::{Cause, Record};
+pub use tap::in_words;
 
 use crate::Result;
 use crate::os::Group;

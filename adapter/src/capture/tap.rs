@@ -78,5 +78,9 @@ impl Shared {
 }
 
 pub fn in_words(finding: &Finding) -> String {
-    format!("{}: {}", facts::title(finding), facts::describe(finding))
+    let words = format!("{}: {}", facts::title(finding), facts::describe(finding));
+    match finding.address.map(|address| format!("{address:#x}")).filter(|address| !words.contains(address)) {
+        Some(address) => format!("{words} The address is {address}."),
+        None => words,
+    }
 }

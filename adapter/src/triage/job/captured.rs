@@ -2,8 +2,7 @@
 
 use super::{Job, process};
 use crate::Result;
-use crate::capture::{Capture, Cause, Event, Patience, Remains};
-use crate::sanitizer::facts;
+use crate::capture::{Capture, Cause, Event, Patience, Remains, in_words};
 use crate::sources::Sources;
 use crate::triage::report::{Outcome, Report};
 use crate::triage::signals::{self, Endings};
@@ -56,7 +55,7 @@ fn after_exit(code: Option<i32>, remains: Remains) -> Job {
 fn add_other_witnesses(remains: &Remains, code: Option<i32>, report: &mut Report) {
     let rest = code.map_or(report.summary.clone(), |code| format!("The job exited with {code}."));
     if let Some(finding) = remains.printed.iter().find(|finding| !finding.is_echo).or(remains.printed.first()) {
-        let printed = format!("The job printed {}: {}", facts::title(finding), facts::describe(finding));
+        let printed = format!("The job printed {}", in_words(finding));
         match report.outcome {
             // It may have been expected, as in a test.
             Outcome::Clean => report.set_verdict(Outcome::Unknown, format!("{printed} {rest}")),
