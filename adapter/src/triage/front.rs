@@ -24,7 +24,11 @@ impl Front for Batch {
         }
     }
 
-    async fn streams(&self, _config: &Config, is_instrumented: bool) -> Result<Streams> {
+    async fn streams(&self, config: &Config, is_instrumented: bool) -> Result<Streams> {
+        // A handover's descriptors are never closed, and there may be thousands of dumps.
+        if !config.starts_program() {
+            return Ok(Streams::Captured);
+        }
         // A sanitizer's report explains its stop, so it passes through the engine.
         let (tapped, errors) = is_instrumented.then(Terminal::pipe).transpose()?.unzip();
         let errors: Box<dyn AsFd> = errors.map_or(Box::new(stderr()), |errors| Box::new(errors));

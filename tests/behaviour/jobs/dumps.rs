@@ -1,10 +1,11 @@
 //! One report on several dumps, and `--eval`.
 
-use super::{Site, dump, of_each, parsed, printed, text, verdict};
+use super::{Site, dump, of_each, printed, text, verdict};
 use crate::rig::assert_has;
 use gpusan_dap_tests::tools;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs::{self, File};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 /// Each dump is a second younger than the one before.
@@ -62,9 +63,15 @@ fn many_dumps_show_progress_and_none_is_an_error() {
     let (status, report) = verdict(&mut site.triage(&["--json", "--core", "."]));
     assert_eq!(json!([status, report["outcome"], report["summary"]]), json!([2, "error", "There is no dump in .."]));
     (0..1000).for_each(|index| fs::write(site.path(&format!("{index}.nvcore")), "").unwrap());
-    let output = site.triage(&["--json", "--core", "."]).output().unwrap();
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -n 256; exec \"$0\" triage --json --core ."]).arg(tools::adapter());
+    let output = limited.current_dir(site.path("")).output().unwrap();
     assert_has(String::from_utf8_lossy(&output.stderr), "Read 1 of 1000 dumps.");
-    assert_has(text(&parsed(output).1["summary"]), "1000 of 1000 cannot be read.");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_has(text(&report["summary"]), "1000 of 1000 cannot be read.");
+    for summary in of_each(&report, "summary").as_array().unwrap() {
+        assert_has(text(summary), "is cut short");
+    }
 }
 
 #[test]
