@@ -1,6 +1,5 @@
 //! A finding as a title, a list of frames and tables of facts.
 
-use crate::jit::frameworks::is_python;
 use crate::model::Dim3;
 use crate::model::frame::base_name;
 use gpusan_reports::render::printable;
@@ -48,20 +47,10 @@ pub fn entries(finding: &Finding) -> Vec<Entry<'_>> {
 
 /// The message, and the user's line in each other stack: `(freed by thread T0: main.c:37)`.
 pub fn describe(finding: &Finding) -> String {
-    let line = |stack: &Stack| Some(format!("{}: {}", heading(finding, stack), users_places(stack)?));
+    let line = |stack: &Stack| Some(format!("{}: {}", heading(finding, stack), place(stack.user_frame()?)?));
     let related: Vec<_> = other_stacks(finding).filter_map(line).collect();
     let related = if related.is_empty() { String::new() } else { format!(" ({})", related.join("; ")) };
     printable(&format!("{}{related}.", finding.message.trim_end_matches('.')))
-}
-
-/// `cuda.cu:16, from train.py:24` where Python has called C++, and `train.py:24` where it has called only packages.
-fn users_places(stack: &Stack) -> Option<String> {
-    let is_installed = |file: &str| ["-packages/", "/lib/python3", "<frozen "].iter().any(|part| file.contains(part));
-    let is_script = |frame: &&Frame| frame.file.as_deref().is_some_and(|file| is_python(file) && !is_installed(file));
-    let Some(script) = stack.frames.iter().find(is_script) else { return place(stack.user_frame()?) };
-    let is_native = |frame: &&Frame| frame.file.as_deref().is_some_and(|file| !is_python(file) && !is_installed(file));
-    let places: Vec<_> = stack.user_frame().filter(is_native).into_iter().chain([script]).filter_map(place).collect();
-    Some(places.join(", from "))
 }
 
 fn other_stacks(finding: &Finding) -> impl Iterator<Item = &Stack> {
@@ -132,30 +121,4 @@ fn facts(finding: &Finding) -> Vec<(String, String)> {
     ];
     let notes = finding.notes.iter().zip(1..).map(|(note, number)| (format!("note {number}"), note.clone()));
     known.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(notes).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn launched_by(innermost: &str) -> String {
-        let lines = [
-            "Invalid __global__ read of size 4 bytes",
-            "    at gather+0x2f0 in /w/kernels.py:21",
-            "    Saved host backtrace up to driver entry point at kernel launch time",
-            &format!("        Host Frame: {innermost}"),
-            "        Host Frame: forward in /w/model.py:35",
-            "        Host Frame: <module> in /w/train.py:9",
-        ];
-        let log = lines.map(|line| format!("========= {line}\n")).concat();
-        describe(&gpusan_reports::parse(log.as_bytes()).unwrap().findings[0])
-    }
-
-    #[test]
-    fn a_launch_from_python_has_the_users_line() {
-        let own = launched_by("run in /w/cuda.cu:16 [0x8a4cc]");
-        assert!(own.ends_with(": cuda.cu:16, from model.py:35)."), "{own}");
-        let packaged = launched_by("run in /env/lib/python3.12/site-packages/vllm/ops.py:712");
-        assert!(packaged.ends_with(": model.py:35)."), "{packaged}");
-    }
 }
