@@ -5,10 +5,12 @@ use crate::mi::{Command, Reply};
 use crate::model::address::parse_unsigned;
 use crate::model::frame::base_name;
 use crate::model::{Frame, FrameContext, HostThread, Location, Wave};
+use crate::os::files;
 use crate::{Error, Result};
 use mi_parser::Fields;
 use regex::Regex;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 static LINE: LazyLock<Regex> = regex!(r#"Line (\d+) of "(.*?)" (?:starts|is) at address"#);
@@ -160,13 +162,19 @@ impl Debugger {
         self.locate(&[parse_unsigned(&symbol[1])?.checked_sub(offset)?]).await.pop()
     }
 
-    /// `info line` names a file as the compiler was given it.
-    async fn full_path(&self, file: &str) -> String {
-        if let Some(known) =
-            self.full_paths.borrow().get(file).map(String::as_str).or(file.starts_with('/').then_some(file))
-        {
-            return known.to_owned();
+    /// `info line` and line tables name a file as the compiler was given it, and frames as gdb has found it since.
+    pub(super) async fn full_path(&self, file: &str) -> String {
+        if let Some(known) = self.full_paths.borrow().get(file) {
+            return known.clone();
         }
+        let path = PathBuf::from(file);
+        let is_in_place = path.is_absolute() && files::unless_stalled(move || path.metadata()).is_ok();
+        let full = if is_in_place { None } else { self.found_path(file).await }.unwrap_or(file.to_owned());
+        self.full_paths.borrow_mut().insert(file.to_owned(), full.clone());
+        full
+    }
+
+    async fn found_path(&self, file: &str) -> Option<String> {
         let pattern = base_name(file).replace(|letter: char| !letter.is_alphanumeric(), ".");
         let files = self
             .mi
@@ -174,13 +182,7 @@ impl Debugger {
             .await
             .unwrap_or_default()
             .fields;
-        let full = files
-            .rows("files")
-            .find(|row| row.str("file") == Some(file))
-            .and_then(|row| row.str("fullname"))
-            .unwrap_or(file);
-        self.full_paths.borrow_mut().insert(file.to_owned(), full.to_owned());
-        full.to_owned()
+        files.rows("files").find(|row| row.str("file") == Some(file))?.str("fullname").map(str::to_owned)
     }
 }
 

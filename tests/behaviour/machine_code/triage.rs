@@ -124,3 +124,12 @@ fn a_missing_disassembler_is_named() {
     assert_has(&text, "at faults.cu:14 in warp (3,0,0)/2.");
     assert_has(&text, "It needs cuobjdump and nvdisasm on PATH");
 }
+
+#[test]
+fn a_source_that_has_moved_has_one_path() {
+    let report = report(&optimised("atomic-li"));
+    let moved = json!(tools::repo_root().join("tests/kernels/optimised/faults.cu"));
+    let places =
+        report["waves"].as_array().unwrap().iter().chain([&report["fault"], &report["stacks"][0]["frames"][1]]);
+    assert_eq!(Vec::from_iter(places.map(|place| &place["file"])), [&moved; 4]);
+}

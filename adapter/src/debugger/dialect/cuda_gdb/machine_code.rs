@@ -103,10 +103,13 @@ impl MachineCode for CudaGdb {
 
     async fn inlined_calls(&self, debugger: &Debugger, pc: u64) -> Vec<Location> {
         let Some(Symbol { name, file: Some(file), .. }) = debugger.symbol_at(pc).await else { return Vec::new() };
-        let mut known = self.inlined_calls.borrow_mut();
-        let mut calls = known.entry(file).or_insert_with_key(|file| InlinedCalls::read(file)).at(pc);
+        let mut calls =
+            self.inlined_calls.borrow_mut().entry(file).or_insert_with_key(|file| InlinedCalls::read(file)).at(pc);
         if let Some(real) = calls.last_mut() {
             real.function = Some(bare_name(&name).to_owned());
+        }
+        for file in calls.iter_mut().filter_map(|call| call.file.as_mut()) {
+            *file = debugger.full_path(file).await;
         }
         calls.into_iter().map(|call| debugger.jit.to_user(call, pc)).collect()
     }
