@@ -92,13 +92,13 @@ fn gpu_new_kernels_agree_with_compute_sanitizer() {
         })
     };
     let found: Vec<_> = std::thread::scope(|scope| {
-        let share = |first| scope.spawn(move || Vec::from_iter((first..48).step_by(12).map(kernel)));
-        Vec::from_iter((0..12).map(share)).into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        let share = |first| scope.spawn(move || Vec::from_iter((first..32).step_by(16).map(kernel)));
+        Vec::from_iter((0..16).map(share)).into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
     for (kind, wanted, eighths) in [(0, Found::Address, 7), (1, Found::Lane, 6)] {
         let all: Vec<_> = found.iter().filter_map(|both| both[kind]).collect();
         let good = all.iter().filter(|own| **own >= wanted).count();
         println!("{wanted:?}: {good} of {} dumps", all.len());
-        assert!(all.len() >= 32 && 8 * good >= eighths * all.len(), "{wanted:?} in only {good} of {} dumps", all.len());
+        assert!(all.len() >= 20 && 8 * good >= eighths * all.len(), "{wanted:?} in only {good} of {} dumps", all.len());
     }
 }

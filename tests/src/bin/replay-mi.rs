@@ -4,7 +4,7 @@
 //! the adapter asks in another order. A question that was never recorded gets an error, never a made-up value.
 
 use regex::{Captures, Regex};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{BufRead, Write};
 use std::sync::LazyLock;
 
@@ -100,6 +100,16 @@ impl Session {
         session
     }
 
+    /// Whether an answer ends at a breakpoint that the recording's adapter had, and this one has not asked for.
+    fn stops_for_nobody(&self, answer: &[String], asked: &HashSet<String>) -> bool {
+        let stop = answer.iter().find(|line| line.starts_with("*stopped"));
+        let Some(number) = stop.and_then(|stop| stop.split("bkptno=").nth(1)?.split(',').next()) else { return false };
+        let inserted = format!("^done,bkpt={{number={number},");
+        let mut unasked =
+            self.0.iter().filter(|(command, _)| command.starts_with("-break-insert") && !asked.contains(*command));
+        unasked.any(|(_, answers)| answers.iter().flat_map(|(_, lines)| lines).any(|line| line.starts_with(&inserted)))
+    }
+
     /// The last answer for a state serves again, as a stopped program does not change.
     fn answer(&mut self, state: &State, command: &str) -> Option<Vec<String>> {
         let answers = self.0.get_mut(command)?;
@@ -158,7 +168,7 @@ fn main() -> std::io::Result<()> {
     let text = std::fs::read_to_string(path)?.replace(FOLDER, &std::env::current_dir()?.to_string_lossy());
     let mut sessions: Vec<_> = text.split("\nsession ").skip(1).map(Session::parse).collect();
     let (mut current, mut state, mut out) = (0, State::default(), std::io::stdout().lock());
-    let mut objects = Objects::default();
+    let (mut objects, mut asked) = (Objects::default(), HashSet::new());
     for line in std::io::stdin().lock().lines() {
         let line = line?;
         let (token, command) = split_token(&line);
@@ -169,13 +179,21 @@ fn main() -> std::io::Result<()> {
         if command.starts_with("-file-exec-and-symbols") {
             current = sessions.iter().position(|session| session.0.contains_key(command)).unwrap_or(current);
         }
-        let answer =
+        asked.insert(command.to_owned());
+        let mut answer =
             sessions[current].answer(&state.enter(command), &objects.as_recorded(command)).unwrap_or_else(|| {
                 let is_setting = SETTINGS.iter().any(|start| command.starts_with(start));
                 let refusal = format!("^error,msg={}", mi_parser::quote(format!("Not in the recording: {command}")));
                 vec![if is_setting { "^done".into() } else { refusal }]
             });
         state.leave(&answer);
+        while sessions[current].stops_for_nobody(&answer, &asked)
+            && let Some(rest) = sessions[current].answer(&state, "-exec-continue")
+        {
+            state.leave(&rest);
+            answer.retain(|line| !line.starts_with("*stopped"));
+            answer.extend(rest.into_iter().filter(|line| !line.starts_with('^')));
+        }
         for line in answer.iter().map(|line| objects.as_asked(command, line)) {
             writeln!(out, "{}{line}", if line.starts_with('^') { token } else { "" })?;
         }
