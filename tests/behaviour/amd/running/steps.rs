@@ -58,13 +58,12 @@ fn pausing_a_step_that_never_ends_stays_with_its_wave() {
 fn a_pause_where_exec_is_borrowed_shows_the_programs_lanes() {
     for rig in [ROCM_7, Rig::StandIn(&["WAVE_SIZE=32"])] {
         let (mut editor, _) = detour_at(rig, "spin", 12, json!({}));
-        until("only the waves that spin are left", || {
+        until("only lane 5 is at work, in one of the two waves that are left", || {
             editor.resume("continue");
             pause(&mut editor);
-            editor.console("waves").starts_with("2 waves")
+            editor.console("waves").starts_with("2 waves") && active_lanes(&mut editor) == [5]
         });
         assert_has(editor.console("-exec p/x $exec"), "0xffffffff");
-        assert_eq!(active_lanes(&mut editor), [5]);
         assert_eq!(value(&mut editor, "tid"), "69");
     }
 }
