@@ -139,9 +139,11 @@ impl Session {
         let [lds, stacks] = Space::ALL.map(|space| self.gpu.layout.aperture(space));
         let mut commands = vec![format!("set {GENERIC} = 0ul")];
         if self.options.bare_pointers {
-            commands.push("delete mem".into());
+            // gdb loses a host thread's event if it cannot read the thread's memory between two of these commands.
+            commands.extend(["set mem inaccessible-by-default off".into(), "delete mem".into()]);
             let open = [(0, lds.start), (lds.end, stacks.start), (stacks.end, 0)];
             commands.extend(open.map(|(start, end)| format!("mem {start:#x} {end:#x} rw")));
+            commands.push("set mem inaccessible-by-default on".into());
         }
         for command in commands {
             self.links.send(&format!("-interpreter-exec console {}", mi_parser::quote(command)));
