@@ -1,8 +1,8 @@
 .PHONY: test demo test-gpu test-hipcc bench bench-gpu fuzz lint tools reference screenshot extension dist
 
-# These read references or predicates, which cuda-gdb 12.4 cannot do in code from CUDA 13.
+# In code from CUDA 13, cuda-gdb 12.4 reads no references or predicates, and warns of the ABI where the last wants no note.
 BEYOND_12_4 := references_and_hidden_names arrays_of_arrays_and_structs both_ways_agree_on_every_type \
-	both_ways_agree_in_the_other_dumps listings_cover_the_wave
+	both_ways_agree_in_the_other_dumps listings_cover_the_wave an_idle_gpu_stands_out
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
