@@ -2,7 +2,7 @@
 
 use crate::debugger::dialect::MachineCode;
 use crate::model::access::{BadLane, Base, FaultingAccess, Reason};
-use crate::model::{Address, Dim3, Fault, Frame, LaneState, RegisterValue, Space, StopReason, Wave};
+use crate::model::{Address, Dim3, Fault, Frame, LaneState, Register, RegisterValue, Space, StopReason, Wave};
 use crate::stop::Stop;
 use gpusan_machine_code::{self as machine, Code, Explanation, InstructionSet, Layout, Read, Site};
 
@@ -110,7 +110,7 @@ async fn read_wave(stop: &Stop, source: &dyn MachineCode, wave: &Wave) -> Option
         let position = position.map(|(rank, size)| Dim3::unflatten(rank, size));
         let words = registers.iter().filter(|_| own.is_some()).flat_map(|register| {
             let names = set.registers(&register.name);
-            let words = words_of(&register.value, names.first().copied(), index, width);
+            let words = words_of(register, names.first().copied(), index, width);
             names.into_iter().zip(words)
         });
         // Where lanes have pcs of their own, one that had a work-item and is not listed has exited.
@@ -138,10 +138,9 @@ async fn read_wave(stop: &Stop, source: &dyn MachineCode, wave: &Wave) -> Option
 }
 
 /// A register as one lane's instructions see it, lowest word first.
-fn words_of(value: &RegisterValue, first: Option<machine::Register>, lane: u32, width: u32) -> Vec<u32> {
-    match (value, first) {
-        (RegisterValue::PerLane(words), _) => Vec::from_iter(words.get(lane as usize).copied().flatten()),
-        (RegisterValue::Word(word), _) => vec![*word],
+fn words_of(register: &Register, first: Option<machine::Register>, lane: u32, width: u32) -> Vec<u32> {
+    match (&register.value, first) {
+        (RegisterValue::PerLane(_) | RegisterValue::Word(_), _) => Vec::from_iter(register.word(lane)),
         (RegisterValue::Mask(mask), Some(machine::Register::Predicate(_))) => vec![(mask >> lane & 1) as u32],
         (RegisterValue::Mask(mask), _) => (0..width / 32).map(|word| (mask >> (32 * word)) as u32).collect(),
         (RegisterValue::Flag(is_set), _) => vec![u32::from(*is_set)],

@@ -36,10 +36,9 @@ pub async fn rows(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Row>>
             }
             None => state,
         };
-        let good = access.filter(|_| bad.is_none()).and_then(|access| {
-            let (_, address) = access.addresses.iter().find(|(own, _)| *own == lane.index)?;
-            Some(format!("{} at {}", access.verb(), (*address)?))
-        });
+        let good = access
+            .filter(|_| bad.is_none())
+            .and_then(|access| Some(format!("{} at {}", access.verb(), access.address_in(lane.index)??)));
         let parts: Vec<_> = ids.into_iter().flatten().chain([state.clone()]).chain(good).collect();
         let row = Row::new(format!("lane {}", lane.index), parts.join(", "));
         Ok(Row { kind: RowKind::LaneState { lane: lane.index, state }, ..row }

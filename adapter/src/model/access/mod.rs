@@ -53,6 +53,11 @@ impl FaultingAccess {
         }
     }
 
+    /// `None` if the lane has no part in the access, and `Some(None)` if its address is lost.
+    pub fn address_in(&self, lane: u32) -> Option<Option<Address>> {
+        self.addresses.iter().find(|(own, _)| *own == lane).map(|(_, address)| *address)
+    }
+
     pub fn bad_lane(&self, lane: u32) -> Option<&BadLane> {
         self.bad_lanes.iter().find(|bad| bad.lane == lane)
     }

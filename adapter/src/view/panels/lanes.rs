@@ -130,7 +130,7 @@ pub async fn panel(
 async fn addresses(stop: &Stop, wave: WaveKey, call: FrameRef, history: &RefCell<History>) -> Result<Option<LaneRow>> {
     let Some(access) = stop.info.access_of(call.thread) else { return Ok(None) };
     let lanes = stop.lanes(wave).await?;
-    let own = |lane: &Lane| access.addresses.iter().find(|(own, _)| *own == lane.index).map(|(_, address)| *address);
+    let own = |lane: &Lane| access.address_in(lane.index);
     let entry = |lane: &Lane| {
         let value = own(lane).flatten().map(|address| Value::of_number(Number::Address(address), address.to_string()));
         let lost = || Cell::Unreadable(Unavailable::other("lost"));

@@ -21,9 +21,8 @@ impl RunControl for RocGdb {
 
     /// A kernel ends its wave, and any other function jumps back.
     async fn has_hidden_caller(&self, debugger: &Debugger, context: FrameContext, pc: u64) -> bool {
-        let command = Command::new("-data-disassemble -a").arg(format!("{pc:#x}")).flag("-- 0");
-        let code = debugger.at(context, command).await.unwrap_or_default().fields;
-        let has = |name| code.rows("asm_insns").any(|row| row.str("inst").is_some_and(|text| text.starts_with(name)));
+        let code = debugger.function_at(context, pc).await.unwrap_or_default();
+        let has = |name| code.iter().any(|(_, text)| text.starts_with(name));
         (has("s_setpc") || has("s_set_pc")) && !has("s_endpgm")
     }
 
