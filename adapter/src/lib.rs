@@ -16,6 +16,7 @@ macro_rules! regex {
 mod error;
 
 mod binary;
+mod buffer;
 mod capture;
 mod cli;
 mod console;

@@ -34,6 +34,7 @@ pub enum Command<'a> {
         count: usize,
         format: NumberFormat,
     },
+    Buffer(super::buffers::Command<'a>),
     Registers,
     Break {
         file: &'a str,
@@ -108,6 +109,8 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
         ("help", "") => Command::Help,
         ("leave", "") => Command::Leave,
         ("find", "all") | ("find" | "memory" | "break" | "unbreak" | "advance" | "-exec", "") => Command::Usage(name),
+        ("stats" | "save" | "compare", "") => Command::Usage(name),
+        ("stats" | "save" | "compare", _) => Command::Buffer(super::buffers::parse(name, arguments)?),
         ("lane", _) => Command::Lane(arguments.parse().ok().filter(|_| !arguments.starts_with('+'))?),
         ("wave", _) => wave_and_lane(arguments)?,
         ("item", _) => {

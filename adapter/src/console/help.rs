@@ -21,8 +21,13 @@ const COMMANDS: &[(&str, &str)] = &[
     ("help", "This list."),
 ];
 
+fn commands() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+    let (on_waves, others) = COMMANDS.split_at(6);
+    on_waves.iter().chain(super::buffers::HELP).chain(others)
+}
+
 pub fn lines() -> Vec<String> {
-    let commands = COMMANDS.iter().map(|(form, meaning)| format!("{form:<46}{meaning}"));
+    let commands = commands().map(|(form, meaning)| format!("{form:<46}{meaning}"));
     let notes = [
         "Anything else is an expression. A leading ? forces an expression, and : a command. NVIDIA's words work too."
             .to_owned(),
@@ -35,11 +40,11 @@ pub fn lines() -> Vec<String> {
 }
 
 pub fn words() -> impl Iterator<Item = &'static str> {
-    COMMANDS.iter().filter_map(|(form, _)| form.split(' ').next())
+    commands().filter_map(|(form, _)| form.split(' ').next())
 }
 
 pub fn usage(word: &str) -> String {
-    match COMMANDS.iter().find(|(form, _)| form.split(' ').next() == Some(word)) {
+    match commands().find(|(form, _)| form.split(' ').next() == Some(word)) {
         Some((form, meaning)) => format!("Usage: {form}. {meaning}"),
         None => format!("There is no command `{word}`. `help` lists them."),
     }

@@ -1,5 +1,6 @@
 //! The debug console's commands for one target. Each gives a typed [`Reply`], which a front puts in words.
 
+mod buffers;
 mod complete;
 mod find;
 mod focus;
@@ -132,6 +133,7 @@ impl Console<'_> {
             }
             Command::Leave => return self.target.leave().await.map(|()| (Reply::Leaving, Effect::Resumed)),
             Command::Exec(line) => return self.exec(line).await,
+            Command::Buffer(command) => Reply::Buffer(Box::pin(buffers::run(self, command, progress)).await?),
             Command::Help => Reply::Help,
             Command::ShowFocus => {
                 let (stop, _, key) = self.in_wave().await?;
@@ -206,9 +208,9 @@ impl Console<'_> {
     }
 }
 
-/// Whether a line is a search, which can take long, and changes nothing until it ends.
+/// Whether a line searches the lanes or a buffer, which can take long, and changes nothing until it ends.
 pub fn is_search(line: &str) -> bool {
-    matches!(grammar::parse(line), Line::Command(Command::Find(..)))
+    matches!(grammar::parse(line), Line::Command(Command::Find(..) | Command::Buffer(_)))
 }
 
 fn viewer(stop: &Stop) -> Viewer<'_> {

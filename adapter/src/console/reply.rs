@@ -23,6 +23,7 @@ pub enum Reply {
     Search(Search),
     Registers(Vec<Row>),
     Memory(MemoryDump),
+    Buffer(super::buffers::Report),
     BreakpointSet {
         file: PathBuf,
         line: u32,

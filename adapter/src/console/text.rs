@@ -21,6 +21,7 @@ pub fn lines(reply: &Reply, rank: Option<u32>) -> Vec<String> {
         Reply::Search(search) => return [search.verdict(rank), search.listing(rank), search.caveats(rank)].concat(),
         Reply::Registers(rows) => return listing(rows, " = "),
         Reply::Memory(dump) => return dump.lines(),
+        Reply::Buffer(report) => return report.lines(),
         Reply::InRank(rank, reply) => return lines(reply, Some(*rank)),
         Reply::PerRank(replies) => return per_rank(replies, |reply| full(reply).replace('\n', "\n  ")),
         Reply::Value(row) => row.text(),

@@ -1,10 +1,12 @@
 //! Device memory. `-data-read-memory-bytes` gives zeros for it, so it is read through typed pointers.
 
-use super::{false_zeros, table_rows};
+use super::{CudaGdb, false_zeros, table_rows};
 use crate::Result;
+use crate::debugger::dialect::gpu::Memory;
 use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
-use crate::model::{Address, FrameContext, Language, Space, Type};
+use crate::model::{Address, Frame, FrameContext, Language, Space, Type, Wave};
+use async_trait::async_trait;
 
 /// More than any block has.
 const MAX_SHARED_SIZE: u64 = 1 << 18;
@@ -13,6 +15,48 @@ const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
 
 /// A generic address of shared or private memory has the offset there in these bits.
 const WINDOW_MASK: u64 = 0xff_ffff;
+
+#[async_trait(?Send)]
+impl Memory for CudaGdb {
+    async fn read_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        read(debugger, context, address, length).await
+    }
+
+    async fn write_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        bytes: &[u8],
+    ) -> Result<()> {
+        write(debugger, context, address, bytes).await
+    }
+
+    async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
+        Ok(match shared_size(debugger, wave.context()).await {
+            None if self.is_dump.get() => dumped_shared_size(debugger, wave.context()).await,
+            told => told,
+        })
+    }
+
+    fn may_be_in_local_memory(&self, declared: &Type) -> bool {
+        space_of(declared) == Space::Local
+    }
+
+    fn pointee(&self, pointer: Address, target: &Type) -> Address {
+        in_space_of(pointer, target)
+    }
+
+    async fn file_scope_names(&self, debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
+        shared_at_file_scope(debugger).await
+    }
+}
 
 pub async fn read(debugger: &Debugger, context: FrameContext, address: Address, length: usize) -> Result<Vec<u8>> {
     match address.space {

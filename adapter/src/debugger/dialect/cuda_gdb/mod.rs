@@ -2,6 +2,7 @@
 
 mod api_errors;
 mod attach;
+mod conditions;
 mod dump;
 mod ended_warp;
 mod false_zeros;
@@ -13,15 +14,15 @@ mod warps;
 
 pub use api_errors::failed_call;
 
-use super::gpu::{Conditions, Memory, RunControl, Solo, Values, Waves, coordinate_condition};
+use super::gpu::{RunControl, Solo, Values, Waves};
 use super::{Capabilities, Dialect, FrameSelection, Gpu, Kind, MachineCode, Misread, Options, Probe, Shortcut};
 use crate::Result;
 use crate::binary::InlinedCalls;
 use crate::debugger::Debugger;
 use crate::mi::{Command, Reply};
 use crate::model::{
-    Address, Dim3, Dispatch, Expr, Filter, Frame, FrameContext, Lane, Register, Space, StopInfo, StopReason, ThreadKey,
-    Type, Variable, Vocabulary, Wave, WaveKey,
+    Dim3, Dispatch, Expr, FrameContext, Lane, Register, StopInfo, StopReason, ThreadKey, Variable, Vocabulary, Wave,
+    WaveKey,
 };
 use crate::vendor::Vendor;
 use async_trait::async_trait;
@@ -213,48 +214,6 @@ impl Waves for CudaGdb {
 }
 
 #[async_trait(?Send)]
-impl Memory for CudaGdb {
-    async fn read_memory(
-        &self,
-        debugger: &Debugger,
-        context: FrameContext,
-        address: Address,
-        length: usize,
-    ) -> Result<Vec<u8>> {
-        memory::read(debugger, context, address, length).await
-    }
-
-    async fn write_memory(
-        &self,
-        debugger: &Debugger,
-        context: FrameContext,
-        address: Address,
-        bytes: &[u8],
-    ) -> Result<()> {
-        memory::write(debugger, context, address, bytes).await
-    }
-
-    async fn local_memory_size(&self, debugger: &Debugger, wave: &Wave) -> Result<Option<u64>> {
-        Ok(match memory::shared_size(debugger, wave.context()).await {
-            None if self.is_dump.get() => memory::dumped_shared_size(debugger, wave.context()).await,
-            told => told,
-        })
-    }
-
-    fn may_be_in_local_memory(&self, declared: &Type) -> bool {
-        memory::space_of(declared) == Space::Local
-    }
-
-    fn pointee(&self, pointer: Address, target: &Type) -> Address {
-        memory::in_space_of(pointer, target)
-    }
-
-    async fn file_scope_names(&self, debugger: &Debugger, _stack: &[Frame]) -> Vec<String> {
-        memory::shared_at_file_scope(debugger).await
-    }
-}
-
-#[async_trait(?Send)]
 impl Values for CudaGdb {
     /// Before 13.1 it crashes at a variable in a PTX register, unless it happens to have read such a one.
     fn describes_scopes(&self) -> bool {
@@ -276,19 +235,6 @@ impl Values for CudaGdb {
 
     async fn misread(&self, debugger: &Debugger, context: FrameContext, access: &Expr) -> Option<Misread> {
         false_zeros::examine(debugger, context, access).await
-    }
-}
-
-impl Conditions for CudaGdb {
-    fn wave_condition(&self, waves: &[Wave]) -> Option<String> {
-        let in_block = coordinate_condition(self, Filter::Group(waves.first()?.group?));
-        let [only] = waves else { return Some(in_block) };
-        let rank = "(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x";
-        Some(format!("{in_block} && ({rank}) / {WARP_SIZE} == {}", only.index?))
-    }
-
-    fn step_guard(&self, _wave: &Wave) -> Option<String> {
-        None
     }
 }
 

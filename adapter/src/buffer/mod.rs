@@ -1,0 +1,1 @@
+//! Whole buffers as tensors.

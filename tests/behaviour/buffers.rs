@@ -1,0 +1,1 @@
+//! `stats`, `save` and `compare`.

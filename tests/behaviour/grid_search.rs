@@ -1,0 +1,1 @@
+//! `find` through pointers, and on a live GPU.

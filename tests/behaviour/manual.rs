@@ -1,0 +1,1 @@
+//! The manual's commands give the output that it shows.

@@ -1,0 +1,1 @@
+//! `until`, and Step Back.
