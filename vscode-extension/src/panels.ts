@@ -106,6 +106,7 @@ export class Panel<Name extends PanelName> implements vscode.WebviewViewProvider
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <link rel="stylesheet" href="${uri("media/panel.css")}">
+<link rel="stylesheet" href="${uri(`media/${this.name}.css`)}">
 </head>
 <body data-panel="${this.name}"><script nonce="${nonce}" src="${uri(`dist/webview/${this.name}.js`)}"></script></body>
 </html>`;

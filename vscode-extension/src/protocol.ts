@@ -1,5 +1,9 @@
 // The adapter's own requests. adapter/src/view/panels has the same shapes.
 
+import type { MemoryPicture, MemoryQuery } from "./memoryProtocol.ts";
+
+export type * from "./memoryProtocol.ts";
+
 export const DEBUG_TYPE = "gpusan-gdb";
 
 /** Lines count from 1. */
@@ -62,41 +66,6 @@ export interface LanesPicture {
   focus: Focus;
   function: string;
   rows: LaneRow[];
-}
-
-export interface MemoryQuery {
-  source?: string | undefined;
-  type?: string | undefined;
-  count?: number | undefined;
-  page?: number | undefined;
-}
-
-export interface MemoryField {
-  source: string;
-  address: string;
-  type: string;
-  elementSize: number;
-  shape: number[];
-  count: number;
-  page: number;
-  pages: number;
-  first: number;
-  values: string[];
-  briefs: string[];
-  heats: (number | null)[];
-  nonFinite: number[];
-  outliers: number[];
-  unreadable: number;
-  least?: string;
-  greatest?: string;
-  remark?: string;
-}
-
-export interface MemoryPicture {
-  title: string;
-  choices: { source: string; detail: string }[];
-  field?: MemoryField;
-  problem?: string;
 }
 
 export interface MapLine {

@@ -51,43 +51,6 @@ export const dumpSuite = suite(
       await lanes.getByLabel("Registers").selectOption("off");
     });
 
-    scenario("local memory has a type, a row width, and an index on hover", async (window) => {
-      const memory = await window.showPanel("memory");
-      const cells = memory.locator("td.cell");
-      await shows(
-        cells,
-        range(64, (at) => 128 + at),
-      );
-      await cells.nth(17).hover();
-      await shows(memory.locator(".detail"), ["tile[17] = 145 · local#0x444"]);
-      await memory.getByLabel("Row", { exact: true }).fill("32");
-      await shows(memory.locator("tbody th"), [0, 32]);
-      await memory.getByLabel("Pointer or address").fill("local#0x400");
-      await window.page.keyboard.press("Enter");
-      await memory.getByText("lane 0").waitFor();
-      await memory.getByLabel("Type").selectOption("e4m3fnuz");
-      await memory.getByLabel("Count").fill("16");
-      await window.page.keyboard.press("Enter");
-      await memory.getByText("16 × e4m3fnuz").waitFor();
-      await memory.getByLabel("Variable").selectOption("tile");
-      await shows(cells.first(), [128]);
-    });
-
-    scenario("an answer does not wipe what is being typed", async (window) => {
-      const memory = await window.panel("memory");
-      const [source, count] = [memory.getByLabel("Pointer or address"), memory.getByLabel("Count")];
-      for (const [input, typed, type] of [
-        [count, "8", "u16"],
-        [source, "local#0x4", "u8"],
-      ] as const) {
-        await input.fill(typed);
-        await memory.getByLabel("Type").selectOption(type);
-        await memory.getByText(`× ${type} at`).waitFor();
-        assert.equal(await input.inputValue(), typed);
-      }
-      await source.fill("");
-    });
-
     scenario("the dispatch map names the faulted warp, and a click or a key focuses another", async (window) => {
       const map = await window.showPanel("dispatch");
       await shows(map.locator(".legend button"), ["✕halt.cu:81 warp", "halt.cu:257 warps"]);

@@ -4,6 +4,7 @@ import { after, before, describe } from "node:test";
 import { dumpSuite } from "./dump.ts";
 import { hostSuite } from "./host.ts";
 import { chromium, NO_CHROMIUM } from "./machine.ts";
+import { memorySuite } from "./memory.ts";
 import { reportSuite } from "./report.ts";
 import { Server } from "./server.ts";
 import { standInSuite } from "./standIn.ts";
@@ -14,7 +15,7 @@ describe("VS Code", { skip }, () => {
   const server = new Server();
   before(() => server.start());
   after(() => server.stop());
-  for (const suite of [dumpSuite, standInSuite, hostSuite, reportSuite]) {
+  for (const suite of [dumpSuite, standInSuite, memorySuite, hostSuite, reportSuite]) {
     suite(server);
   }
 });

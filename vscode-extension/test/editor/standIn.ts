@@ -50,13 +50,6 @@ export const standInSuite = suite(
       await shows(lanes.locator(".detail"), ["sum = 187.5 · was 62.5 · may be stale · lane 1, item (1,0,0), inactive"]);
     });
 
-    scenario("a NaN in local memory is marked and found", async (window) => {
-      const memory = await window.showPanel("memory");
-      await shows(memory.locator("td.non-finite"), ["NaN"]);
-      await memory.getByRole("button", { name: "1 NaN" }).click();
-      await shows(memory.locator(".detail"), ["tile[40] = NaN · local#0xa0"]);
-    });
-
     scenario("markup in a string or a file's name stays text, under a strict policy", async (window) => {
       const lanes = await window.showPanel("lanes");
       await lanes.getByText(MARKUP).waitFor();
