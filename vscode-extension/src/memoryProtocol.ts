@@ -1,7 +1,17 @@
 // The `gpusan/memory` request. adapter/src/view/panels has the same shapes.
 
-export interface MemoryQuery {
+export const MEMORY_REQUEST = "gpusan/memory";
+
+export interface MemorySource {
   source?: string | undefined;
+  /** The address of the shared variable in whose own frame `source` is read. */
+  variable?: string | undefined;
+  /** The lane that it is read in, if that is not the focused one. */
+  lane?: number | undefined;
+}
+
+export interface MemoryQuery extends MemorySource {
+  reference?: string | undefined;
   type?: string | undefined;
   count?: number | undefined;
   page?: number | undefined;
