@@ -17,6 +17,8 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 install -D "$adapter" "$stage/bin/gpusan-dap"
 cp -r "$root"/vscode-extension/{package.json,README.md,media,syntaxes} "$root"/LICENSE-* "$stage"
+# What the walkthrough opens.
+install -D --mode 644 --target-directory "$stage/sample" "$root/tests/cores/wild.nvcore.xz" "$root/tests/kernels/bugs.cu"
 "$root/scripts/extension.sh" exec node build.mjs "$stage/dist"
 {
     echo "gpusan-dap is under the MIT or the Apache-2.0 licence, as you choose: see LICENSE-MIT and LICENSE-APACHE."
