@@ -69,3 +69,6 @@ impl Debugger {
         Ok(bytes)
     }
 }
+
+#[derive(Default)]
+pub(super) struct State {}
