@@ -156,6 +156,7 @@ case ${1:-tests} in
         for version in 3.10 3.11 3.12 3.13 3.14; do
             provide "python-$version" install_packages "python=$version"
         done
+        provide numpy install_packages python=3.13 numpy=2 safetensors ml_dtypes
         have gfortran || provide gfortran install_packages gfortran
         ;;
     hipcc)

@@ -25,5 +25,7 @@ dump numbers numbers "-g -G"
 dump streams streams "-g -G"
 dump inlined inlined "-g -G"
 dump references references "-g -G"
+dump buffers buffers "-g -G"
+dump matrix matrix "-g -G"
 dump wild bugs "-g -G" wild
 dump assert bugs "-g -G" assert

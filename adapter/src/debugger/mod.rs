@@ -67,6 +67,7 @@ pub struct Debugger {
     unplaced: RefCell<HashMap<u32, breakpoints::Unplaced>>,
     processes: processes::Processes,
     symbols: Cell<deferred_symbols::Symbols>,
+    memory: memory::State,
 }
 
 impl Debugger {
@@ -92,6 +93,7 @@ impl Debugger {
             unplaced: RefCell::default(),
             processes: Default::default(),
             symbols: Cell::default(),
+            memory: memory::State::default(),
         })
     }
 
