@@ -138,6 +138,12 @@ impl Debugger {
         }
     }
 
+    pub fn step_whole_waves(&self, is_on: bool) {
+        if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.wave_stepping(is_on)) {
+            self.mi.post(command);
+        }
+    }
+
     pub fn follow_lanes(&self, is_on: bool) {
         if let Some(command) = self.dialect.gpu().and_then(|gpu| gpu.lane_following(is_on)) {
             self.mi.post(command);

@@ -49,6 +49,11 @@ pub trait RunControl {
         None
     }
 
+    /// Makes a line step end wherever any lanes run next, and not only where its own lane does; or undoes that.
+    fn wave_stepping(&self, is_on: bool) -> Option<Command> {
+        self.lane_following(!is_on)
+    }
+
     /// Whether the outermost frame that the debugger finds, at `pc`, has a caller all the same.
     async fn has_hidden_caller(&self, _debugger: &Debugger, _context: FrameContext, _pc: u64) -> bool {
         false
