@@ -168,3 +168,32 @@ impl Trial {
             .unwrap_or_else(|| lanes(Verdict::is_err))
     }
 }
+
+/// How far the testing of a slow condition has come.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    pub title: String,
+    pub message: String,
+    pub percentage: Option<usize>,
+}
+
+/// What a target keeps about conditions from one hit to the next.
+#[derive(Default)]
+pub(super) struct Testing {}
+
+impl super::Target {
+    /// Resumes all threads. `run` has begun, and has left `stop`.
+    pub(super) async fn run_on(
+        self: &std::rc::Rc<Self>,
+        _stop: &Stop,
+        _run: std::rc::Rc<super::Run>,
+        focus: FrameContext,
+    ) -> Result<()> {
+        self.debugger.resume(Some(focus)).await
+    }
+
+    /// Runs a command of the user's, which a hit that is declined would end.
+    pub(super) async fn with_gates_closed<T>(&self, _line: &str, command: impl Future<Output = T>) -> T {
+        command.await
+    }
+}
