@@ -28,7 +28,7 @@ impl Found {
     fn look_now(config: &Config, invocation: &Invocation) -> Result<Self> {
         let directory = config.directory();
         if !directory.is_dir() && config.is_local() {
-            fail!("`cwd` {} is not a folder", directory.display());
+            fail!("`cwd` {} is not a folder. Create it, or correct its path.", directory.display());
         }
         let process = config.process_id().filter(|_| config.is_local()).map(check_process).transpose()?;
         let dump = config.dump().map(|path| Dump::read(&directory.join(path))).transpose()?;
@@ -53,7 +53,11 @@ impl Found {
         let debugger = choose(named.as_deref(), &own, vendor, dumps_vendor.is_some())?;
         let is_unrunnable = |program: &&Program| access(&program.path, AccessFlags::X_OK).is_err();
         if let Some(program) = program.as_ref().filter(|_| config.starts_program()).filter(is_unrunnable) {
-            fail!("{} {} is not executable", Key::Program, program.path.display());
+            fail!(
+                "{} {} is not executable. Name the built program, or run `chmod +x` on it.",
+                Key::Program,
+                program.path.display()
+            );
         }
         Ok(Self { program, dump, debugger, redirects: redirects::checked(&invocation.redirects, &directory)? })
     }
@@ -108,7 +112,8 @@ impl Environment {
 fn choose(named: Option<&Path>, own: &Environment, vendor: Option<Vendor>, is_dump: bool) -> Result<Choice> {
     if let Some(named) = named {
         let path = which::which(named).map_err(|_| {
-            error!("The debugger {} ({}) does not exist or cannot be run", named.display(), Key::DebuggerPath)
+            let (named, key) = (named.display(), Key::DebuggerPath);
+            error!("The debugger {named} ({key}) does not exist or cannot be run. Correct the path, or remove {key} to have a debugger found.")
         })?;
         return Ok(Choice { path, warning: None });
     }

@@ -32,7 +32,8 @@ impl Program {
 
     /// `search_path` is the program's own PATH, which may name a virtual environment.
     pub fn find(named: &Path, directory: &Path, search_path: Option<&str>) -> Result<Self> {
-        Self::locate(named, directory, search_path).map_err(|why| error!("{} {why}", Key::Program))
+        Self::locate(named, directory, search_path)
+            .map_err(|why| error!("{} {why}. Build it, or correct its path.", Key::Program))
     }
 
     /// Like [`find`](Self::find), with an error that starts with a file's name and not with a key.

@@ -260,7 +260,7 @@ impl Trap {
                 "could not be bound: no code was found for it in this run.".to_owned()
             }
             _ if !was_ever_bound => {
-                "could not be bound: no code was found for it. Build with -g (nvcc: -g -G; hipcc, icpx: -g -O0)."
+                "could not be bound: no code was found for it. Check that this is the program that the log is from. Build with -g (nvcc: -g -G; hipcc, icpx: -g -O0)."
                     .to_owned()
             }
             (Progress::OtherOffsets, _) => {
