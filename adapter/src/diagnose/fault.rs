@@ -3,7 +3,7 @@
 use super::suspects::{self, Suspect};
 use crate::Result;
 use crate::model::access::{self, FaultingAccess};
-use crate::model::{Fault, Location, Wave, lane_set, users_frame};
+use crate::model::{Fault, Location, StopReason, Wave, lane_set, users_frame};
 use crate::stop::{FrameRef, Stop};
 use crate::vendor::Vendor;
 
@@ -18,6 +18,35 @@ pub async fn explain(stop: &Stop, fault: &Fault) -> String {
         None => None,
     };
     detailed.unwrap_or_else(|| format!("{} ({})", fault.meaning, fault.name))
+}
+
+/// What a lane has to do with a fault.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Involvement {
+    Guilty,
+    Suspect,
+    /// It is active in the wave that faulted, and nothing singles it out.
+    Present,
+}
+
+pub async fn involvement_of_focus(stop: &Stop) -> Option<Involvement> {
+    let (StopReason::Fault(fault), Some(wave)) = (&stop.info.reason, &stop.info.wave) else { return None };
+    let thread = Some(stop.focus()).filter(|thread| *thread == stop.info.thread)?;
+    let lane = stop.focused_lane(thread).await.ok()?;
+    let bad_lanes = fault.access.as_ref().map_or(&[][..], |access| &access.bad_lanes);
+    if let Some(bad) = bad_lanes.iter().find(|bad| bad.lane == lane) {
+        return Some(if bad.is_proven { Involvement::Guilty } else { Involvement::Suspect });
+    }
+    if fault.lane == Some(lane) {
+        return Some(Involvement::Guilty);
+    }
+    if fault.is_bad_access && fault.lane.is_none() && bad_lanes.is_empty() {
+        let top = FrameRef { thread, lane: stop.first_lane(thread).await.ok()?, index: 0 };
+        if suspects::find(stop, fault, wave, top).await.ok()?.iter().any(|suspect| suspect.lane == lane) {
+            return Some(Involvement::Suspect);
+        }
+    }
+    stop.active_lanes(wave.key).await.ok()?.contains(&lane).then_some(Involvement::Present)
 }
 
 async fn explain_in_wave(stop: &Stop, fault: &Fault, wave: &Wave) -> Result<String> {

@@ -12,6 +12,10 @@ pub struct Editor {
     pub supports_invalidated: bool,
     pub supports_progress: bool,
     pub opens_terminals: bool,
+    /// It is VS Code with this adapter's extension, which marks a fault in the source by itself.
+    pub has_extension: bool,
+    /// Integers are in hex, unless a request says otherwise.
+    pub shows_hex: bool,
     counts_lines_from_zero: bool,
     counts_columns_from_zero: bool,
 }
@@ -26,6 +30,7 @@ impl Editor {
             opens_terminals: initialize["supportsRunInTerminalRequest"] == true,
             counts_lines_from_zero: initialize["linesStartAt1"] == false,
             counts_columns_from_zero: initialize["columnsStartAt1"] == false,
+            ..Self::default()
         }
     }
 

@@ -3,12 +3,18 @@
 use super::client::Client;
 use super::protocol::{Event, Stopped};
 use crate::engine::{self, BreakpointKind, Cause, LogPosition, SelectedFrame, StopReport};
+use crate::model::{StopReason, ThreadKey};
 
 impl Client {
     pub fn show_stop(&self, report: &StopReport) -> Vec<Event> {
         let stopped = self.stopped(report);
         self.shown_thread.set(Some(stopped.thread_id));
-        let said = stopped.description.as_deref().map(Event::console);
+        let said = description(report).map(|text| Event::console(&text));
+        if let Cause::Fault { name, can_be_ignored: true, .. } = &report.cause {
+            report.stop.advise_once(&format!(
+                "To let the program get {name} without stopping, run `-exec handle {name} nostop noprint pass`. In `setupCommands`, without `-exec`, it holds for every run."
+            ));
+        }
         said.into_iter().chain(self.first_stop_twice(stopped)).collect()
     }
 
@@ -17,7 +23,7 @@ impl Client {
         self.first_stop_twice(Stopped {
             reason: "exception",
             thread_id: number as i64,
-            description: Some(message.clone()),
+            description: Some(if self.editor().has_extension { "finding".into() } else { message.clone() }),
             text: Some(message),
             hit_breakpoint_ids: None,
             all_threads_stopped: !self.editor().is_helix,
@@ -42,9 +48,17 @@ impl Client {
 
     /// Shows the focus anew. `selected` is the frame that the editor shows now.
     pub fn redraw(&self, report: &StopReport, selected: Option<SelectedFrame>) -> Vec<Event> {
-        let (stopped, is_helix) = (self.stopped(report), self.editor().is_helix);
+        let (mut stopped, is_helix) = (self.stopped(report), self.editor().is_helix);
         let is_same_thread = self.shown_thread.get() == Some(stopped.thread_id);
-        if is_same_thread && let Some(invalidated) = self.invalidated("all") {
+        // VS Code's banner for an exception takes the keyboard whenever it is drawn.
+        let avoids_banner = self.editor().has_extension && matches!(report.stop.info.reason, StopReason::Fault(_));
+        if self.editor().has_extension {
+            (stopped.reason, stopped.hit_breakpoint_ids) = ("focus", None);
+        }
+        if is_same_thread
+            && !avoids_banner
+            && let Some(invalidated) = self.invalidated("all")
+        {
             return vec![invalidated];
         }
         // Unless told that the thread it shows has gone on, Helix stays where it is, and Neovim resumes the new one.
@@ -69,7 +83,22 @@ impl Client {
             Cause::Fault { name, .. } => stopped.text = Some(name.clone()),
             _ => {}
         }
+        if self.editor().has_extension {
+            // In Call Stack the description takes its room from the thread's name, and `text` is shown on a hover.
+            stopped.text = stopped.description.replace(label(report));
+        }
         stopped
+    }
+}
+
+fn label(StopReport { cause, stop, .. }: &StopReport) -> String {
+    match (cause, &stop.info.reason, stop.info.thread) {
+        (Cause::FocusMoved(_), ..) => reason(cause).into(),
+        (_, StopReason::Fault(fault), _) if fault.is_finding => "finding".into(),
+        (_, StopReason::Fault(fault), ThreadKey::Host(_)) if fault.name.starts_with("SIG") => fault.name.clone(),
+        (_, StopReason::Fault(_), _) => "fault".into(),
+        (Cause::Breakpoint { .. }, ..) => "breakpoint".into(),
+        _ => reason(cause).into(),
     }
 }
 

@@ -118,6 +118,19 @@ impl Sources {
         Ok(found.pop().unwrap_or(name.into()))
     }
 
+    /// Sentences on a file that cannot be opened, and on how to get it.
+    pub fn why_missing(&self, file: &Path) -> Vec<String> {
+        let folder = serde_json::Value::from(file.parent().unwrap_or(file).to_string_lossy());
+        let mut sentences = vec![format!("The source file {} was not found on this machine.", file.display())];
+        if self.searches {
+            sentences.push(format!("If one file of that name is under {}, it is used.", self.directory.display()));
+        }
+        sentences
+            .push(format!("To name its folder, set {} to {{{folder}: \"/its/folder/here\"}}.", Key::SourceFileMap));
+        sentences.push("The stack and the variables can be read without it.".into());
+        sentences
+    }
+
     /// Whether the file was looked for, and several fit equally.
     pub fn is_ambiguous(&self, file: &str) -> bool {
         self.ambiguous.borrow().contains(Path::new(file))

@@ -78,7 +78,10 @@ impl Node for Contents {
                 Ok(origin) => {
                     let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
                     let location = stop.frame(stop.in_focus(call).await?).await?.location;
-                    advise_on_optimisation(stop, origin.context, &location, &[&listed[..], &unlisted].concat());
+                    let all = [&listed[..], &unlisted].concat();
+                    if let Some(advice) = advice_on_optimisation(stop, origin.context, &location, &all) {
+                        stop.advise_once(&advice);
+                    }
                     let mut rows = [returned(stop, call, origin).await, listed, unlisted].concat();
                     if rows.is_empty() {
                         rows = machine::arguments(viewer, stop.in_focus(call).await?).await?;
@@ -86,6 +89,11 @@ impl Node for Contents {
                     let refusal = stop.debugger.refuses_variables(origin.context);
                     rows.extend(refusal.map(|why| Row::new("variables", format!("<{why}>"))));
                     rows.extend(machine::instruction(stop, stop.in_focus(call).await?).await?);
+                    if rows.is_empty() && !location.has_source() {
+                        let why =
+                            format!("<{location} has no debug information: build it with -g, or select a caller>");
+                        rows.push(Row::new("locals", why));
+                    }
                     Ok(rows)
                 }
                 Err(why) => Ok(vec![Row::new("locals", format!("<{why}>"))]),
@@ -116,21 +124,24 @@ async fn returned(stop: &Stop, call: FrameRef, origin: Origin) -> Vec<Row> {
 }
 
 /// Even a debug build loses a variable outside its live range, so on a GPU a few prove nothing.
-fn advise_on_optimisation(stop: &Stop, context: FrameContext, location: &Location, locals: &[Row]) {
+pub fn advice_on_optimisation(
+    stop: &Stop,
+    context: FrameContext,
+    location: &Location,
+    locals: &[Row],
+) -> Option<String> {
     let lost = locals.iter().filter(|local| local.lack == Some(Lack::OptimizedOut)).count();
-    if context.thread.wave().is_none() && lost > 0 {
-        stop.advise_once("Some locals are optimised out. Build with -g -O0 to see them all.");
-    } else if context.thread.wave().is_some() && (locals.is_empty() || 2 * lost > locals.len()) {
-        if let Some(file) = location.file.as_deref().filter(|file| frameworks::is_python(file)) {
-            let text = stop.debugger.sources.text(file).unwrap_or_default();
-            if let Some(advice) = frameworks::variables_advice(context.is_triton, &text) {
-                stop.advise_once(&advice);
-            }
-            return;
-        }
-        let flags = vendor::debug_flags(stop.debugger.vendor());
-        stop.advise_once(&format!("If locals are missing or optimised out here, build with {flags} to see them."));
+    if context.thread.wave().is_none() {
+        return (lost > 0).then(|| "Some locals are optimised out. Build with -g -O0 to see them all.".into());
     }
+    if !locals.is_empty() && 2 * lost <= locals.len() {
+        return None;
+    }
+    if let Some(file) = location.file.as_deref().filter(|file| frameworks::is_python(file)) {
+        return frameworks::variables_advice(context.is_triton, &stop.debugger.sources.text(file).unwrap_or_default());
+    }
+    let flags = vendor::debug_flags(stop.debugger.vendor());
+    Some(format!("If locals are missing or optimised out here, build with {flags} to see them."))
 }
 
 pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {

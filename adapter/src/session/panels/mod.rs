@@ -1,14 +1,16 @@
-//! The custom requests behind the VS Code extension's panels. They only read.
+//! The custom requests behind the VS Code extension's panels.
 
 mod findings;
 
 pub(super) use findings::findings;
 
-use super::protocol::Panel;
+use super::protocol::{DisplayArguments, Panel};
 use super::{Answer, Session};
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::model::{Location, StopReason};
+use crate::diagnose::fault;
+use crate::engine::AtFrame;
+use crate::model::{Location, StopReason, users_frame};
 use crate::stop::{FrameRef, Stop};
 use crate::view::panels::history::History;
 use crate::view::panels::{dispatch, focus, lanes, memory};
@@ -25,11 +27,23 @@ struct Place {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct FocusPanel {
     #[serde(skip_serializing_if = "Option::is_none")]
     focus: Option<focus::Focus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     finding: Option<FindingAtStop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ignorable_signal: Option<String>,
+    /// The name of the scope for a workgroup's memory.
+    memory_scope: &'static str,
+}
+
+#[derive(Serialize)]
+struct FaultOnLine {
+    #[serde(flatten)]
+    place: Place,
+    text: String,
 }
 
 #[derive(Serialize)]
@@ -69,29 +83,40 @@ impl Histories {
 }
 
 impl Session {
+    pub(super) fn set_display(&self, DisplayArguments { hex }: DisplayArguments) -> Answer {
+        let mut editor = self.client.editor();
+        let has_changed = editor.has_extension && editor.shows_hex != hex;
+        (editor.has_extension, editor.shows_hex) = (true, hex);
+        self.client.set_editor(editor);
+        Answer::default().then(self.client.invalidated("variables").filter(|_| has_changed))
+    }
+
     pub(super) async fn panel(&self, panel: Panel, frame_id: Option<i64>) -> Result<Answer> {
         let at = self.at_frame(frame_id).await?;
-        let mut body = at.stop.while_current(Box::pin(self.read_panel(panel, &at.stop, at.frame))).await?;
+        let mut body = at.stop.while_current(Box::pin(self.read_panel(panel, &at))).await?;
         if let Some(rank) = self.engine.targets.rank(at.target) {
             body["rank"] = rank.into();
         }
         Ok(body.into())
     }
 
-    async fn read_panel(&self, panel: Panel, stop: &Rc<Stop>, selected: FrameRef) -> Result<Value> {
+    async fn read_panel(&self, panel: Panel, at: &AtFrame) -> Result<Value> {
+        let (stop, selected) = (&at.stop, at.frame);
         let history = self.histories.borrow_mut().at(stop);
         let call = match stop.in_focus(selected).await {
             Ok(call) => call,
             Err(_) => stop.top_call(selected.thread).await?,
         };
         Ok(match (panel, call.thread.wave()) {
-            (Panel::Focus, Some(wave)) => {
-                json!(FocusPanel {
-                    focus: Some(focus::focus(stop, wave, call).await?),
-                    finding: self.finding(stop).await?
-                })
-            }
-            (Panel::Focus, None) => json!(FocusPanel { focus: None, finding: self.finding(stop).await? }),
+            (Panel::Focus, wave) => json!(FocusPanel {
+                focus: match wave {
+                    Some(wave) => Some(focus::focus(stop, wave, call).await?),
+                    None => None,
+                },
+                finding: self.finding(stop).await?,
+                ignorable_signal: self.engine.targets.ignorable_signal(at.target, stop),
+                memory_scope: stop.debugger.words().local_memory,
+            }),
             (Panel::Lines, Some(wave)) => {
                 let line = |focus::Line { location, lanes, text }| {
                     Some(LanesOnLine {
@@ -101,10 +126,15 @@ impl Session {
                         lanes,
                     })
                 };
-                json!({"lines": focus::lines(stop, wave, call).await?.into_iter().filter_map(line).collect::<Vec<_>>()})
+                let lines: Vec<_> = focus::lines(stop, wave, call).await?.into_iter().filter_map(line).collect();
+                json!({"lines": lines, "faults": Vec::from_iter(self.fault_on_line(stop, call).await?)})
             }
-            (Panel::Lines, None) => json!({"lines": []}),
-            (Panel::Lanes(wanted), Some(wave)) => json!(lanes::panel(stop, wave, call, &wanted, &history).await?),
+            (Panel::Lines, None) => {
+                json!({"lines": [], "faults": Vec::from_iter(self.fault_on_line(stop, call).await?)})
+            }
+            (Panel::Lanes(wanted), Some(wave)) => {
+                json!(lanes::panel(self.style(None).viewer(stop), wave, call, &wanted, &history).await?)
+            }
             (Panel::Lanes(_), None) => {
                 fail!(
                     "This is a host thread, which has no lanes. Select a {} in Call Stack.",
@@ -114,6 +144,17 @@ impl Session {
             (Panel::Memory(wanted), _) => json!(memory::panel(stop, call, &wanted).await?),
             (Panel::Dispatch, _) => json!(dispatch::panel(stop, call.thread).await?),
         })
+    }
+
+    /// The fault of the selected thread.
+    async fn fault_on_line(&self, stop: &Stop, call: FrameRef) -> Result<Option<FaultOnLine>> {
+        let (StopReason::Fault(fault), true) = (&stop.info.reason, call.thread == stop.info.thread) else {
+            return Ok(None);
+        };
+        let stack = stop.stack(call.thread, stop.first_lane(call.thread).await?).await?;
+        let place = self.place(&users_frame::innermost(&stack).unwrap_or(&stack[0]).location);
+        let Some(place) = place else { return Ok(None) };
+        Ok(Some(FaultOnLine { place, text: Box::pin(fault::explain(stop, fault)).await }))
     }
 
     /// The sanitizer's finding that the program has stopped at.

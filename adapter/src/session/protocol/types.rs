@@ -70,11 +70,38 @@ pub struct Source {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     presentation_hint: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_reference: Option<i64>,
+}
+
+impl Source {
+    /// The `source` request has the path too, so one reference serves for all.
+    pub fn ask_adapter_for_text(&mut self) {
+        (self.presentation_hint, self.source_reference) = (None, Some(1));
+    }
+}
+
+#[derive(Deserialize)]
+pub struct SourceArguments {
+    pub source: SourcePath,
+}
+
+/// The extension sends this as a session begins, and when the user changes it.
+#[derive(Deserialize)]
+pub struct DisplayArguments {
+    pub hex: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadArguments {
+    pub thread_id: i64,
 }
 
 impl From<SourceFile> for Source {
     fn from(SourceFile { name, path, exists }: SourceFile) -> Self {
-        Self { name, path: path.to_string_lossy().into_owned(), presentation_hint: (!exists).then_some("deemphasize") }
+        let presentation_hint = (!exists).then_some("deemphasize");
+        Self { name, path: path.to_string_lossy().into_owned(), presentation_hint, source_reference: None }
     }
 }
 

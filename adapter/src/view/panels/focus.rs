@@ -55,6 +55,8 @@ enum Presence {
     /// It has diverged, and is not running the line.
     Waiting,
     Calling(String),
+    /// It was on the line at the fault, and has left the function since.
+    Returned,
 }
 
 /// A masked lane has no place of its own, so it is on no line, and is only counted.
@@ -65,8 +67,17 @@ pub async fn lines(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Line
     let stacks = join_all(placed.iter().map(|lane| stop.stack(call.thread, lane.index))).await;
     let mut found: BTreeMap<Location, BTreeMap<Presence, Vec<u32>>> = BTreeMap::new();
     for (lane, stack) in placed.iter().zip(stacks) {
-        let mut presence = if lane.state == LaneState::Active { Presence::Active } else { Presence::Waiting };
-        for frame in stack?.iter() {
+        let stack = stack?;
+        let innermost_live = stack.iter().position(|frame| frame.level.is_some());
+        for (index, frame) in stack.iter().enumerate() {
+            let presence = match lane.state {
+                _ if frame.level.is_none() => Presence::Returned,
+                _ if Some(index) > innermost_live => {
+                    Presence::Calling(bare_name(stack[index - 1].location.function_name()).to_owned())
+                }
+                LaneState::Active => Presence::Active,
+                _ => Presence::Waiting,
+            };
             if frame.location.has_source() {
                 let line = found.entry(Location { function: None, ..frame.location.clone() }).or_default();
                 let lanes = line.entry(presence).or_default();
@@ -75,7 +86,6 @@ pub async fn lines(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Line
                     lanes.push(lane.index);
                 }
             }
-            presence = Presence::Calling(bare_name(frame.location.function_name()).to_owned());
         }
     }
     let masked = all.len() - placed.len();
@@ -83,6 +93,7 @@ pub async fn lines(stop: &Stop, key: WaveKey, call: FrameRef) -> Result<Vec<Line
         let clause = |(presence, lanes): (&Presence, &Vec<u32>)| match presence {
             Presence::Waiting => format!("{} waiting", lane_set::describe(lanes)),
             Presence::Calling(callee) => format!("{} in {callee}", lane_set::describe(lanes)),
+            Presence::Returned => format!("{} at the fault, returned since", lane_set::describe(lanes)),
             Presence::Active if masked > 0 => format!("{} ({masked} inactive)", lane_set::describe(lanes)),
             Presence::Active => lane_set::describe(lanes),
         };

@@ -6,8 +6,9 @@ use super::heat::Scale;
 use super::history::{History, Key};
 use crate::lanes::{Cell, Entry, LaneValues};
 use crate::model::access::why_bad;
+use crate::model::frame::short_name;
 use crate::model::number::Number;
-use crate::model::{Lane, LaneState, Language, Radix, Unavailable, Value, WaveKey};
+use crate::model::{FrameContext, Lane, LaneState, Language, Location, Radix, Unavailable, Value, WaveKey};
 use crate::stop::{FrameRef, Stop};
 use crate::view::registers::Viewed;
 use crate::view::values::Origin;
@@ -35,6 +36,9 @@ pub struct Panel {
     focus: Focus,
     function: String,
     rows: Vec<LaneRow>,
+    /// Why there are few locals or none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remark: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -77,19 +81,24 @@ struct LaneCell {
 }
 
 pub async fn panel(
-    stop: &Stop,
+    viewer: Viewer<'_>,
     wave: WaveKey,
     call: FrameRef,
     wanted: &Wanted,
     history: &RefCell<History>,
 ) -> Result<Panel> {
-    let stack = stop.stack(call.thread, call.lane).await?;
-    let function = stop.frame(call).await?.location.function_name().to_owned();
+    let stop = viewer.stop;
+    let (stack, location) = (stop.stack(call.thread, call.lane).await?, stop.frame(call).await?.location);
+    let function = short_name(location.function_name()).into_owned();
     let callers = stack.iter().skip(call.index + 1).map(|frame| format!(" < {}", frame.location));
-    let path = function.clone() + &callers.collect::<String>();
-    let language = stop.context_or_caller(call).await?.language;
+    let path = location.function_name().to_owned() + &callers.collect::<String>();
+    let context = stop.context_or_caller(call).await?;
+    let rows = read(viewer, wave, call, wanted).await?;
+    let locals = rows.iter().filter(|(section, ..)| *section == Section::Locals).map(|(.., row)| row.clone());
+    let locals = locals.collect::<Result<Vec<_>>>().ok().filter(|_| wanted.locals);
+    let remark = locals.and_then(|locals| remark(stop, context, &location, &locals));
     let mut bands = Vec::new();
-    for (section, whole, row) in read(stop, wave, call, wanted).await? {
+    for (section, whole, row) in rows {
         let plain = |summary, is_error| LaneRow {
             section,
             whole: whole.clone(),
@@ -103,9 +112,9 @@ pub async fn panel(
             Err(gone @ (Error::Gone(_) | Error::Cancelled)) => return Err(gone),
             Err(cause) => bands.push(plain(cause.to_string(), true)),
             Ok(Row { lanes: Some(values), type_name, .. }) => {
-                for (name, values) in parts(&whole, &values, language) {
+                for (name, values) in parts(&whole, &values, context.language) {
                     let within = if section == Section::Registers { String::new() } else { path.clone() };
-                    let key = Key { wave, call: within, name: format!("{name}: {type_name:?}") };
+                    let key = Key { wave, call: within, name: format!("{name}: {type_name:?} {:?}", viewer.radix) };
                     let cells = tiles(&values, key, history);
                     let is_uniform = cells.iter().all(|own| (&own.text, &own.was) == (&cells[0].text, &cells[0].was));
                     bands.push(LaneRow {
@@ -123,7 +132,19 @@ pub async fn panel(
     if !is_only_for_others && let Some(row) = addresses(stop, wave, call, history).await? {
         bands.insert(bands.iter().take_while(|band| band.section == Section::Watches).count(), row);
     }
-    Ok(Panel { focus: focus(stop, wave, call).await?, function, rows: bands })
+    Ok(Panel { focus: focus(stop, wave, call).await?, function, rows: bands, remark })
+}
+
+fn remark(stop: &Stop, context: FrameContext, location: &Location, locals: &[Row]) -> Option<String> {
+    if let Some(why) = stop.debugger.refuses_variables(context) {
+        return Some(format!("The locals cannot be shown: {why}."));
+    }
+    let advice = scopes::advice_on_optimisation(stop, context, location, locals);
+    if !locals.is_empty() {
+        return advice;
+    }
+    let advice = advice.map(|advice| advice + " ").unwrap_or_default();
+    Some(format!("No locals are known in this frame. {advice}The registers can be read in any build."))
 }
 
 /// Each lane's address in the access that faulted.
@@ -154,12 +175,12 @@ async fn addresses(stop: &Stop, wave: WaveKey, call: FrameRef, history: &RefCell
 }
 
 async fn read(
-    stop: &Stop,
+    viewer: Viewer<'_>,
     wave: WaveKey,
     call: FrameRef,
     wanted: &Wanted,
 ) -> Result<Vec<(Section, String, Result<Row>)>> {
-    let viewer = Viewer { stop, radix: Radix::Natural, is_flat: false };
+    let stop = viewer.stop;
     let evaluate = async |text: &String| match watch::has_effects(stop, call, text).await {
         true => fail!("It would change the program or call a function, once in every lane"),
         false => watch::evaluate(viewer, call, text).await,
@@ -168,7 +189,7 @@ async fn read(
     let mut rows: Vec<_> =
         wanted.watches.iter().zip(watches).map(|(text, row)| (Section::Watches, text.clone(), row)).collect();
     if wanted.locals {
-        match async { scopes::locals(stop, Origin::of(stop, call, Radix::Natural).await?).await }.await {
+        match async { scopes::locals(stop, Origin::of(stop, call, viewer.radix).await?).await }.await {
             Ok(locals) => rows.extend(locals.into_iter().map(|row| (Section::Locals, row.name.clone(), Ok(row)))),
             Err(cause) => rows.push((Section::Locals, "locals".into(), Err(cause))),
         }
