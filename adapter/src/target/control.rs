@@ -26,7 +26,7 @@ impl Target {
         if let (Some(Locking::Always), Some(key)) = (self.users_locking.get(), focus.thread.wave()) {
             self.stop_when_ended(&run, stop.wave(key).await?);
         }
-        self.begin_run(&stop, run, self.debugger.resume(Some(focus))).await
+        self.begin_run(&stop, run.clone(), self.run_on(&stop, run, focus)).await
     }
 
     /// Runs a command that the user typed for the debugger. It may resume the program or change anything.
@@ -37,7 +37,7 @@ impl Target {
             (Some(stop), Some(call)) => Some(stop.context_or_caller(call).await?),
             _ => None,
         };
-        let outcome = self.debugger.run_typed(context, line).await;
+        let outcome = self.with_gates_closed(line, self.debugger.run_typed(context, line)).await;
         match (&outcome, stop) {
             // A stop that came meanwhile has been dealt with already.
             (Ok(Outcome { resumed: true, .. }), Some(stop)) if !stop.over.is_cancelled() => self.resumed_unasked(),

@@ -24,7 +24,7 @@ mod watchpoints;
 pub use crate::model::BreakpointId;
 pub use advance::Reach;
 pub use breakpoints::{Breakpoint, Status};
-pub use conditions::Condition;
+pub use conditions::{Condition, Progress};
 pub use hooks::{Hit, StopHook};
 
 use crate::Result;
@@ -78,6 +78,7 @@ pub struct Target {
     wave_breakpoints: RefCell<BTreeSet<u32>>,
     /// The debugger could not evaluate the condition of the hit that it reports next.
     has_condition_failed: Cell<bool>,
+    testing: conditions::Testing,
     hooks: hooks::StopHooks,
     processes: processes::Processes,
     interrupts: interrupt::Interrupts,
@@ -98,6 +99,7 @@ impl Target {
             users_locking: Cell::default(),
             wave_breakpoints: RefCell::default(),
             has_condition_failed: Cell::default(),
+            testing: Default::default(),
             hooks: Default::default(),
             processes: Default::default(),
             interrupts: Default::default(),
