@@ -26,6 +26,7 @@ pub use breakpoints::{BreakpointKind, BreakpointSet, BreakpointState, Breakpoint
 pub use console::{Change, ConsoleOutcome};
 pub use evaluate::{Purpose, ValueStyle};
 pub use front::{Check, Event, Front, MessageKind, Process, Streams};
+pub use inspect::StackPage;
 pub use lifecycle::Lifecycle;
 pub use log_browser::{Direction, LogBrowser, LogPosition};
 pub use relay::about;

@@ -56,7 +56,7 @@ impl Session {
         let events = match change {
             Change::None => Vec::new(),
             Change::Values => Vec::from_iter(self.client.invalidated("variables")),
-            Change::Focus(report) => self.client.redraw(&report, selected),
+            Change::Focus(report) => self.show_focus(&report, selected).await,
             Change::Resumed => Vec::from_iter(self.client.withdraw_stop()),
         };
         let result = if self.is_for_status_line(arguments) { helix::one_line(&reply) } else { text::full(&reply) };

@@ -7,10 +7,12 @@ mod code;
 mod editor;
 mod evaluate;
 mod execution;
+mod focus;
 mod handles;
 mod helix;
 mod lifecycle;
 mod memory;
+mod missing_sources;
 mod panels;
 mod progress;
 mod protocol;
@@ -46,6 +48,7 @@ struct Session {
     client: Rc<Client>,
     helix: helix::Screen,
     histories: RefCell<panels::Histories>,
+    kept_call: focus::KeptCall,
     is_initialized: Cell<bool>,
     has_disconnected: CancellationToken,
 }
@@ -87,6 +90,7 @@ async fn serve_on(input: impl AsyncRead + Unpin, output: impl AsyncWrite + Unpin
         client,
         helix: Default::default(),
         histories: RefCell::default(),
+        kept_call: Default::default(),
         is_initialized: Cell::default(),
         has_disconnected: CancellationToken::new(),
     });
@@ -186,6 +190,9 @@ impl Session {
             Request::Modules(arguments) => self.modules(arguments).await,
             Request::LoadedSources => self.loaded_sources().await,
             Request::Panel { panel, frame_id } => self.panel(panel, frame_id).await,
+            Request::Source(arguments) => self.text_of_missing_source(arguments.source),
+            Request::Display(arguments) => Ok(self.set_display(arguments)),
+            Request::FocusThread(arguments) => self.focus_thread(arguments.thread_id).await,
             Request::Findings(arguments) => panels::findings(arguments).await,
         }
     }

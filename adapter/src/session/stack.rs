@@ -2,7 +2,6 @@
 
 use super::protocol::{StackFrame, StackTrace};
 use super::{Answer, Session};
-use crate::console::Focus;
 use crate::engine::TargetId;
 use crate::model::frame::short_name;
 use crate::model::{Frame, ThreadKey, ThreadName};
@@ -47,7 +46,7 @@ impl Session {
                         shown.id = self.client.handles.python_frame_id(target, &page.stop, *call);
                         shown.instruction_pointer_reference = None;
                     }
-                    if call.index < library_depth {
+                    if call.index < library_depth || self.kept_call.is_caller_of(&page.stop, *call) {
                         shown.presentation_hint = Some(StackFramePresentationhint::Subtle);
                     }
                     shown
@@ -57,7 +56,8 @@ impl Session {
                 // A library's calls that are inlined into the user's frame would keep such an editor from opening it.
                 let skipped =
                     if own.is_some_and(|(_, own)| own.level == page.frames[0].1.level) { library_depth } else { 0 };
-                let stack_frames = (start..).zip(&page.frames).skip(skipped).map(shown).collect();
+                let mut stack_frames: Vec<_> = (start..).zip(&page.frames).skip(skipped).map(shown).collect();
+                Box::pin(self.explain_missing_sources(&page, &mut stack_frames)).await;
                 StackTrace { stack_frames, total_frames: page.total.map(|total| total - skipped) }
             }
             Err(cause) if cause != Error::Cancelled && start == 0 => {
@@ -97,14 +97,8 @@ impl Session {
     pub(super) async fn exception_info(&self, arguments: ExceptionInfoArguments) -> Result<Answer> {
         let (target, _) = self.client.handles.thread(arguments.thread_id)?;
         let stop = self.engine.targets.stop(target)?;
-        let (name, mut description) = self.engine.explain_fault(target).await?;
-        // An editor that redraws with no new stop puts this under the focused lane's line, as if that had faulted.
-        if self.client.editor().supports_invalidated
-            && stop.has_focus_moved().await
-            && let Some(focus) = Focus::of(&stop).await
-        {
-            description = format!("The focus has left the fault, for {}.\n{description}", focus.text(None));
-        }
+        let (name, explanation) = self.engine.explain_fault(target).await?;
+        let description = self.in_view_of_focus(&stop, explanation).await;
         Ok(json!({"exceptionId": name, "description": description, "breakMode": "always"}).into())
     }
 }

@@ -77,7 +77,8 @@ impl Session {
     }
 
     pub(super) fn style(&self, format: Option<&ValueFormat>) -> ValueStyle {
-        let radix = if format.is_some_and(|format| format.hex == Some(true)) { Radix::Hex } else { Radix::Natural };
+        let is_hex = format.and_then(|format| format.hex).unwrap_or(self.client.editor().shows_hex);
+        let radix = if is_hex { Radix::Hex } else { Radix::Natural };
         ValueStyle { radix, is_flat: self.client.editor().is_helix }
     }
 

@@ -1,6 +1,9 @@
 //! Every request that the adapter answers, and how each is scheduled.
 
-use super::{EvaluateArguments, EvaluateContext, FindingsArguments, LinesArguments, SetBreakpointsArguments};
+use super::{
+    DisplayArguments, EvaluateArguments, EvaluateContext, FindingsArguments, LinesArguments, SetBreakpointsArguments,
+    SourceArguments, ThreadArguments,
+};
 use crate::engine::Purpose;
 use crate::session::editor::Editor;
 use crate::view::panels::{lanes, memory};
@@ -58,6 +61,9 @@ pub enum Request {
         panel: Panel,
         frame_id: Option<i64>,
     },
+    Source(SourceArguments),
+    Display(DisplayArguments),
+    FocusThread(ThreadArguments),
     Findings(FindingsArguments),
 }
 
@@ -138,6 +144,9 @@ impl Request {
             "gpusan/lanes" => panel(Panel::Lanes(incoming.arguments()?)),
             "gpusan/memory" => panel(Panel::Memory(incoming.arguments()?)),
             "gpusan/dispatch" => panel(Panel::Dispatch),
+            "source" => Self::Source(incoming.arguments()?),
+            "gpusan/display" => Self::Display(incoming.arguments()?),
+            "gpusan/focusThread" => Self::FocusThread(incoming.arguments()?),
             "gpusan/findings" => Self::Findings(incoming.arguments()?),
             other => fail!("The request `{other}` is not supported"),
         })
@@ -157,6 +166,7 @@ impl Request {
             | Self::Disassemble(_)
             | Self::Modules(_)
             | Self::LoadedSources
+            | Self::Source(_)
             | Self::BreakpointLocations(_)
             | Self::Panel { .. }
             | Self::Findings(_) => Order::Read,
