@@ -244,6 +244,10 @@ impl RunControl for CudaGdb {
         attach::command(&debugger.version().await?, pid)
     }
 
+    fn wave_stepping(&self, is_on: bool) -> Option<Command> {
+        Some(Command::new("-gdb-set cuda step_divergent_lanes").flag(if is_on { "off" } else { "on" }))
+    }
+
     fn solo(&self) -> Solo {
         // A step moves only the focused warp, and its block as far as a barrier needs.
         Solo { hold: None, resume: Command::new("-exec-next"), release: None, can_block: false }
