@@ -1,4 +1,4 @@
-.PHONY: test demo test-gpu test-hipcc bench bench-gpu fuzz lint tools reference screenshot extension dist
+.PHONY: test demo test-gpu test-hipcc test-emacs bench bench-gpu fuzz lint tools reference screenshot extension dist
 
 # In code from CUDA 13, cuda-gdb 12.4 reads no references or predicates, and warns of the ABI where the last wants no note.
 BEYOND_12_4 := references_and_hidden_names arrays_of_arrays_and_structs both_ways_agree_on_every_type \
@@ -29,6 +29,12 @@ test-hipcc: tools
 	cargo build --workspace
 	cargo test --workspace --test behaviour -- --ignored hipcc
 
+# Drives a real Emacs with the real dape, which it installs on Debian. Needs no GPU.
+test-emacs: tools
+	scripts/tools.sh emacs
+	cargo build --workspace
+	cargo test --workspace --test editors -- --ignored emacs
+
 # The table of docs/performance.md. Run it on an idle machine.
 bench:
 	scripts/tools.sh bench
@@ -37,7 +43,7 @@ bench:
 
 # The rows that need an NVIDIA GPU with room for 8,000 warps, PyTorch and Triton.
 bench-gpu:
-	$(MAKE) bench PARTS="gpu capture"
+	$(MAKE) bench PARTS=live
 
 FUZZ := PROPTEST_RNG_SEED=$(shell date +%s) PROPTEST_CASES=4000
 

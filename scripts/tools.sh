@@ -4,6 +4,7 @@
 #   tools.sh          everything that the Rust tests need
 #   tools.sh demo     cuda-gdb alone, unless there is one on PATH
 #   tools.sh hipcc    Debian 12's hipcc, unless there is one on PATH
+#   tools.sh emacs    Emacs, and Debian 13's dape unless GPUSAN_DAPE names another
 #   tools.sh node     Node.js, which builds the VS Code extension
 #   tools.sh vscode   what the extension's tests need
 #   tools.sh wheel    Python with pip and wheel, which pack and try the wheels
@@ -113,6 +114,18 @@ SCRIPT
     chmod +x "$folder/hipcc"
 }
 
+# Debian 12 has no dape, but its mirror has the next release's, which is only Lisp.
+install_dape() {
+    local folder=$1 file=$2 sum=$3 mirror
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p) || true
+    /usr/lib/apt/apt-helper -qq download-file "$mirror$file" dape.deb "SHA256:$sum" &>/dev/null ||
+        die "set GPUSAN_DAPE to a dape.el: Debian's packages are not available here"
+    dpkg-deb --extract dape.deb .
+    install -D --mode 644 --target-directory "$folder" usr/share/emacs/site-lisp/elpa-src/dape-*/dape.el
+    "$tools/emacs/bin/emacs" --batch --funcall batch-byte-compile "$folder/dape.el" 2>/dev/null
+}
+
 install_node_package() {
     PATH=$tools/node/bin:$PATH npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2" >&2
 }
@@ -165,6 +178,11 @@ case ${1:-tests} in
             rocm-device-libs libamdhip64-dev libamdhip64-5 libamd-comgr2 libhsa-runtime64-1 libhsakmt1 \
             libz3-4 libnuma1 libdrm2 libdrm-amdgpu1
         ;;
+    emacs)
+        provide emacs install_packages emacs=30
+        [[ -n ${GPUSAN_DAPE:-} ]] || provide dape install_dape pool/main/e/emacs-dape/elpa-dape_0.24.1-1_all.deb \
+            db6c196c8f05f86e6220450f82c9c3772a3d32ee64a2516dac82ce3a1faef6bc
+        ;;
     node)
         provide_node
         ;;
@@ -185,6 +203,6 @@ case ${1:-tests} in
         provide cdt install_node_package cdt-gdb-adapter@1.7.0
         ;;
     *)
-        die "usage: $0 [demo|hipcc|node|wheel|vscode|bench]"
+        die "usage: $0 [demo|hipcc|emacs|node|wheel|vscode|bench]"
         ;;
 esac

@@ -1,5 +1,6 @@
-//! Real Helix and Neovim, with exactly what `gpusan-dap setup` prints, and the examples.
+//! Real Helix, Neovim and Emacs, with exactly what `gpusan-dap setup` prints, and the examples.
 
+mod emacs;
 mod examples;
 mod helix;
 mod neovim;

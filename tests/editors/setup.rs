@@ -9,9 +9,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-const ODD_FOLDERS: [&[u8]; 2] = ["it's \"é\" \\n ]] $HOME %s {0} COMMAND\t\n\x7f".as_bytes(), b"not \xff Unicode"];
+pub const ODD_FOLDERS: [&[u8]; 2] = ["it's \"é\" \\n ]] $HOME %s {0} COMMAND\t\n\x7f".as_bytes(), b"not \xff Unicode"];
 
-fn adapter_in(workspace: &Workspace, folder: &[u8]) -> PathBuf {
+pub fn adapter_in(workspace: &Workspace, folder: &[u8]) -> PathBuf {
     let copy = workspace.path(OsStr::from_bytes(folder)).join("gpusan-dap");
     fs::create_dir(copy.parent().unwrap()).unwrap();
     // In another process, as a file that this one had open for writing might be too busy to run.

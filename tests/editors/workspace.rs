@@ -15,7 +15,7 @@ pub struct Workspace {
 impl Workspace {
     pub fn new() -> Self {
         let workspace = Self { root: tempfile::tempdir().unwrap() };
-        for folder in ["project", "bin", "config/helix", "config/nvim/after/plugin"] {
+        for folder in ["project", "bin", "config/emacs", "config/helix", "config/nvim/after/plugin"] {
             fs::create_dir_all(workspace.path(folder)).unwrap();
         }
         workspace
@@ -91,6 +91,7 @@ impl Workspace {
     /// Appends what `adapter setup EDITOR` prints to the file that the manual names.
     pub fn set_up(&self, adapter: &Path, editor: &str) {
         let file = self.path(match editor {
+            "emacs" => "config/emacs/init.el",
             "helix" => "config/helix/languages.toml",
             _ => "config/nvim/after/plugin/gpusan.lua",
         });

@@ -95,6 +95,16 @@ pub fn helix() -> PathBuf {
     locate("GPUSAN_HELIX", "Helix", INSTALL, [installed("terminal-editors/bin/hx")])
 }
 
+/// Emacs 30 or later. `GPUSAN_EMACS`.
+pub fn emacs() -> PathBuf {
+    locate("GPUSAN_EMACS", "Emacs", "make test-emacs", [installed("emacs/bin/emacs")])
+}
+
+/// The file `dape.el`. `GPUSAN_DAPE`.
+pub fn dape() -> PathBuf {
+    locate("GPUSAN_DAPE", "dape", "make test-emacs", [installed("dape/dape.el")])
+}
+
 /// The terminal that Helix is driven in. `GPUSAN_TMUX`.
 pub fn tmux() -> PathBuf {
     locate("GPUSAN_TMUX", "tmux", INSTALL, [installed("terminal-editors/bin/tmux")])

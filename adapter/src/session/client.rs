@@ -115,7 +115,7 @@ impl Front for Client {
     fn on_event(&self, event: engine::Event) {
         let output = |category, output| self.send(Event::Output { category, output });
         match event {
-            engine::Event::Message(MessageKind::Fatal, text) => output("important", text),
+            engine::Event::Message(MessageKind::Fatal, text) => output(self.editor().grave_output(), text),
             engine::Event::Message(_, text) => output("console", text),
             engine::Event::FailedCall(call, rank) => output("console", engine::about(rank, &call.warning)),
             engine::Event::ProgramOutput(text) => output("stdout", text),
@@ -135,7 +135,8 @@ impl Front for Client {
                 let is_fault = matches!(verdict, DriverVerdict::Fault { .. });
                 self.has_hidden_fault.set(self.has_hidden_fault.get() || is_fault);
                 let is_grave = is_fault || matches!(verdict, DriverVerdict::Doubt(_));
-                output(if is_grave { "important" } else { "console" }, engine::about(rank, verdict.text()) + "\n");
+                let category = if is_grave { self.editor().grave_output() } else { "console" };
+                output(category, engine::about(rank, verdict.text()) + "\n");
             }
             engine::Event::Ended(mut code) => {
                 if self.has_hidden_fault.take() && code == Some(0) {

@@ -33,7 +33,9 @@ impl Session {
     pub(super) async fn stack_trace(&self, arguments: StackTraceArguments) -> Result<Answer> {
         let (target, thread) = self.client.handles.thread(arguments.thread_id)?;
         let start = positive(arguments.start_frame).unwrap_or(0);
-        let levels = positive(arguments.levels).unwrap_or(MAX_FRAMES).min(MAX_FRAMES);
+        // dape asks for one frame, and which frames to skip shows only in the whole stack.
+        let levels =
+            positive(arguments.levels).filter(|_| !self.client.editor().is_dape).unwrap_or(MAX_FRAMES).min(MAX_FRAMES);
         let trace = match self.engine.stack(target, thread, start..start.saturating_add(levels)).await {
             Ok(page) => {
                 let library_depth = match page.frames.first() {

@@ -9,7 +9,8 @@ impl Client {
     pub fn show_stop(&self, report: &StopReport) -> Vec<Event> {
         let stopped = self.stopped(report);
         self.shown_thread.set(Some(stopped.thread_id));
-        let said = description(report).map(|text| Event::console(&text));
+        let is_printed = self.editor().is_dape && matches!(report.cause, Cause::Fault { .. });
+        let said = description(report).filter(|_| !is_printed).map(|text| Event::console(&text));
         if let Cause::Fault { name, can_be_ignored: true, .. } = &report.cause {
             report.stop.advise_once(&format!(
                 "To let the program get {name} without stopping, run `-exec handle {name} nostop noprint pass`. In `setupCommands`, without `-exec`, it holds for every run."

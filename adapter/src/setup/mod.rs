@@ -1,5 +1,6 @@
 //! `gpusan-dap setup`: configurations to paste into an editor.
 
+mod emacs;
 mod helix;
 mod neovim;
 
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 pub struct Options {
     editor: Editor,
-    /// What Neovim or Helix is to run, such as `gpusan-dap` in a file that others share. By default, this very file.
+    /// What Neovim, Helix or Emacs is to run, such as `gpusan-dap` in a file that others share. By default, this very file.
     #[arg(long, value_name = "PROGRAM")]
     command: Option<PathBuf>,
 }
@@ -23,6 +24,8 @@ enum Editor {
     /// Entries for languages.toml.
     #[value(alias = "hx")]
     Helix,
+    /// Emacs Lisp for dape.
+    Emacs,
     /// A launch.json, for the extension.
     #[value(alias = "code")]
     Vscode,
@@ -36,6 +39,7 @@ pub fn run(options: &Options) -> ExitCode {
             "Save this as ~/.config/nvim/after/plugin/gpusan.lua, or paste it after nvim-dap's own setup.",
         ),
         Editor::Helix => (helix::configuration(&command), "Append this to ~/.config/helix/languages.toml."),
+        Editor::Emacs => (emacs::configuration(&command), "Paste this into your init file. It needs the dape package."),
         Editor::Vscode => (
             include_str!("launch.json").to_owned(),
             "Save this as .vscode/launch.json. It needs the gpusan-dap extension.",
