@@ -3,8 +3,10 @@
 use super::folder::{self, Folder};
 use super::members::Members;
 use super::pattern::{Found, Pattern};
+use crate::jit::frameworks::TRITON_ASSEMBLER_OPTIONS;
 use crate::os::process;
 use crate::vendor::Vendor;
+use crate::vendor::nvidia::ERROR_BARRIER_OPTION;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use std::time::{Duration, SystemTime};
 use tokio::process::Command;
@@ -66,6 +68,8 @@ impl Arming {
             }
         }
         set("CUDA_COREDUMP_GENERATION_FLAGS", if is_full { FULL } else { SMALL });
+        // With dumps armed, a warp whose last store is bad would end before its fault arrives.
+        set(TRITON_ASSEMBLER_OPTIONS, &format!("-{ERROR_BARRIER_OPTION}"));
         // Without it, a wave that ROCgdb attaches to has no coordinates.
         set("HSA_ENABLE_DEBUG", "1");
         let mut follow = |name: &str, value: &str| {

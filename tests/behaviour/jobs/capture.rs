@@ -103,6 +103,16 @@ fn dumps_are_small_unless_asked_for_and_the_users_values_stay() {
 }
 
 #[test]
+fn triton_gets_the_error_barrier_unless_the_user_has_options_of_their_own() {
+    for (own, given) in [(None, "--make-errors-visible-at-exit"), (Some("-O2"), "-O2")] {
+        let site = Site::new();
+        let mut triage = site.triage(&["--capture", "--", "printenv", "PTXAS_OPTIONS"]);
+        triage.envs(own.map(|own| ("PTXAS_OPTIONS", own)));
+        assert_eq!(printed(triage.output().unwrap()).1.lines().next(), Some(given));
+    }
+}
+
+#[test]
 fn dumps_are_found_where_the_user_has_sent_them() {
     let site = Site::new();
     std::fs::copy(dump("gather-li"), site.path("own.1.16")).unwrap();

@@ -1,6 +1,6 @@
 //! `examples/pytorch` under torchrun, with two ranks on a real GPU.
 
-use super::{Site, line, of_each, parsed, text};
+use super::{Site, line, of_each, parsed, text, verdict};
 use crate::rig::assert_has;
 use gpusan_dap_tests::tools;
 use serde_json::{Value, json};
@@ -62,4 +62,18 @@ fn a_hang_names_its_rank_and_python_frame() {
         json!([1, "hang", [1, 0], [line(SCRIPT, "hang"), line(SCRIPT, "collective")]])
     );
     assert!(of_each(&report, "dump").as_array().unwrap().iter().all(Value::is_string));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU, PyTorch and Triton: make test-gpu"]
+fn a_triton_kernels_last_store_has_its_lane_in_a_full_dump() {
+    let site = Site::new();
+    let mut triage = site.triage(&["--capture", "--full-dumps", "--json", "--dumps", "dumps", "--", "python3"]);
+    let (status, report) = verdict(triage.arg(tools::repo_root().join("tests/kernels/optimised/tstore.py")));
+    let fault = &report["fault"];
+    assert_eq!(
+        json!([status, fault["line"], fault["access"], fault["accesses"][0]["proven"]]),
+        json!([1, 7, "write", true]),
+        "{report}"
+    );
 }
