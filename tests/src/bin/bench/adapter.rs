@@ -107,9 +107,18 @@ impl Adapter {
 
     /// What an editor asks at a stop, each request after the answer to the last. Returns the number of locals.
     pub fn redraw(&mut self) -> usize {
+        self.show_line();
+        self.show_locals()
+    }
+
+    pub fn show_line(&mut self) -> usize {
         self.request("threads", json!({}));
         let stack = self.request("stackTrace", json!({"threadId": self.thread, "startFrame": 0, "levels": 20}));
         self.frame = stack["stackFrames"][0]["id"].clone();
+        stack["stackFrames"][0]["line"].as_u64().unwrap() as usize
+    }
+
+    fn show_locals(&mut self) -> usize {
         let scopes = self.request("scopes", json!({"frameId": self.frame}));
         let is_locals = |scope: &&Value| scope["name"].as_str().is_some_and(|name| name.starts_with("Local"));
         let locals = scopes["scopes"].as_array().unwrap().iter().find(is_locals).expect("there is a scope of locals");
@@ -130,11 +139,17 @@ impl Adapter {
     }
 
     pub fn step(&mut self, locals: usize) -> Duration {
-        self.time(|adapter| {
+        self.step_in_parts(locals).iter().sum()
+    }
+
+    /// The time until the editor has the new line and stack, and from then until it has the locals.
+    pub fn step_in_parts(&mut self, locals: usize) -> [Duration; 2] {
+        let to_line = self.time(|adapter| {
             adapter.request("next", json!({"threadId": adapter.thread}));
             adapter.await_stop();
-            assert!(adapter.redraw() >= locals);
-        })
+            adapter.show_line();
+        });
+        [to_line, self.time(|adapter| assert!(adapter.show_locals() >= locals))]
     }
 
     /// In MiB, of the adapter's process alone.

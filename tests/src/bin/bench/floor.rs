@@ -23,13 +23,20 @@ impl Floor {
 
     /// Runs to the subject's breakpoint, and reads the stack and the locals there.
     pub fn at_breakpoint(debugger: &Path, subject: &Subject) -> Self {
+        let mut floor = Self::stopped(debugger, subject);
+        floor.read();
+        floor
+    }
+
+    pub fn stopped(debugger: &Path, subject: &Subject) -> Self {
         let mut floor = Self::start(debugger);
         floor.ask(&[
             &format!("-file-exec-and-symbols {:?}", subject.program),
             &format!("-exec-arguments {}", subject.arguments.join(" ")),
             &format!("-break-insert -t -f \"{}:{}\"", subject.source.display(), subject.line),
         ]);
-        floor.run_and_read("-exec-run");
+        let stop = floor.run("-exec-run");
+        assert!(stop.contains("breakpoint-hit"), "{stop}");
         floor
     }
 
@@ -50,16 +57,21 @@ impl Floor {
         commands.iter().map(|_| self.line_starting("^")).collect()
     }
 
-    fn run_and_read(&mut self, command: &str) {
+    /// Returns the record of the stop.
+    pub fn run(&mut self, command: &str) -> String {
         self.ask(&[command]);
-        self.line_starting("*stopped");
+        self.line_starting("*stopped")
+    }
+
+    fn read(&mut self) {
         let replies = self.ask(&["-stack-list-frames", "-stack-list-variables --simple-values"]);
         assert!(replies[1].contains("variables=[{"), "{replies:?}");
     }
 
     pub fn step(&mut self) -> Duration {
         let start = Instant::now();
-        self.run_and_read("-exec-next");
+        self.run("-exec-next");
+        self.read();
         start.elapsed()
     }
 }

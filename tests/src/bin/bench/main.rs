@@ -1,7 +1,6 @@
 //! `make bench`: the adapter beside bare MI and beside its peers, in one run. `docs/performance.md` has the method.
 //!
-//! Arguments choose parts: `step`, `threads`, `start`, `dump`, `fault`, `waves`, `gpu` and `capture`. The last two
-//! need a GPU, and run only if they are named.
+//! Arguments choose parts. Those that need a GPU run only if they are named, or all of them as `live`.
 
 mod adapter;
 mod capture;
@@ -10,6 +9,7 @@ mod fault;
 mod floor;
 mod gpu;
 mod host;
+mod python;
 mod report;
 mod waves;
 
@@ -26,9 +26,13 @@ pub struct Subject {
 
 impl Subject {
     fn new(source: &str, build: impl FnOnce(&Path) -> PathBuf, arguments: &[usize]) -> Self {
+        Self::marked(source, "// the breakpoint", build, arguments)
+    }
+
+    fn marked(source: &str, mark: &str, build: impl FnOnce(&Path) -> PathBuf, arguments: &[usize]) -> Self {
         let source = tools::repo_root().join(source);
         let text = std::fs::read_to_string(&source).expect("the source is there");
-        let line = 1 + text.lines().position(|line| line.ends_with("// the breakpoint")).expect("a line is marked");
+        let line = 1 + text.lines().position(|line| line.ends_with(mark)).expect("a line is marked");
         Self { program: build(&source), arguments: arguments.iter().map(usize::to_string).collect(), source, line }
     }
 }
@@ -42,25 +46,31 @@ fn build_kernel(mut compiler: std::process::Command, source: &Path, name: &str, 
     program
 }
 
-fn main() {
-    let mut parts: Vec<_> = std::env::args().skip(1).collect();
-    if parts.is_empty() {
-        parts = ["step", "threads", "start", "dump", "fault", "waves"].map(String::from).into();
+type Part = (&'static str, fn());
+
+const WITHOUT_GPU: &[Part] = &[
+    ("step", host::one_thread),
+    ("threads", host::many_threads),
+    ("start", host::start),
+    ("dump", dump::measure),
+    ("fault", fault::measure),
+    ("waves", waves::measure),
+];
+const ON_GPU: &[Part] = &[("gpu", gpu::measure), ("capture", capture::measure), ("python", python::measure)];
+
+fn chosen(name: &str) -> Vec<Part> {
+    let all = [WITHOUT_GPU, ON_GPU].concat();
+    match all.iter().find(|part| part.0 == name) {
+        Some(part) => vec![*part],
+        None if name == "live" => ON_GPU.into(),
+        None => panic!("there is no part `{name}`: there are {:?}", Vec::from_iter(all.iter().map(|part| part.0))),
     }
+}
+
+fn main() {
+    let named: Vec<_> = std::env::args().skip(1).flat_map(|name| chosen(&name)).collect();
     println!("| work | gpusan-dap | beside | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |");
-    for part in parts {
-        match part.as_str() {
-            "step" => host::one_thread(),
-            "threads" => host::many_threads(),
-            "start" => host::start(),
-            "dump" => dump::measure(),
-            "fault" => fault::measure(),
-            "waves" => waves::measure(),
-            "gpu" => gpu::measure(),
-            "capture" => capture::measure(),
-            other => panic!(
-                "there is no part `{other}`: there are step, threads, start, dump, fault, waves, gpu and capture"
-            ),
-        }
+    for (_, measure) in if named.is_empty() { WITHOUT_GPU } else { &named } {
+        measure();
     }
 }
