@@ -2,7 +2,7 @@
 # Builds a release in target/dist: a tarball with a static binary, and the VS Code extension and the wheel that hold it.
 # Needs glibc's static library (libc6-dev or glibc-static) and binutils.
 #
-#   dist.sh               all three, and the wheel for the other processor if its compilers are installed
+#   dist.sh               all three, which try-dist.sh then tries, and the wheel for the other processor if its compilers are installed
 #   dist.sh tarball       the tarball alone
 #   dist.sh wheel [ARCH]  the wheel alone, for x86_64 or aarch64
 #
@@ -102,6 +102,7 @@ fi
 if [[ $# == 0 ]]; then
     scripts/package-extension.sh "$binary" "$dist/$name.vsix" "$dist/$name/share/doc/gpusan-dap/THIRD-PARTY-LICENSES"
     pack_wheel
+    scripts/try-dist.sh "$dist"
     if [[ $arch == x86_64 ]]; then choose aarch64; else choose x86_64; fi
     if [[ -z $(missing) ]]; then
         build

@@ -13,6 +13,12 @@ case $(uname -m) in
     *) echo "VS Code has no build for $(uname -m)" >&2; exit 1 ;;
 esac
 
+version=$("$adapter" --version | cut -d' ' -f2)
+if ! grep -qx "  \"version\": \"$version\",\?" "$root/vscode-extension/package.json"; then
+    echo "The adapter's version is $version, but vscode-extension/package.json has another." >&2
+    exit 1
+fi
+
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 install -D "$adapter" "$stage/bin/gpusan-dap"
