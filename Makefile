@@ -1,4 +1,4 @@
-.PHONY: test demo test-gpu test-hipcc test-emacs bench bench-gpu fuzz lint tools reference screenshot extension dist
+.PHONY: test test-some demo test-gpu test-hipcc test-emacs bench bench-gpu fuzz lint tools reference screenshot extension dist
 
 # In code from CUDA 13, cuda-gdb 12.4 reads no references or predicates, and warns of the ABI where the last wants no note.
 BEYOND_12_4 := references_and_hidden_names arrays_of_arrays_and_structs both_ways_agree_on_every_type \
@@ -11,6 +11,12 @@ test: tools
 	GPUSAN_CUDA_GDB_RELEASE=12.9 cargo test --workspace --test behaviour dump
 	GPUSAN_CUDA_GDB_RELEASE=12.4 cargo test --workspace --test behaviour dump -- $(BEYOND_12_4:%=--skip %)
 	scripts/extension.sh test
+
+# The unit and behaviour tests whose names hold a word of ONLY, as in `make test-some ONLY=rocgdb::target_id`.
+test-some: tools
+	$(if $(ONLY),,$(error name some tests, as in `make test-some ONLY=waves::stand_in`))
+	cargo build --workspace
+	cargo test --workspace --lib --test behaviour -- $(ONLY)
 
 # Opens a bundled GPU core dump and prints what an editor would show. Needs no GPU.
 demo:
