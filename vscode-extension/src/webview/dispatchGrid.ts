@@ -9,6 +9,7 @@ const MARGIN = 12;
 /** From this size on, a square has room for text. */
 const LABELLED = 48;
 const MAX_CALLOUTS = 6;
+const CALLOUT_HEIGHT = 18;
 const COLOURS = 6;
 
 export interface Spot {
@@ -20,11 +21,29 @@ export interface Spot {
 export function lineColours({ lines, grids }: DispatchPicture): string[] {
   const faulted = grids.flatMap((grid) => grid.groups.flatMap((group) => group.waves)).find((wave) => wave.hasFaulted);
   return lines.map((line, at) => {
-    if (at === faulted?.line && (line.isRare || at < lines.length - 1)) {
+    if (at === faulted?.line && (line.count === 1 || line.isRare || at < lines.length - 1)) {
       return themed("wrong");
     }
     return themed(at === lines.length - 1 ? "common" : `line-${at % COLOURS}`);
   });
+}
+
+/** The colour of text on a line's colour. */
+export function inkOn(colour: string | undefined): string {
+  return themed(colour === themed("common") ? "on-heat" : "background");
+}
+
+/** A wave that has faulted is red even on the commonest line. */
+function colourOf(wave: MapWave, colours: string[]): string {
+  return wave.hasFaulted ? themed("wrong") : (colours[wave.line] ?? "");
+}
+
+/** A wave's name, written over the map. */
+interface Callout {
+  spot: Spot;
+  left: number;
+  top: number;
+  width: number;
 }
 
 export class GridDrawing {
@@ -33,6 +52,7 @@ export class GridDrawing {
   private readonly canvas: HTMLCanvasElement;
   private readonly picture: DispatchPicture;
   readonly grid: MapGrid;
+  private callouts: Callout[] = [];
 
   constructor(canvas: HTMLCanvasElement, picture: DispatchPicture, grid: MapGrid) {
     [this.canvas, this.picture, this.grid] = [canvas, picture, grid];
@@ -41,6 +61,12 @@ export class GridDrawing {
 
   /** Stripes too thin to aim at stand for the workgroup's wave on the rarest line. */
   spotAt(x: number, y: number): Spot | undefined {
+    const named = this.callouts.find(
+      ({ left, top, width }) => x >= left && x <= left + width && y >= top && y <= top + CALLOUT_HEIGHT,
+    );
+    if (named) {
+      return named.spot;
+    }
     const { columns, size } = this.layout;
     const [across, down] = [(x - MARGIN) / size, (y - MARGIN) / size];
     const near = size < 12 ? this.oddSpots().find((spot) => this.distance(spot, x, y) < MARGIN) : undefined;
@@ -59,10 +85,15 @@ export class GridDrawing {
 
   /** With `only`, the other lines fade. */
   draw(width: number, height: number, colours: string[], cursor: Spot | undefined, only: number | undefined): void {
-    this.layout = fit(this.grid.slots, this.grid.columns, width - 2 * MARGIN, height - 2 * MARGIN);
+    this.layout = fit(this.grid.slots, this.grid.columns, width - 2 * MARGIN, height - 2 * MARGIN - CALLOUT_HEIGHT);
     const { columns, rows, size } = this.layout;
-    const context = pen(this.canvas, Math.max(columns * size + 2 * MARGIN, width), rows * size + 2 * MARGIN);
-    const [text, background, isLabelled] = [themed("text"), themed("background"), size >= LABELLED];
+    const context = pen(
+      this.canvas,
+      Math.max(columns * size + 2 * MARGIN, width),
+      rows * size + 2 * MARGIN + CALLOUT_HEIGHT,
+    );
+    const [text, isLabelled] = [themed("text"), size >= LABELLED];
+    const inks = new Map([...colours, themed("wrong")].map((colour) => [colour, inkOn(colour)]));
     context.font = `11px ${themed("code-font")}`;
     [context.textAlign, context.textBaseline, context.fillStyle] = ["center", "middle", themed("flat")];
     for (let slot = 0; slot < this.grid.slots; slot += 1) {
@@ -77,15 +108,15 @@ export class GridDrawing {
       for (const wave of isSplit || !odd ? group.waves : [odd]) {
         const [x, y, wide, high] = this.box({ group, wave });
         context.globalAlpha = only === undefined || wave.line === only ? 1 : 0.15;
-        context.fillStyle = colours[wave.line] ?? text;
+        const colour = colourOf(wave, colours);
+        context.fillStyle = colour;
         context.fillRect(x, y, wide, high);
+        context.fillStyle = inks.get(colour) ?? text;
         const number = `:${this.picture.lines[wave.line]?.number ?? "?"}`;
         if (wide >= 7 * number.length + 2 && high >= 12) {
-          context.fillStyle = colours[wave.line] === themed("common") ? text : background;
           context.fillText(number, x + wide / 2, y + high / 2);
         }
         if (isLabelled && this.isOdd(wave) && wide >= 10) {
-          context.fillStyle = background;
           context.fillText(wave.hasFaulted ? "✕" : "◆", x + wide / 2, y + 9);
         }
       }
@@ -104,6 +135,7 @@ export class GridDrawing {
         context.strokeRect(x - 1, y - 1, wide + 2, high + 2);
       }
     }
+    this.callouts = [];
     if (!isLabelled) {
       this.callOut(context, colours, width);
     }
@@ -150,10 +182,9 @@ export class GridDrawing {
   /** A ring round each odd wave, and a name beside the first few. */
   private callOut(context: CanvasRenderingContext2D, colours: string[], width: number): void {
     const radius = Math.max(this.layout.size * 0.75, MARGIN - 2);
-    const taken: [number, number, number][] = [];
     for (const spot of this.oddSpots()) {
       const [left, top, wide, high] = this.box(spot);
-      const [x, y, colour] = [left + wide / 2, top + high / 2, colours[spot.wave.line] ?? ""];
+      const [x, y, colour] = [left + wide / 2, top + high / 2, colourOf(spot.wave, colours)];
       for (const [style, thickness] of [[themed("background"), 5] as const, [colour, 2.5] as const]) {
         [context.strokeStyle, context.lineWidth] = [style, thickness];
         context.beginPath();
@@ -162,18 +193,37 @@ export class GridDrawing {
       }
       const name = `${spot.wave.hasFaulted ? "✕ " : ""}${spot.wave.name} at ${this.picture.lines[spot.wave.line]?.label ?? ""}`;
       const length = context.measureText(name).width + 12;
-      const fitsRight = x + radius + 4 + length <= width;
-      const start = fitsRight ? x + radius + 4 : x - radius - 4 - length;
-      const isFree = taken.every(([from, to, at]) => to < start || from > start + length || Math.abs(at - y) > 20);
-      if (taken.length < MAX_CALLOUTS && start >= 0 && isFree) {
-        taken.push([start, start + length, y]);
+      const callout = this.place(spot, x, y, radius + 4, Math.min(length, width - 2), width);
+      const isClear = (other: Callout) =>
+        other.left + other.width < callout.left ||
+        other.left > callout.left + callout.width ||
+        Math.abs(other.top - callout.top) > CALLOUT_HEIGHT + 2;
+      if (this.callouts.length < MAX_CALLOUTS && this.callouts.every(isClear)) {
+        this.callouts.push(callout);
+        const box = [callout.left, callout.top, callout.width, CALLOUT_HEIGHT] as const;
         [context.fillStyle, context.lineWidth] = [themed("background"), 1];
-        context.fillRect(start, y - 9, length, 18);
-        context.strokeRect(start, y - 9, length, 18);
+        context.fillRect(...box);
+        context.strokeRect(...box);
         context.fillStyle = themed("text");
-        context.fillText(name, start + length / 2, y + 1);
+        context.fillText(
+          name,
+          callout.left + callout.width / 2,
+          callout.top + CALLOUT_HEIGHT / 2 + 1,
+          callout.width - 8,
+        );
       }
     }
+  }
+
+  /** Beside the ring at `x` and `y` if there is room, and else under it or over it. */
+  private place(spot: Spot, x: number, y: number, gap: number, width: number, room: number): Callout {
+    const beside = [x + gap, x - gap - width].find((left) => left >= 0 && left + width <= room);
+    if (beside !== undefined) {
+      return { spot, width, left: beside, top: y - CALLOUT_HEIGHT / 2 };
+    }
+    const left = Math.min(Math.max(x - width / 2, 1), room - width - 1);
+    const over = y - gap - CALLOUT_HEIGHT;
+    return { spot, width, left, top: over >= 0 ? over : y + gap };
   }
 }
 
