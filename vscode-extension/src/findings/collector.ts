@@ -6,6 +6,7 @@ import type { FocusBar } from "../focus.ts";
 import { folderPath } from "../launch/provider.ts";
 import type { Finding, Report, StopFinding } from "../protocol.ts";
 import type { Stops } from "../stops.ts";
+import { TAG } from "./debug.ts";
 import { findingsAt } from "./match.ts";
 import type { Origin, Problems } from "./problems.ts";
 
@@ -75,6 +76,10 @@ export class Collector implements vscode.Disposable {
   }
 
   private begin(session: vscode.DebugSession): void {
+    if (session.configuration.sanitizerReport && TAG in session.configuration) {
+      // Its findings are shown already, and the program that was tried for one of them may be the wrong one.
+      return;
+    }
     if (session.configuration.sanitizerReport) {
       // The launch says what is wrong with the log.
       this.readLog(session.workspaceFolder, session.configuration).catch(() => undefined);

@@ -7,13 +7,14 @@ import type { FocusBar } from "../focus.ts";
 import { findPrograms } from "../launch/elf.ts";
 import { programChoices } from "../launch/programs.ts";
 import { folderPath, start } from "../launch/provider.ts";
+import { openSessions, stopAll } from "../launch/sessions.ts";
 import { DEBUG_TYPE, type Finding } from "../protocol.ts";
 import type { Stops } from "../stops.ts";
 import { findingsAt } from "./match.ts";
 import type { Origin } from "./problems.ts";
 
 /** Marks the session that is on its way to a finding. The adapter ignores keys that begin so. */
-const TAG = "__gpusanQuest";
+export const TAG = "__gpusanQuest";
 
 type Way = vscode.QuickPickItem & { begin: (tag: object) => Promise<unknown> };
 
@@ -49,15 +50,12 @@ async function ways({ folder, configuration, log }: Origin): Promise<Way[]> {
 export class FindingQuests implements vscode.Disposable {
   private quest: { id: number; finding: Finding; all: Finding[] } | undefined;
   private lastId = 0;
-  private readonly sessions = new Map<string, vscode.DebugSession>();
   private readonly listeners: vscode.Disposable;
 
   constructor(stops: Stops, focusBar: FocusBar) {
     const questOf = ({ configuration }: vscode.DebugSession) =>
       configuration[TAG] === this.quest?.id ? this.quest : undefined;
     this.listeners = vscode.Disposable.from(
-      vscode.debug.onDidStartDebugSession((session) => this.sessions.set(session.id, session)),
-      vscode.debug.onDidTerminateDebugSession((session) => this.sessions.delete(session.id)),
       // A log alone has a thread for each finding, and a step goes to the next.
       stops.onMessage(({ session, message }) => {
         const quest = questOf(session);
@@ -101,10 +99,9 @@ export class FindingQuests implements vscode.Disposable {
         : await vscode.window.showQuickPick(ways(origin), { title: `Debug finding ${number}: ${finding.title}` });
     if (way) {
       // It would hold the GPU.
-      const earlier = [...this.sessions.values()].filter(
-        (session) => session.type === DEBUG_TYPE && session.name === origin.configuration.name,
+      await stopAll(
+        openSessions().filter(({ name, configuration }) => name === origin.configuration.name || TAG in configuration),
       );
-      await Promise.all(earlier.map(async (session) => vscode.debug.stopDebugging(session)));
       this.lastId += 1;
       this.quest = { id: this.lastId, finding, all: origin.findings };
       await way.begin({ [TAG]: this.lastId });

@@ -3,10 +3,12 @@
 import { homedir } from "node:os";
 import { basename, dirname, relative } from "node:path";
 import * as vscode from "vscode";
+import { withoutLinks } from "../errors.ts";
 import { DEBUG_TYPE } from "../protocol.ts";
 import { findPrograms, kindOf } from "./elf.ts";
 import { listProcesses, type Transport } from "./processes.ts";
 import { pickProgram } from "./programs.ts";
+import { openSessions, stopAll } from "./sessions.ts";
 
 const MAX_OFFERED = 10;
 /** cppdbg's and Nsight's pickers. Ours runs later, when the transport's own variables have their values. */
@@ -14,8 +16,8 @@ const PICKER = /^\$\{command:(\w+\.)?pick(Remote|Native|RemoteNative)?Process\}$
 
 /** Where programs and sources are looked for. */
 export function folderPath(folder: vscode.WorkspaceFolder | undefined): string {
-  const open = vscode.window.activeTextEditor?.document.uri;
-  const beside = open?.scheme === "file" ? dirname(open.fsPath) : homedir();
+  const shown = vscode.window.activeTextEditor?.document.uri;
+  const beside = shown?.scheme === "file" ? dirname(shown.fsPath) : homedir();
   return (folder ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath ?? beside;
 }
 
@@ -28,6 +30,18 @@ export async function start(folder: vscode.WorkspaceFolder | undefined, configur
   const name = configuration.name.replaceAll("${", "$\u200b{");
   const literal = Buffer.from(JSON.stringify(configuration)).toString("base64");
   return vscode.debug.startDebugging(folder, { type: DEBUG_TYPE, request: configuration.request, name, literal });
+}
+
+/** Opens a dump or a log. If that is open already, it asks first, and then replaces that session. */
+export async function open(folder: vscode.WorkspaceFolder | undefined, configuration: vscode.DebugConfiguration) {
+  const fileOf = ({ coreDumpPath, program, sanitizerReport }: vscode.DebugConfiguration): unknown =>
+    coreDumpPath ?? (program ? undefined : sanitizerReport);
+  const same = openSessions().filter((session) => fileOf(session.configuration) === fileOf(configuration));
+  const question = withoutLinks(`${configuration.name} is open already.`);
+  if (same.length === 0 || (await vscode.window.showInformationMessage(question, "Open Again"))) {
+    await stopAll(same);
+    await start(folder, configuration);
+  }
 }
 
 async function pickProcess(configuration: vscode.DebugConfiguration, folder: string): Promise<number | undefined> {
@@ -102,6 +116,6 @@ export async function openDump(dump: vscode.Uri): Promise<void> {
   // NVIDIA's needs no program. For AMD's, the adapter gives the command that joins it to the host's.
   const program = kind === "dump" ? await pickProgram(cwd, `The program that made ${name}`, false) : undefined;
   if (kind === "gpu dump" || program !== undefined) {
-    await start(folder, launch(name, { coreDumpPath: dump.fsPath, program, cwd }));
+    await open(folder, launch(name, { coreDumpPath: dump.fsPath, program, cwd }));
   }
 }
