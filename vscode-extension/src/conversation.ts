@@ -5,41 +5,72 @@ export interface Message {
   command?: string;
   event?: string;
   success?: boolean;
-  arguments?: { frameId?: number };
-  body?: { stackFrames?: { id: number }[]; category?: string; output?: string; reason?: string };
+  seq?: number;
+  request_seq?: number;
+  arguments?: { frameId?: number; threadId?: number; startFrame?: number };
+  body?: { stackFrames?: { id: number }[]; category?: string; output?: string; reason?: string; threadId?: number };
 }
 
-const RESUMING = ["continue", "next", "stepIn", "stepOut", "goto"];
+/** A row of Call Stack. A thread's has no frame if none is loaded, or none has a source. */
+export interface Selection {
+  threadId?: number;
+  frameId?: number;
+}
+
+const RESUMING = ["continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue", "goto"];
 
 export class Conversation {
   /** Grows whenever what was read may have changed. */
   version = 0;
-  private isStopped = false;
+  /** The last `stopped` event's body, until the program goes on. */
+  stopped: Message["body"];
   private readonly frames = new Set<number>();
+  /** The thread of each open request for the top of a stack. */
+  private readonly askedTops = new Map<number | undefined, number | undefined>();
+  private readonly tops = new Map<number | undefined, number>();
   private likelyFrame: number | undefined;
 
   hear(message: Message): void {
     const name = message.type === "event" ? message.event : message.success === true ? message.command : undefined;
-    if (message.type === "request" && message.command === "scopes") {
-      // Before VS Code 1.90, this is the only sign of which frame is selected.
-      this.likelyFrame = this.known(message.arguments?.frameId) ?? this.likelyFrame;
+    if (message.type === "request") {
+      this.hearRequest(message);
     } else if (name === "stopped" || name === "invalidated") {
-      this.isStopped ||= name === "stopped";
+      this.stopped = name === "stopped" ? (message.body ?? {}) : this.stopped;
       this.version += 1;
-    } else if (name === "stackTrace" && this.isStopped) {
+    } else if (name === "stackTrace" && this.stopped) {
       const frames = message.body?.stackFrames ?? [];
       frames.forEach((frame) => this.frames.add(frame.id));
       this.likelyFrame ??= frames[0]?.id;
+      if (frames[0] && this.askedTops.has(message.request_seq)) {
+        this.tops.set(this.askedTops.get(message.request_seq), frames[0].id);
+      }
     } else if (name !== undefined && [...RESUMING, "continued", "terminated"].includes(name)) {
-      this.isStopped = false;
-      this.frames.clear();
-      this.likelyFrame = undefined;
+      [this.stopped, this.likelyFrame] = [undefined, undefined];
+      [this.frames, this.askedTops, this.tops].forEach((all) => {
+        all.clear();
+      });
     }
   }
 
   /** The frame to draw. The editor's selection can be left over from an earlier stop. */
-  frame(selected: number | undefined): number | undefined {
-    return this.known(selected) ?? this.likelyFrame;
+  frame({ threadId, frameId }: Selection = {}): number | undefined {
+    const ofThread = frameId === undefined ? this.tops.get(threadId) : undefined;
+    return this.known(frameId) ?? ofThread ?? this.likelyFrame;
+  }
+
+  /** Whether the user has selected another thread than the one that stopped, and the editor no frame of it. */
+  isBareThread({ threadId, frameId }: Selection): boolean {
+    const isShown = this.tops.has(this.stopped?.threadId);
+    return isShown && frameId === undefined && threadId !== this.stopped?.threadId;
+  }
+
+  private hearRequest({ command, seq, arguments: given }: Message): void {
+    if (command === "scopes") {
+      // Before VS Code 1.90, this is the only sign of which frame is selected.
+      this.likelyFrame = this.known(given?.frameId) ?? this.likelyFrame;
+    } else if (command === "stackTrace" && !given?.startFrame) {
+      this.askedTops.set(seq, given?.threadId);
+    }
   }
 
   private known(frame: number | undefined): number | undefined {

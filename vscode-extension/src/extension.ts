@@ -1,23 +1,25 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { findAdapter } from "./adapter.ts";
+import { type Clicked, expressionOfRow } from "./clicked.ts";
+import { offerHex } from "./display.ts";
 import { command, showError, showInformation } from "./errors.ts";
 import { Collector } from "./findings/collector.ts";
 import { FindingQuests } from "./findings/debug.ts";
 import { Problems } from "./findings/problems.ts";
 import { FocusBar } from "./focus.ts";
+import { heatMapCommands } from "./heatMap/commands.ts";
 import { convertWorkspace } from "./launch/convertWorkspace.ts";
 import { pickProgram } from "./launch/programs.ts";
-import { folderPath, launch, offer, openDump, resolver, start } from "./launch/provider.ts";
+import { folderPath, launch, offer, open, openDump, resolver } from "./launch/provider.ts";
+import { openSample } from "./launch/sample.ts";
+import { trackSessions } from "./launch/sessions.ts";
+import { MEMORY_VIEWS, titleByVendor } from "./memoryViews.ts";
 import { Panel } from "./panels.ts";
 import { DEBUG_TYPE } from "./protocol.ts";
+import { offerToIgnoreSignals } from "./signals.ts";
 import { markSource } from "./sourceMarks.ts";
 import { Stops } from "./stops.ts";
-
-/** What a context menu passes: a row of Variables or of Watch, or the editor's file. */
-interface Clicked {
-  variable?: { name: string; evaluateName?: string };
-}
 
 export function activate(context: vscode.ExtensionContext): void {
   const adapter = () => {
@@ -26,15 +28,22 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   const stops = new Stops();
   const focusBar = new FocusBar(stops);
-  context.subscriptions.push(stops, focusBar, markSource(stops, focusBar));
+  context.subscriptions.push(
+    stops,
+    focusBar,
+    markSource(stops, focusBar),
+    offerHex(stops),
+    offerToIgnoreSignals(stops, focusBar),
+  );
   addLaunching(context, adapter);
   addPanels(context, stops, focusBar);
   addFindings(context, adapter, stops, focusBar);
 }
 
-function addLaunching({ subscriptions }: vscode.ExtensionContext, adapter: () => string): void {
+function addLaunching(context: vscode.ExtensionContext, adapter: () => string): void {
   const { Initial, Dynamic } = vscode.DebugConfigurationProviderTriggerKind;
-  subscriptions.push(
+  context.subscriptions.push(
+    trackSessions(),
     vscode.debug.registerDebugAdapterDescriptorFactory(DEBUG_TYPE, {
       createDebugAdapterDescriptor: ({ workspaceFolder }) =>
         new vscode.DebugAdapterExecutable(adapter(), ["--stdio"], { cwd: folderPath(workspaceFolder) }),
@@ -44,18 +53,25 @@ function addLaunching({ subscriptions }: vscode.ExtensionContext, adapter: () =>
     command("pickProgram", () => pickProgram(folderPath(undefined), "Program to debug", true)),
     command("convertConfigurations", convertWorkspace),
     command("openDump", withFile("Core dump", openDump)),
+    command("openSample", () => openSample(context)),
   );
 }
 
 function addPanels(context: vscode.ExtensionContext, stops: Stops, focusBar: FocusBar): void {
   const lanes = new Panel("lanes", { watches: [], locals: true }, context, stops);
-  const memory = new Panel("memory", {}, context, stops);
+  const memory = new Panel("memory", {}, context, stops, MEMORY_VIEWS);
   new Panel("dispatch", {}, context, stops);
   let hasRevealed = false;
   context.subscriptions.push(
     stops.onChange(() => vscode.commands.executeCommand("setContext", "gpusan.hasDebugged", true)),
-    focusBar.onRead(({ focus }) => {
-      if (focus && !hasRevealed && vscode.workspace.getConfiguration("gpusan").get<boolean>("revealLanes")) {
+    focusBar.onRead(({ stop, focus }) => {
+      // After a console command it would cover the console.
+      if (
+        focus &&
+        !stop.isFocusMove &&
+        !hasRevealed &&
+        vscode.workspace.getConfiguration("gpusan").get<boolean>("revealLanes")
+      ) {
         hasRevealed = true;
         lanes.show({ preserveFocus: true }).catch(showError);
       }
@@ -67,13 +83,8 @@ function addPanels(context: vscode.ExtensionContext, stops: Stops, focusBar: Foc
         await lanes.show({ preserveFocus: true });
       }
     }),
-    command("showAsHeatMap", async (clicked?: Clicked) => {
-      const source = await expression(clicked);
-      if (source) {
-        await memory.setQuery({ source });
-        await memory.show({ preserveFocus: true });
-      }
-    }),
+    heatMapCommands(memory, stops, expression),
+    titleByVendor(memory, focusBar),
   );
 }
 
@@ -92,7 +103,7 @@ function addFindings(context: vscode.ExtensionContext, adapter: () => string, st
   };
   const openLog = async (log: vscode.Uri) => {
     const found = await read(log);
-    return found && start(found.folder, found.configuration);
+    return found && open(found.folder, found.configuration);
   };
   const showFindings = async (log: vscode.Uri) =>
     (await read(log)) && vscode.commands.executeCommand("workbench.panel.markers.view.focus");
@@ -120,7 +131,7 @@ function withFile(title: string, run: (file: vscode.Uri) => Promise<unknown>) {
 /** The row that was clicked, the editor's selection or word, or else what the user types. */
 async function expression(clicked: Clicked | undefined): Promise<string | undefined> {
   if (clicked?.variable) {
-    return clicked.variable.evaluateName ?? clicked.variable.name;
+    return expressionOfRow(clicked.variable, clicked.container);
   }
   const editor = vscode.window.activeTextEditor;
   const range = editor?.selection.isEmpty

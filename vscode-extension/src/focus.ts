@@ -2,10 +2,9 @@
 
 import * as vscode from "vscode";
 import { command } from "./errors.ts";
+import { type FocusChoice, laneChoices, typedChoice, waveWord } from "./focusChoices.ts";
 import type { Focus, Reply } from "./protocol.ts";
 import { Stop, type Stops } from "./stops.ts";
-
-type Choice = vscode.QuickPickItem & { line: string };
 
 export class FocusBar implements vscode.Disposable {
   private shown: { stop: Stop; focus: Focus } | undefined;
@@ -73,34 +72,30 @@ export class FocusBar implements vscode.Disposable {
 
   private async choose(): Promise<void> {
     const { stop, focus } = this.inWave();
-    const word = focus.wave.split(" ")[0] ?? "wave";
-    const lanes = focus.lanes.map(({ index, state, item }) => ({
-      line: `lane ${index}`,
-      label: `lane ${index}`,
-      description: [item && `item ${item}`, state, index === focus.lane && "focused"].filter(Boolean).join(", "),
-    }));
-    const picker = vscode.window.createQuickPick<Choice>();
+    const lanes = laneChoices(focus);
+    const picker = vscode.window.createQuickPick<FocusChoice>();
     picker.title = `Focus: ${focus.wave} lane ${focus.lane}`;
-    picker.placeholder = `A lane, or “item 161”, or “${word} (2,0,0)/1”`;
+    const examples = `“lane 5”, “item 161” or “${waveWord(focus)} (2,0,0)/1”`;
+    picker.placeholder = `Choose a lane, or type ${examples}`;
     picker.items = lanes;
-    picker.activeItems = lanes.filter((choice) => choice.line === `lane ${focus.lane}`);
+    picker.activeItems = lanes.filter((choice) => choice.label === `lane ${focus.lane}`);
     picker.onDidChangeValue((typed) => {
-      const line = typed.trim().replace(/^(?=[(#])/, `${word} `);
-      const isCommand = /^(?!lane\b)[a-z-]+ +[(#\d]/.test(line);
-      picker.items = isCommand ? [{ line, label: line, description: "go there", alwaysShow: true }] : lanes;
+      const choice = typedChoice(focus, typed);
+      picker.items = choice ? [choice] : lanes;
     });
-    const chosen = await new Promise<Choice | undefined>((resolve) => {
-      picker.onDidAccept(() => {
-        resolve(picker.selectedItems[0]);
-      });
-      picker.onDidHide(() => {
-        resolve(undefined);
-      });
+    const isAccepted = await new Promise<boolean>((resolve) => {
+      picker.onDidAccept(resolve.bind(undefined, true));
+      picker.onDidHide(resolve.bind(undefined, false));
       picker.show();
     });
+    // Enter can come before the list has followed the text.
+    const [typed, chosen] = [picker.value, typedChoice(focus, picker.value) ?? picker.selectedItems[0]];
     picker.dispose();
-    if (chosen) {
-      await stop.command(chosen.line);
+    if (isAccepted && !chosen) {
+      throw new Error(`“${typed}” names no place. Type ${examples}.`);
+    }
+    if (isAccepted && chosen) {
+      await stop.command(chosen.label);
     }
   }
 }

@@ -1,6 +1,6 @@
 // The adapter's own requests. adapter/src/view/panels has the same shapes.
 
-import type { MemoryPicture, MemoryQuery } from "./memoryProtocol.ts";
+import { MEMORY_REQUEST, type MemoryPicture, type MemoryQuery } from "./memoryProtocol.ts";
 
 export type * from "./memoryProtocol.ts";
 
@@ -36,10 +36,16 @@ export interface LineOfLanes extends Place {
   hasFocus: boolean;
 }
 
+export interface FaultOnLine extends Place {
+  text: string;
+}
+
 export interface LanesQuery {
   watches: string[];
   locals: boolean;
   registers?: string | undefined;
+  /** Only the panel reads this. */
+  hidesValues?: boolean;
 }
 
 export interface LaneCell {
@@ -66,6 +72,7 @@ export interface LanesPicture {
   focus: Focus;
   function: string;
   rows: LaneRow[];
+  remark?: string;
 }
 
 export interface MapLine {
@@ -124,25 +131,35 @@ export interface Report {
 
 /** The requests about a stop: what each takes besides `frameId`, and what it answers. */
 export interface Requests {
-  focus: [object, { focus?: Focus; finding?: StopFinding; rank?: number }];
-  lines: [object, { lines: LineOfLanes[] }];
+  focus: [
+    object,
+    { focus?: Focus; finding?: StopFinding; rank?: number; ignorableSignal?: string; memoryScope?: string },
+  ];
+  lines: [object, { lines: LineOfLanes[]; faults: FaultOnLine[] }];
   lanes: [LanesQuery, LanesPicture];
   memory: [MemoryQuery, MemoryPicture];
   dispatch: [object, DispatchPicture];
+}
+
+export function requestName(name: keyof Requests): string {
+  return name === "memory" ? MEMORY_REQUEST : `gpusan/${name}`;
 }
 
 export type PanelName = "lanes" | "memory" | "dispatch";
 export type Query<Name extends keyof Requests> = Requests[Name][0];
 export type Reply<Name extends keyof Requests> = Requests[Name][1];
 
+/** A button beside a notice, which sends the message of that kind. */
+export type NoticeAction = "cancel" | "ready";
+
 /** From the extension to a panel. While `waiting`, what it shows is out of date. */
 export type ToPanel<Name extends PanelName> = { query: Query<Name> } & (
-  { kind: "picture"; picture: Reply<Name> } | { kind: "waiting" | "notice"; text: string }
+  { kind: "picture"; picture: Reply<Name> } | { kind: "waiting" | "notice"; text: string; action?: NoticeAction }
 );
 
 export type FromPanel<Name extends PanelName> =
   | { kind: "ready" }
-  | { kind: "keyboard" }
+  | { kind: "cancel" }
   | { kind: "query"; query: Query<Name> }
   | { kind: "lane"; lane: number }
   | { kind: "wave"; name: string };

@@ -1,11 +1,12 @@
-// Writes after each source line which of the wave's lanes are on it.
+// Writes after each source line which of the wave's lanes are on it, and the fault once VS Code's banner has gone.
 
 import * as vscode from "vscode";
 import type { FocusBar } from "./focus.ts";
-import type { LineOfLanes } from "./protocol.ts";
+import type { Place, Reply } from "./protocol.ts";
 import { Stop, type Stops } from "./stops.ts";
 
 const SETTING = "gpusan.lanesInSource";
+const NOTHING: Reply<"lines"> = { lines: [], faults: [] };
 
 export function markSource(stops: Stops, focusBar: FocusBar): vscode.Disposable {
   const type = vscode.window.createTextEditorDecorationType({
@@ -19,49 +20,56 @@ export function markSource(stops: Stops, focusBar: FocusBar): vscode.Disposable 
     color: new vscode.ThemeColor("badge.foreground"),
     backgroundColor: new vscode.ThemeColor("badge.background"),
   };
-  let lines: LineOfLanes[] = [];
+  const faulted = {
+    color: new vscode.ThemeColor("editor.foreground"),
+    backgroundColor: new vscode.ThemeColor("debugExceptionWidget.background"),
+  };
+  let shown = NOTHING;
 
   function paint(): void {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
-      const own = lines.filter(
-        ({ path, line }) => document.uri.fsPath === path && line >= 1 && line <= document.lineCount,
-      );
-      const marks = own.map(({ line, text, hasFocus }) => {
+      const isHere = ({ path, line }: Place) => document.uri.fsPath === path && line >= 1 && line <= document.lineCount;
+      const mark = ({ line }: Place, text: string, colours: object) => {
         const { end } = document.lineAt(line - 1).range;
         // Not Markdown, and VS Code escapes it.
-        const contentText = ` ${hasFocus ? "●" : "○"} ${text} `.replaceAll(" ", "\u00a0");
-        return {
-          range: new vscode.Range(end, end),
-          renderOptions: { after: { contentText, ...(hasFocus && focused) } },
-        };
-      });
-      editor.setDecorations(type, marks);
+        const contentText = ` ${text} `.replace(/\s/g, "\u00a0");
+        return { range: new vscode.Range(end, end), renderOptions: { after: { contentText, ...colours } } };
+      };
+      editor.setDecorations(type, [
+        ...shown.lines
+          .filter(isHere)
+          .map((own) => mark(own, `${own.hasFocus ? "●" : "○"} ${own.text}`, own.hasFocus ? focused : {})),
+        ...shown.faults.filter(isHere).map((own) => ({
+          ...mark(own, `✕ ${own.text.split(/(?<=\.)\s/)[0] ?? ""}`, faulted),
+          hoverMessage: new vscode.MarkdownString().appendText(own.text),
+        })),
+      ]);
     }
   }
 
-  function show(found: LineOfLanes[]): void {
-    lines = found;
+  function show(found: Reply<"lines">): void {
+    shown = found;
     paint();
   }
 
   async function read(stop: Stops["current"]): Promise<void> {
     if (!(stop instanceof Stop) || !vscode.workspace.getConfiguration().get<boolean>(SETTING)) {
-      show([]);
+      show(NOTHING);
       return;
     }
-    const reply = await stop.ask("lines", {}).catch(() => ({ lines: [] }));
+    const reply = await stop.ask("lines", {}).catch(() => NOTHING);
     if (stop === stops.current) {
-      show(reply.lines);
+      show(stop.isFocusMove ? reply : { ...reply, faults: [] });
     }
   }
 
   return vscode.Disposable.from(
     type,
     stops.onChange(() => {
-      show([]);
+      show(NOTHING);
     }),
-    focusBar.onRead(({ stop, focus }) => focus && read(stop)),
+    focusBar.onRead(({ stop, focus }) => (focus !== undefined || stop.isFocusMove) && read(stop)),
     vscode.window.onDidChangeVisibleTextEditors(paint),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && read(stops.current)),
   );

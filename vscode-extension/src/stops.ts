@@ -1,35 +1,43 @@
 // The frame that everything is drawn for.
 
 import * as vscode from "vscode";
-import { Conversation, type Message } from "./conversation.ts";
-import { DEBUG_TYPE, type Query, type Reply, type Requests } from "./protocol.ts";
+import { Conversation, type Message, type Selection } from "./conversation.ts";
+import { programKey } from "./programKey.ts";
+import { DEBUG_TYPE, type Query, type Reply, requestName, type Requests } from "./protocol.ts";
 
 /** A stop comes as a burst of messages. */
 const SETTLE_MS = 40;
 
 /** Since VS Code 1.90. Remote-SSH to a cluster with an old glibc needs 1.85. */
 interface StackItems {
-  activeStackItem?: { session: vscode.DebugSession; frameId?: number };
+  activeStackItem?: { session: vscode.DebugSession } & Selection;
   onDidChangeActiveStackItem?: vscode.Event<unknown>;
 }
 
 /** One frame at one moment. A new one takes its place whenever a value may have changed. */
 export class Stop {
   readonly session: vscode.DebugSession;
+  /** The editor was sent here by a move of the focus, and not by the program. */
+  readonly isFocusMove: boolean;
   private readonly frameId: number;
 
-  constructor(session: vscode.DebugSession, frameId: number) {
+  constructor(session: vscode.DebugSession, frameId: number, isFocusMove: boolean) {
     this.session = session;
+    this.isFocusMove = isFocusMove;
     this.frameId = frameId;
   }
 
   async ask<Name extends keyof Requests>(name: Name, query: Query<Name>): Promise<Reply<Name>> {
-    return (await this.session.customRequest(`gpusan/${name}`, { ...query, frameId: this.frameId })) as Reply<Name>;
+    return (await this.session.customRequest(requestName(name), { ...query, frameId: this.frameId })) as Reply<Name>;
   }
 
   /** Runs a console command. The adapter makes the editor redraw. */
   async command(line: string): Promise<void> {
-    await this.session.customRequest("evaluate", { expression: `:${line}`, context: "repl", frameId: this.frameId });
+    await this.evaluate(`:${line}`);
+  }
+
+  async evaluate(expression: string): Promise<void> {
+    await this.session.customRequest("evaluate", { expression, context: "repl", frameId: this.frameId });
   }
 
   /** The adapter resumes every thread, whichever is named. */
@@ -40,6 +48,8 @@ export class Stop {
 
 export class Stops implements vscode.Disposable {
   current: Stop | "running" | "none" = "none";
+  /** The program that is being debugged, or else the last one. */
+  program = "";
   private key = "none";
   private timer: NodeJS.Timeout | undefined;
   private readonly conversations = new Map<string, Conversation>();
@@ -53,7 +63,10 @@ export class Stops implements vscode.Disposable {
     const update = () => {
       this.update();
     };
-    const stackItems = (vscode.debug as StackItems).onDidChangeActiveStackItem?.(update);
+    const stackItems = (vscode.debug as StackItems).onDidChangeActiveStackItem?.(() => {
+      this.followThread();
+      update();
+    });
     this.listeners = vscode.Disposable.from(
       vscode.debug.registerDebugAdapterTrackerFactory(DEBUG_TYPE, {
         createDebugAdapterTracker: (session) => this.track(session),
@@ -83,21 +96,31 @@ export class Stops implements vscode.Disposable {
     return { onWillReceiveMessage: hear, onDidSendMessage: hear };
   }
 
+  /** VS Code steps a thread whose row is selected, but shows nothing of it until its stack is loaded. */
+  private followThread(): void {
+    const item = (vscode.debug as StackItems).activeStackItem;
+    if (item && this.conversations.get(item.session.id)?.isBareThread(item)) {
+      // A log's threads, and a recorded stop's, cannot be focused. The panels say so.
+      item.session.customRequest("gpusan/focusThread", { threadId: item.threadId }).then(undefined, () => undefined);
+    }
+  }
+
   private update(): void {
     const session = vscode.debug.activeDebugSession;
     const conversation = session && this.conversations.get(session.id);
     const item = (vscode.debug as StackItems).activeStackItem;
-    const frame = conversation?.frame(item?.session.id === session?.id ? item?.frameId : undefined);
+    const frame = conversation?.frame(item?.session.id === session?.id ? item : undefined);
     const state = conversation ? "running" : "none";
-    const key = session && frame !== undefined ? [session.id, frame, conversation?.version].join() : state;
+    const key = conversation ? [session.id, frame, frame !== undefined && conversation.version].join() : state;
     if (key === this.key) {
       return;
     }
     this.key = key;
+    this.program = conversation ? programKey(session.configuration) : this.program;
     clearTimeout(this.timer);
     if (session && frame !== undefined) {
       this.timer = setTimeout(() => {
-        this.become(new Stop(session, frame));
+        this.become(new Stop(session, frame, conversation?.stopped?.reason === "focus"));
       }, SETTLE_MS);
     } else {
       this.become(state);

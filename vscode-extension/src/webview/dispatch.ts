@@ -1,10 +1,10 @@
 // The Dispatch panel: every workgroup, coloured by the source line that its waves are on.
 
 import type { DispatchPicture, MapLine } from "../protocol.ts";
-import { GridDrawing, lineColours, rarest, type Spot } from "./dispatchGrid.ts";
+import { GridDrawing, inkOn, lineColours, rarest, type Spot } from "./dispatchGrid.ts";
 import { counted, element } from "./dom.ts";
 import { moved } from "./geometry.ts";
-import { content, detail, moveFocus, run, setState, toolbar } from "./shell.ts";
+import { content, detail, run, send, setState, toolbar } from "./shell.ts";
 
 const SMALLEST_HEIGHT = 120;
 const TITLE_HEIGHT = 24;
@@ -35,7 +35,7 @@ function describe({ wave }: Spot): string {
 function choose(spot: Spot | undefined): void {
   if (spot) {
     cursor = spot;
-    moveFocus({ kind: "wave", name: spot.wave.name });
+    send({ kind: "wave", name: spot.wave.name });
   }
 }
 
@@ -49,6 +49,7 @@ function paint(): void {
     }
     legend.querySelectorAll<HTMLElement>(".swatch").forEach((swatch, at) => {
       swatch.style.backgroundColor = colours[at] ?? "";
+      swatch.style.color = inkOn(colours[at]);
     });
   }
 }
@@ -61,7 +62,9 @@ function legendEntry(line: MapLine, at: number, { waveWord }: DispatchPicture, s
   };
   const [onmouseenter, onmouseleave] = [isolate(at), isolate(undefined)];
   const onclick = () => {
-    choose(own[(own.findIndex(({ wave }) => wave.isFocused) + 1) % own.length]);
+    const at = own.findIndex(({ wave }) => wave.isFocused);
+    const faulted = at < 0 ? own.find(({ wave }) => wave.hasFaulted) : undefined;
+    choose(faulted ?? own[(at + 1) % own.length]);
   };
   return element(
     "button",
@@ -107,7 +110,7 @@ function show(next: DispatchPicture): void {
   detail.textContent = `Each square is a ${next.groupWord}. Click to focus a ${next.waveWord}.`;
   paint();
   if (spots.length === 0) {
-    setState("notice", `No ${next.waveWord} is on the GPU.`);
+    setState("notice", `No ${next.waveWord} is on the GPU. Set a breakpoint in a kernel, or pause while one runs.`);
   }
 }
 

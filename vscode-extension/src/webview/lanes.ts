@@ -4,9 +4,10 @@ import type { LaneCell, LaneHead, LaneRow, LanesPicture, LanesQuery } from "../p
 import { classes, counted, element, isDark, keyEntry, labelled, options } from "./dom.ts";
 import { moved } from "./geometry.ts";
 import { heatColour } from "./heat.ts";
-import { content, detail, key, moveFocus, prefer, preferences, run, send, toolbar } from "./shell.ts";
+import { content, detail, key, run, send, toolbar } from "./shell.ts";
 
 const REGISTER_TYPES = ["i32", "u32", "x32", "f32", "f16x2", "bf16x2"];
+const narrow = matchMedia("(max-width: 640px)");
 const STATE_MARKS = { active: "●", divergent: "○", inactive: "–" };
 
 let query: LanesQuery = { watches: [], locals: true };
@@ -20,9 +21,17 @@ const title = element("span", { className: "title" });
 const watch = element("input", { placeholder: "Add an expression", ariaLabel: "Add an expression", spellcheck: false });
 const locals = element("input", { type: "checkbox" });
 const registers = element("select", {}, element("option", { value: "" }, "off"), ...options(REGISTER_TYPES));
-const values = element("input", { type: "checkbox", checked: preferences().hidesValues !== true });
+const values = element("input", { type: "checkbox" });
 const table = element("table", { className: "lanes", role: "grid", tabIndex: 0, ariaLabel: "Values by lane" });
-toolbar.append(title, watch, labelled("Locals", locals), labelled("Registers", registers), labelled("Numbers", values));
+const remark = element("p", { className: "advice" });
+toolbar.append(
+  title,
+  watch,
+  labelled("Locals", locals),
+  labelled("Registers", registers),
+  labelled("Numbers", values),
+  remark,
+);
 content.append(element("div", { className: "scroller" }, table));
 
 function ask(change: Partial<LanesQuery>): void {
@@ -63,16 +72,21 @@ function marks(cell: LaneCell): string {
   });
 }
 
-function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLElement {
-  const hasOwnCells = row.cells.length > 0 && !row.isUniform;
+function heading(row: LaneRow, summary: string): HTMLElement {
   const removal = { className: "remove", tabIndex: -1, title: "Remove (Delete)", ariaLabel: `Remove ${row.whole}` };
-  const head = element(
+  return element(
     "div",
     { className: "row-head" },
     element("span", { className: "name" }, row.name),
-    element("span", { className: "summary" }, hasOwnCells ? row.summary : ""),
+    element("span", { className: "summary" }, summary),
     row.section === "watches" && element("button", { ...removal, onclick: remove.bind(undefined, row) }, "×"),
   );
+}
+
+/** A section of the table. Its heading is beside its cells, or in a narrow panel on a line above them. */
+function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLElement {
+  const hasOwnCells = row.cells.length > 0 && !row.isUniform;
+  const head = heading(row, hasOwnCells ? row.summary : "");
   const own = (cell: LaneCell, column: number) => {
     const made = element(
       "td",
@@ -96,11 +110,14 @@ function drawRow(row: LaneRow, { focus, rows }: LanesPicture, at: number): HTMLE
         first && element("i", {}, first.was === undefined ? "in every lane" : `in every lane, was ${first.was}`),
       ),
     );
+  const cells = hasOwnCells ? row.cells.map(own) : [shared()];
+  const lines = narrow.matches
+    ? [[element("th", { scope: "rowgroup", colSpan: focus.lanes.length }, head)], cells]
+    : [[element("th", { scope: "row", title: `${row.name}: ${row.summary}` }, head), ...cells]];
   return element(
-    "tr",
+    "tbody",
     { className: classes({ "new-section": at > 0 && rows[at - 1]?.section !== row.section }) },
-    element("th", { scope: "row", title: `${row.name}: ${row.summary}` }, head),
-    ...(hasOwnCells ? row.cells.map(own) : [shared()]),
+    ...lines.map((line) => element("tr", {}, ...line)),
   );
 }
 
@@ -112,22 +129,28 @@ function draw(): void {
   const { focus, rows } = drawn;
   const head = (lane: LaneHead, column: number) => {
     const suspect = rows.some((row) => row.cells[column]?.isOutlier);
-    const className = classes({ [lane.state]: true, focused: lane.index === focus.lane, suspect });
+    const className = classes({
+      [lane.state]: true,
+      focused: lane.index === focus.lane,
+      suspect,
+      fourth: column % 4 === 0,
+    });
     const state = element("small", { ariaLabel: lane.state }, STATE_MARKS[lane.state]);
     return element("th", { scope: "col", className, title: describeLane(lane) }, String(lane.index), state);
   };
   title.replaceChildren(element("b", {}, focus.wave), ` in ${drawn.function}`);
-  table.classList.toggle("compact", !values.checked);
+  remark.textContent = drawn.remark ?? (rows.length > 0 ? "" : "Add an expression, or turn Locals or Registers on.");
+  table.className = classes({ lanes: true, compact: query.hidesValues, narrow: narrow.matches });
+  const corner = !narrow.matches && element("th", { className: "corner" }, "lane");
   table.replaceChildren(
-    element("thead", {}, element("tr", {}, element("th", { className: "corner" }, "lane"), ...focus.lanes.map(head))),
-    element("tbody", {}, ...rows.map((row, at) => drawRow(row, drawn, at))),
+    element("thead", {}, element("tr", {}, corner, ...focus.lanes.map(head))),
+    ...rows.map((row, at) => drawRow(row, drawn, at)),
   );
   const cells = rows.flatMap((row) => row.cells);
   const entries: [boolean, ...Parameters<typeof keyEntry>][] = [
     [true, "plain", STATE_MARKS.active, "active"],
     [focus.lanes.some((lane) => lane.state === "divergent"), "plain", STATE_MARKS.divergent, "divergent"],
     [focus.lanes.some((lane) => lane.state === "inactive"), "inactive", STATE_MARKS.inactive, "inactive"],
-
     [cells.some((cell) => cell.was !== undefined), "changed", "", "changed"],
     [cells.some((cell) => cell.kind === "absent"), "missing", "·", "not in this call or scope"],
     [cells.some((cell) => cell.kind === "unreadable"), "missing", "?", "unreadable"],
@@ -148,14 +171,19 @@ function draw(): void {
     ...(outliers.length > 0 ? [finder] : []),
     ...entries.filter(([isUsed]) => isUsed).map(([, ...entry]) => keyEntry(...entry)),
   );
-  detail.textContent = rows.length > 0 ? "Click a lane to focus it." : "Add an expression, or turn Locals on.";
+  detail.textContent = "Click a lane, or press Enter on it, to focus it.";
+  showCursor();
+}
+
+function laneHeads(): HTMLElement[] {
+  return [...table.querySelectorAll<HTMLElement>("th[scope=col]")];
 }
 
 function place(): { row: LaneRow | undefined; column: number; cell: HTMLElement | undefined } {
   const width = picture?.focus.lanes.length ?? 1;
   const [at, column] = [Math.floor(cursor / width), cursor % width];
-  const cells = table.tBodies[0]?.rows[at]?.cells;
-  return { row: picture?.rows[at], column, cell: cells?.[column + 1] ?? cells?.[1] };
+  const cells = table.tBodies[at]?.querySelectorAll("td");
+  return { row: picture?.rows[at], column, cell: cells?.[column] ?? cells?.[0] };
 }
 
 function showCursor(): void {
@@ -175,22 +203,25 @@ function moveCursor(to: number): void {
   showCursor();
   const { cell, column } = place();
   cell?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  table.tHead?.rows[0]?.cells[column + 1]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  laneHeads()[column]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+function revealFocusedLane(): void {
+  table.querySelector("th.focused")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** The column under the pointer, also in a cell that all lanes share. */
 function pointedAt({ target, clientX }: MouseEvent): { at: number; column: number } | undefined {
-  const heads = [...(table.tHead?.rows[0]?.cells ?? [])].slice(1);
-  const column = heads.findIndex((head) => clientX < head.getBoundingClientRect().right);
+  const column = laneHeads().findIndex((head) => clientX < head.getBoundingClientRect().right);
   const cell = target instanceof Element ? target.closest("td, th[scope=col]") : null;
-  const row = cell?.closest("tr");
-  return row && column >= 0 ? { at: row.rowIndex - 1, column } : undefined;
+  const at = [...table.tBodies].findIndex((section) => section.contains(cell));
+  return cell && column >= 0 ? { at, column } : undefined;
 }
 
 function focusLane(column: number): void {
   const lane = picture?.focus.lanes[column];
   if (lane) {
-    moveFocus({ kind: "lane", lane: lane.index });
+    send({ kind: "lane", lane: lane.index });
   }
 }
 
@@ -238,14 +269,17 @@ registers.onchange = () => {
   ask({ registers: registers.value || undefined });
 };
 values.onchange = () => {
-  prefer({ hidesValues: !values.checked });
+  ask({ hidesValues: !values.checked });
+};
+narrow.onchange = () => {
   draw();
+  revealFocusedLane();
 };
 
 run<"lanes">({
   showQuery(asked) {
     query = asked;
-    [locals.checked, registers.value] = [asked.locals, asked.registers ?? ""];
+    [locals.checked, registers.value, values.checked] = [asked.locals, asked.registers ?? "", !asked.hidesValues];
   },
   show(next) {
     const before = picture?.focus;
@@ -259,12 +293,11 @@ run<"lanes">({
     [picture, isAsking] = [next, false];
     cursor = Math.max(Math.min(row, next.rows.length - 1), 0) * width + Math.min(Math.max(column, 0), width - 1);
     draw();
-    showCursor();
     if (wasAsked) {
-      table.tBodies[0]?.rows[added]?.querySelector("th")?.scrollIntoView({ block: "center", inline: "nearest" });
+      table.tBodies[added]?.querySelector(".row-head")?.scrollIntoView({ block: "center", inline: "nearest" });
     }
     if (hasMoved) {
-      table.querySelector("th.focused")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      revealFocusedLane();
     }
   },
   redraw: draw,

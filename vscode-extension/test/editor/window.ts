@@ -7,7 +7,7 @@ import type { PanelName } from "../../src/protocol.ts";
 
 /** For a slow machine that is busy with other work too. */
 const PATIENCE_MS = Number(process.env.GPUSAN_PATIENCE_MS ?? 90_000);
-const TABS = { lanes: "Lanes", memory: "Local Memory", dispatch: "Dispatch" };
+const TABS = { lanes: "Lanes", memory: "Shared Memory", dispatch: "Dispatch" };
 
 /** Repeats a check until it passes. */
 export async function eventually<Value>(check: () => Promise<Value> | Value): Promise<Value> {
@@ -31,7 +31,7 @@ function exactly(text: string): string {
 /** A row of the Lanes panel. */
 export function laneCells(panel: Frame, name: string): Locator {
   const head = panel.locator(".name", { hasText: new RegExp(`^${exactly(name)}$`) });
-  return panel.locator("tr", { has: head }).locator("td");
+  return panel.locator("tbody", { has: head }).locator("td");
 }
 
 export class Window {
@@ -169,7 +169,8 @@ export class Window {
   }
 
   async showPanel(name: PanelName): Promise<Frame> {
-    await this.command(`Focus on ${TABS[name]} View`);
+    // AMD's memory panel has more words in its name.
+    await this.palette(`>Focus on ${TABS[name]} View`, `Focus on ${TABS[name]}`);
     return this.panel(name);
   }
 

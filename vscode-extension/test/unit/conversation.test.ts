@@ -21,19 +21,19 @@ function after(...messages: Message[]): Conversation {
 
 test("a frame of an earlier stop is never drawn", () => {
   const first = [event("stopped"), stack(1, 2)];
-  assert.equal(after(...first).frame(2), 2);
-  assert.equal(after(...first, response("next")).frame(2), undefined);
-  assert.equal(after(...first, event("continued"), stack(1, 2)).frame(2), undefined);
-  assert.equal(after(...first, response("next"), event("stopped"), stack(3, 4)).frame(2), 3);
+  assert.equal(after(...first).frame({ frameId: 2 }), 2);
+  assert.equal(after(...first, response("next")).frame({ frameId: 2 }), undefined);
+  assert.equal(after(...first, event("continued"), stack(1, 2)).frame({ frameId: 2 }), undefined);
+  assert.equal(after(...first, response("next"), event("stopped"), stack(3, 4)).frame({ frameId: 2 }), 3);
 });
 
 test("a step that is refused leaves the stop as it was", () => {
-  assert.equal(after(event("stopped"), stack(1), response("next", false)).frame(undefined), 1);
+  assert.equal(after(event("stopped"), stack(1), response("next", false)).frame(), 1);
 });
 
 test("an editor that does not tell its selection shows it by asking for scopes", () => {
   const scopes: Message = { type: "request", command: "scopes", arguments: { frameId: 2 } };
-  assert.equal(after(event("stopped"), stack(1, 2), scopes).frame(undefined), 2);
+  assert.equal(after(event("stopped"), stack(1, 2), scopes).frame(), 2);
 });
 
 test("a changed value makes a new version of the same frame", () => {
