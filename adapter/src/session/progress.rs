@@ -89,9 +89,19 @@ impl Task<'_> {
     pub fn update(&self, done: usize, all: usize) {
         let percentage = 100 * done / all.max(1);
         if self.is_shown.get() && self.percentage.replace(Some(percentage)) != Some(percentage) {
-            let message = format!("{done} of {all}");
-            self.client.send(Event::ProgressUpdate { progress_id: self.id.to_string(), percentage, message });
+            self.send_update(Some(percentage), format!("{done} of {all}"));
         }
+    }
+
+    /// Says how far work has come whose end is not known.
+    pub fn report(&self, message: String) {
+        if self.is_shown.get() {
+            self.send_update(None, message);
+        }
+    }
+
+    fn send_update(&self, percentage: Option<usize>, message: String) {
+        self.client.send(Event::ProgressUpdate { progress_id: self.id.to_string(), percentage, message });
     }
 
     fn end_progress(&self) {

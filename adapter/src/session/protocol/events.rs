@@ -40,7 +40,8 @@ pub enum Event {
     },
     ProgressUpdate {
         progress_id: String,
-        percentage: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        percentage: Option<usize>,
         message: String,
     },
     ProgressEnd {
