@@ -45,6 +45,7 @@ pub struct Stop {
     pub over: CancellationToken,
     thread_list: Rc<RefCell<ThreadList>>,
     listener: Listener,
+    edition: Cell<u32>,
     focus: Cell<ThreadKey>,
     focused_lanes: RefCell<HashMap<WaveKey, u32>>,
     /// Waves that the user has named at this stop.
@@ -79,6 +80,7 @@ impl Stop {
             over: CancellationToken::new(),
             thread_list,
             listener,
+            edition: Cell::default(),
             focused_lanes: RefCell::default(),
             pinned: RefCell::default(),
             listed: Memo::default(),
@@ -241,8 +243,14 @@ impl Stop {
         self.stacks.clear();
     }
 
+    /// Changes whenever the values are forgotten, for those who keep some of their own.
+    pub fn edition(&self) -> u32 {
+        self.edition.get()
+    }
+
     /// Call after anything that may have changed the program's state.
     pub fn forget_values(&self) {
+        self.edition.set(self.edition.get() + 1);
         self.lanes.clear();
         self.stacks.clear();
         self.locals.clear();
