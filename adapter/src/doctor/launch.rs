@@ -1,7 +1,7 @@
 //! The checks that bear on a launch's failure.
 
 use super::machine::Machine;
-use super::{Check, Vendor, debuggers, devices, program, system};
+use super::{Check, Vendor, debuggers, devices, nvidia, program, system};
 use crate::Error;
 use crate::launch::Config;
 
@@ -15,7 +15,9 @@ pub fn explain_failure(config: &Config, cause: Error) -> Error {
     let mut notes = Vec::from_iter(debuggers::remedy_for_start(&machine, &cause.to_string()));
     match cause {
         Error::DebuggerNotFound { debugger, .. } => {
-            notes.push(debuggers::installation(&machine, Vendor::find(|facts| facts.debugger == debugger)));
+            let vendor = Vendor::find(|facts| facts.debugger == debugger);
+            notes.push(debuggers::installation(&machine, vendor));
+            notes.extend((vendor == Some(Vendor::Nvidia)).then(nvidia::install_without_root));
         }
         Error::NotStarted(_) => {
             let failures = start_checks(&machine, config).into_iter().filter(Check::has_failed);

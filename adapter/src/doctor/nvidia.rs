@@ -157,3 +157,11 @@ pub fn install(machine: &Machine, part: &str) -> String {
     let package = release.map_or("cuda-toolkit".into(), |(major, minor)| format!("{part}-{major}-{minor}"));
     Distribution::of(machine).install_from(Vendor::Nvidia, &package, Some("cuda"))
 }
+
+pub fn install_without_root() -> String {
+    format!(
+        "Or run this, with micromamba, mamba or conda. It needs no root and no GPU, and gpusan-dap then finds it:\n\
+         micromamba create -y -p ~/{} -c conda-forge cuda-gdb cuda-cuobjdump cuda-nvdisasm",
+        Vendor::Nvidia.users_root()
+    )
+}

@@ -190,6 +190,15 @@ fn cuda_is_compared_with_its_driver() {
 }
 
 #[test]
+fn a_debugger_that_was_installed_without_root_is_found() {
+    let tree = Tree::new(UBUNTU);
+    tree.link("home/user/.local/share/gpusan-dap/cuda-gdb", tools::cuda_gdb().ancestors().nth(2).unwrap());
+    let path = format!("{}:/usr/bin:/bin", tree.path("usr/bin").display());
+    let verdict = Verdict::of(tree.doctor().env("HOME", "/home/user").env("PATH", path));
+    verdict.expect("cuda-gdb", "ok", &["gpusan-dap/cuda-gdb/bin/cuda-gdb", "kernels"]);
+}
+
+#[test]
 fn a_card_without_its_driver_is_found_on_the_bus() {
     let tree = Tree::new(UBUNTU);
     tree.file("sys/bus/pci/devices/0000:c1:00.0/vendor", "0x1002\n")
