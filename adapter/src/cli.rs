@@ -7,7 +7,9 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// A Debug Adapter Protocol server for GPU kernels: every lane, its registers and local memory.
+/// A debugger for GPU kernels that shows every lane of a warp or wavefront, with its registers and shared memory (LDS).
+///
+/// With no command, it is a Debug Adapter Protocol (DAP) server for your editor.
 #[derive(Parser)]
 #[command(name = "gpusan-dap", version, args_conflicts_with_subcommands = true)]
 struct Arguments {
@@ -36,8 +38,8 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         sarif: bool,
     },
-    /// Open a core dump, or run a program to its first fault, and print which lane went wrong. Exits 0 with no fault,
-    /// 1 with one, 2 if it cannot tell.
+    /// Explain a crash or a hang, from a program, a whole job or a core dump. Exits 0 with no fault, 1 with a fault or
+    /// a hang, 2 if it cannot tell.
     Triage(crate::triage::Options),
     /// Print a working configuration for an editor.
     Setup(crate::setup::Options),

@@ -34,7 +34,7 @@ fn a_copy_is_whole(gdb: PathBuf) {
     assert_eq!(copy("squares").unwrap(), format!("{{{}}}", squares.join(", ")));
     assert_eq!(copy("&squares[0],300"), copy("squares"));
     assert_eq!(copy("squares,i32"), copy("squares"));
-    assert_has(copy("corner.x++").unwrap_err(), "changes nothing");
+    assert_has(copy("corner.x++").unwrap_err(), "cannot call a function or change a value");
     assert!(value(&mut editor, "squares").ends_with("...}"), "a row stays short");
 }
 

@@ -56,7 +56,10 @@ fn elements_and_slices_are_not_calls(gdb: PathBuf) {
     ] {
         assert_eq!(evaluate_for(&mut editor, "hover", expression).as_deref(), Ok(expected), "{expression}");
     }
-    assert_has(evaluate_for(&mut editor, "hover", "bump(calls)").unwrap_err(), "calls and changes nothing");
+    assert_has(
+        evaluate_for(&mut editor, "hover", "bump(calls)").unwrap_err(),
+        "cannot call a function or change a value",
+    );
     assert_eq!(value(&mut editor, "calls"), "3");
     let top = editor.top();
     let column = editor.watch(&top, "table(:, 1)");

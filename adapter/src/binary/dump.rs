@@ -126,7 +126,7 @@ fn dump_header<'a>(path: &Path, data: impl ReadRef<'a>, start: &[u8]) -> Result<
     }
     let (header, endian) = Header::parse(data)
         .and_then(|header| Ok((header, header.endian()?)))
-        .map_err(|_| error!("{shown} is not a core dump: it is no 64-bit ELF file"))?;
+        .map_err(|_| error!("{shown} is not a core dump: it is not a 64-bit ELF file"))?;
     if header.e_type(endian) != ET_CORE {
         fail!("{shown} is not a core dump: it is a program or a library");
     }

@@ -28,7 +28,7 @@ impl Executable {
     /// An error goes after the file's name.
     pub fn read(path: &Path) -> Result<Self, String> {
         let data = &elf::open(path).map_err(|cause| format!("cannot be read: {cause}"))?;
-        let header = Header::parse(data).map_err(|_| "is no 64-bit ELF file")?;
+        let header = Header::parse(data).map_err(|_| "is not a 64-bit ELF file")?;
         let damaged = |_| "is damaged or cut short";
         let endian = header.endian().map_err(damaged)?;
         if header.e_type(endian) == ET_CORE {

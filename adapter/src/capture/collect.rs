@@ -85,7 +85,7 @@ impl Capture {
             match triggers.iter().find(|(owner, _)| *owner == pid).map(|(_, pipe)| pull(pipe)) {
                 Some(Ok(())) => asked.push(pid),
                 Some(Err(cause)) => record.notes.push(format!("It cannot be asked for a dump: {cause}.")),
-                None => record.notes.push("It has no dump, as its driver has made no pipe to ask by.".into()),
+                None => record.notes.push("It has no dump, because its driver made no pipe for requesting one.".into()),
             }
         }
         asked
@@ -110,7 +110,10 @@ impl Capture {
             } else if patience.given_up.is_cancelled() {
                 break "A signal ended the wait.".into();
             } else if last_progress.elapsed() > patience.timeout {
-                break format!("Nothing came for {} s, and --dump-timeout gives more.", patience.timeout.as_secs_f64());
+                break format!(
+                    "Nothing was written for {} s. Use --dump-timeout to wait longer.",
+                    patience.timeout.as_secs_f64()
+                );
             }
             if start.elapsed() > MAX_HOLD {
                 self.folder.release();

@@ -45,7 +45,7 @@ pub struct UserBreakpoint {
     id: BreakpointId,
     place: Place,
     condition: Option<Condition>,
-    /// The error holds text that is no hit count.
+    /// The error holds text that is not a hit count.
     hit_count: Result<Option<HitCount>, String>,
     log_message: Option<String>,
 }
@@ -64,7 +64,7 @@ impl UserBreakpoint {
 
     fn refusal(&self) -> Option<Status> {
         let wrong = self.hit_count.as_ref().err()?;
-        Some(Status::Failed(format!("`{wrong}` is no hit count. Use 5, >= 5, > 5, < 5, <= 5 or % 5.")))
+        Some(Status::Failed(format!("`{wrong}` is not a hit count. Use 5, >= 5, > 5, < 5, <= 5 or % 5.")))
     }
 }
 
@@ -232,7 +232,7 @@ impl console::Breakpoints for BreakpointTable {
     async fn remove(&self, file: &Path, line: u32) -> Result<()> {
         let place = Place::Line(file.to_owned(), line);
         if !self.members(&BreakpointSet::Console).iter().any(|typed| typed.place == place) {
-            fail!("`break` has made no breakpoint at {}:{line}", file.display());
+            fail!("`break` has set no breakpoint at {}:{line}", file.display());
         }
         self.replace_typed(file, line, None).await;
         Ok(())

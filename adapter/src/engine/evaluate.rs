@@ -43,8 +43,8 @@ impl Engine {
     pub async fn evaluate(&self, at: &AtFrame, expression: &str, purpose: Purpose, style: ValueStyle) -> Result<Row> {
         let has_effects = has_effects(at, expression).await;
         match purpose {
-            Purpose::Hover if has_effects => fail!("A hover calls and changes nothing"),
-            Purpose::Clipboard if has_effects => fail!("Copying a value calls and changes nothing"),
+            Purpose::Hover if has_effects => fail!("A hover cannot call a function or change a value"),
+            Purpose::Clipboard if has_effects => fail!("Copy Value cannot call a function or change a value"),
             Purpose::Clipboard => {
                 let whole = Box::pin(view::watch::whole(style.viewer(&at.stop), at.frame, expression));
                 return Ok(Row::new(expression, at.stop.while_current(whole).await?));

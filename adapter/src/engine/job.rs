@@ -72,7 +72,7 @@ impl Job {
         self.flush_output();
         outlet.say(&match code {
             Some(code @ 1..) if codes.len() < all.len() => format!(
-                "Rank {rank} exited with {code}. The other ranks are kept to be looked at, and may wait for it for ever."
+                "Rank {rank} exited with {code}. The other ranks are kept alive for debugging, and may wait for it forever."
             ),
             Some(code) => format!("Rank {rank} exited with {code}."),
             None => format!("Rank {rank} has ended."),

@@ -60,8 +60,7 @@ impl JitHook {
             return given;
         }
         if !self.has_told_of_renaming.replace(true) {
-            target
-                .say(format!("A source whose name is not its alone is compiled as {:?}, to tell it apart.", free.name));
+            target.say(format!("Two JIT sources have the same name, so the second is compiled as {:?}.", free.name));
         }
         free
     }

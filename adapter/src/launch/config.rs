@@ -65,17 +65,17 @@ keys! {
     sysroot: Option<PathBuf> = ["sysroot"];
     /// More folders to look for shared libraries in, with `;` or `:` between them.
     library_path: Option<String> = ["additionalSOLibSearchPath"];
-    /// How many waves are listed as threads. Default 64.
+    /// How many waves (warps or wavefronts) are listed as threads. Default 64.
     max_waves: Option<usize> = ["maxWaves"];
     /// `auto`, the default, gives a program that was built with a sanitizer its environment, and stops it at a report.
     /// The four checks run compute-sanitizer or mssanitizer first, and then debug with its report.
     sanitizer: Option<Sanitizer> = ["sanitizer"];
     /// A sanitizer's log. Alone, it is browsed with no debugger. With `program`, each finding gets a breakpoint.
     sanitizer_report: Option<PathBuf> = ["sanitizerReport"];
-    /// Follow the sources of kernels that are compiled at run time. With `auto`, the default, the compiler's settings
-    /// change only when a breakpoint may be waiting for such a kernel; with `true`, always.
+    /// Follow the sources of JIT kernels, which are compiled at run time. With `auto`, the default, the compiler's
+    /// settings change only when a breakpoint may be waiting for such a kernel; with `true`, always.
     runtime_sources: Mode = ["runtimeSources"];
-    /// Makes ROCgdb stop at the very access that faults. Kernels run much slower.
+    /// Makes ROCgdb stop at the exact access that faults. Kernels run much slower.
     precise_memory: bool = ["preciseMemory"];
     /// Stop at the entry of every kernel.
     break_on_launch: bool = ["breakOnLaunch"];

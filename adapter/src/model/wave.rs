@@ -50,6 +50,15 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub const NEUTRAL: Self =
         Self { wave: "wave", group: "workgroup", item: "work-item", local_memory: "Local Memory" };
+
+    /// For sentences, which avoid "local memory" because CUDA means a thread's own memory by it.
+    pub fn shared_memory(&self) -> String {
+        if self.local_memory == Self::NEUTRAL.local_memory {
+            "shared memory (LDS)".into()
+        } else {
+            self.local_memory.to_lowercase()
+        }
+    }
 }
 
 /// Identifies a wave for as long as it lives.

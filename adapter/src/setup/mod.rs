@@ -11,14 +11,14 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 pub struct Options {
     editor: Editor,
-    /// What Neovim, Helix or Emacs is to run, such as `gpusan-dap` in a file that others share. By default, this very file.
+    /// What Neovim, Helix or Emacs is to run, such as `gpusan-dap` in a file that others share. By default, this executable.
     #[arg(long, value_name = "PROGRAM")]
     command: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Editor {
-    /// Lua for nvim-dap, with commands for lanes and waves.
+    /// Lua for nvim-dap, with commands for lanes, warps and wavefronts.
     #[value(alias = "nvim")]
     Neovim,
     /// Entries for languages.toml.

@@ -55,7 +55,7 @@ impl KernelEntries {
         let terms: Vec<_> = libraries.map(|(handle, _)| call.argument_differs(0, *handle)).collect();
         if terms.len() == 1 {
             target.say(format!(
-                "`breakOnLaunch` passes over code objects with more than {MAX_WITHOUT_SOURCE} kernels that have no debug \
+                "`breakOnLaunch` skips code objects with more than {MAX_WITHOUT_SOURCE} kernels that have no debug \
                  information. Set a function breakpoint to stop in one of those."
             ));
         }

@@ -34,7 +34,7 @@ pub struct Options {
     /// Report where a running process is, and leave it running. It can be repeated.
     #[arg(long, value_name = "PID", conflicts_with_all = ["core", "command", "timeout", "sanitizer", "precise_memory"])]
     pub pid: Vec<u32>,
-    /// A console line to run where the program has stopped, such as `lanes gid`. It can be repeated.
+    /// A debug console command to run where the program has stopped, such as `lanes gid`. It can be repeated.
     #[arg(long, value_name = "LINE", allow_hyphen_values = true)]
     pub eval: Vec<String>,
     /// The debugger. By default, the one that fits the program or the dump.
@@ -43,17 +43,17 @@ pub struct Options {
     /// Print JSON. Without --output, the program's standard output then goes to standard error.
     #[arg(long)]
     pub json: bool,
-    /// Treat the program as hung after TIME, and show who waits where: 90, 2.5s, 10m or 1h.
+    /// Treat the program as hung after TIME, and show where its warps or wavefronts wait: 90, 2.5s, 10m or 1h.
     #[arg(long, value_name = "TIME", value_parser = duration, conflicts_with = "core")]
     pub timeout: Option<Duration>,
     /// Write the report to a file. %r is the rank, %h the host and %p the process. Each rank gets a file of its own.
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<String>,
-    /// Make ROCgdb stop at the very access that faults. Kernels run much slower.
+    /// Make ROCgdb stop at the exact access that faults. Kernels run much slower.
     #[arg(long, conflicts_with = "core")]
     precise_memory: bool,
-    /// Run the program under the vendor's sanitizer first: memcheck, racecheck, initcheck or synccheck. `off` leaves a
-    /// program that is built with one alone.
+    /// Run the program under the vendor's sanitizer first: memcheck, racecheck, initcheck or synccheck. `off` ignores a
+    /// sanitizer that is built into the program.
     #[arg(long, value_name = "CHECK", conflicts_with = "core")]
     sanitizer: Option<Sanitizer>,
     /// The program and its arguments.

@@ -130,7 +130,7 @@ pub(super) async fn address_of(stop: &Stop, origin: Origin, variable: &Variable)
 }
 
 fn repeatable(variable: &Variable) -> Result<&Expr> {
-    variable.expression.as_ref().ok_or_else(|| error!("A view needs an expression that assigns and calls nothing"))
+    variable.expression.as_ref().ok_or_else(|| error!("A view suffix cannot follow an assignment or a call"))
 }
 
 async fn register(stop: &Stop, call: FrameRef, text: &str, view: View) -> Result<Option<Row>> {

@@ -83,7 +83,7 @@ fn what_is_no_whole_program_is_a_failed_check() {
     Verdict::of(tree.doctor().arg("/no/such/app")).expect("program", "fail", &["does not exist"]);
     tree.file("copy", &whole);
     Verdict::of(tree.doctor().arg(tree.path("copy"))).expect("program", "fail", &["chmod +x"]);
-    check_bytes(&tree, b"int main() {}").expect("program", "fail", &["no 64-bit ELF"]);
+    check_bytes(&tree, b"int main() {}").expect("program", "fail", &["not a 64-bit ELF"]);
     check_bytes(&tree, &whole[..whole.len() / 2]).expect("program", "fail", &["cut short"]);
 }
 

@@ -142,7 +142,7 @@ fn a_dump_that_never_comes_is_given_up() {
     let triage = site.interrupt(&mut site.capture(&["--dump-timeout", "1"], &["reduce,"]), 1);
     let (status, report) = printed(triage.wait_with_output().unwrap());
     assert_eq!(status, 2);
-    assert_has(&report, "Its dump did not begin. Nothing came for 1 s, and --dump-timeout gives more.");
+    assert_has(&report, "Its dump did not begin. Nothing was written for 1 s. Use --dump-timeout to wait longer.");
     assert_has(&report, &format!("#1 reduce at job.py:{}", line(JOB, "reduce")));
     site.assert_nothing_runs(&["launcher", "0"]);
 }

@@ -109,7 +109,7 @@ fn a_later_launch_is_reached_by_continuing(rig: Rig) {
 
 fn a_pass_that_cannot_be_told_is_said_to_be_the_first(rig: Rig) {
     let mut editor = check(rig, "memcheck", "sweep opaque");
-    assert_has(finding_at(&mut editor, 30), "in a loop: this is the first pass, and not necessarily the bad one");
+    assert_has(finding_at(&mut editor, 30), "in a loop: this is the first iteration, and not necessarily the bad one");
     assert_eq!(value(&mut editor, "i"), "254");
 }
 

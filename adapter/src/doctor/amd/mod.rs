@@ -130,7 +130,7 @@ async fn rocm(machine: &Machine, installations: &[Installation], has_gpu: bool) 
         if let Some(folder) = variable(name).filter(|folder| !Path::new(folder).is_dir()) {
             return Check::warn(
                 NAME,
-                format!("{list}\n{name} is {folder}, which is no folder"),
+                format!("{list}\n{name} is {folder}, which is not a folder"),
                 format!("Correct or unset {name}."),
             );
         }

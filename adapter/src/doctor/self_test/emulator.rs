@@ -26,7 +26,7 @@ impl Emulator {
             Some(profile) => target_of(&profile.to_lowercase()).ok_or_else(|| {
                 let known = PROFILES.map(|(name, _)| name).join(", ");
                 let remedy = format!("Unset it, or set it to {known} or a target such as gfx942.");
-                Check::fail("GPU", format!("{PROFILE_VARIABLE} is {profile}, which is no known GPU"), remedy)
+                Check::fail("GPU", format!("{PROFILE_VARIABLE} is {profile}, which is not a known GPU"), remedy)
             })?,
             None => usual_target(&real).into(),
         };

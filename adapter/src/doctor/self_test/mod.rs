@@ -20,7 +20,7 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_RECORDING: &str = "gpusan-self-test.mi";
-const REPORT_IT: &str = "Run `gpusan-dap doctor`. If it finds no fault, report this with the recording.";
+const REPORT_IT: &str = "Run `gpusan-dap doctor`. If it finds no problem, report this with the recording.";
 
 pub async fn run(machine: &Machine, options: &Options) -> Vec<Check> {
     let mut test = match SelfTest::prepare(machine, options).await {

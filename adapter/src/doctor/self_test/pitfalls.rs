@@ -107,7 +107,7 @@ async fn references(client: &mut Client, built: &Built) -> Result<String> {
     expect_value(&client.evaluate(&frame, "watch", "view.size + scale.factor + functor.factor").await?, 196)?;
     expect_watch(client, &frame, "view.data[item]", items.clone()).await?;
     expect_watch(client, &frame, "result", sums()).await?;
-    Ok(format!("`this`, references, captures and a pointer into local memory are right in all {} lanes", items.count()))
+    Ok(format!("`this`, references, captures and a pointer into LDS are right in all {} lanes", items.count()))
 }
 
 async fn expect_watch(client: &mut Client, frame: &Frame, text: &str, wanted: impl Iterator<Item = i64>) -> Result<()> {
@@ -169,5 +169,5 @@ async fn coordinates(client: &mut Client, built: &Built) -> Result<String> {
     if !client.has_printed(&format!("at {group}/{local}")) {
         fail!("A logpoint should have printed `at {group}/{local}`{}", client.last_output());
     }
-    Ok("`threadIdx` and its kin are right in a condition, a hover, a watch and a logpoint".into())
+    Ok("`threadIdx` and `blockIdx` are right in a condition, a hover, a watch and a logpoint".into())
 }

@@ -37,7 +37,7 @@ pub fn why_bad(bad: &BadLane, size: u32, words: Vocabulary) -> String {
         Reason::Null => format!("a null pointer + {}", address.offset),
         Reason::Misaligned => format!("not a multiple of {size}"),
         Reason::PastSharedMemory(limit) => {
-            format!("past the end of the {}'s {}, at {limit:#x}", words.group, words.local_memory.to_lowercase())
+            format!("past the end of the {}'s {}, at {limit:#x}", words.group, words.shared_memory())
         }
         Reason::Unmapped => "outside all mapped memory".into(),
         Reason::StandsOut => "far from the other lanes' addresses".into(),

@@ -68,7 +68,7 @@ pub async fn examine(
         if let Some(origin) = origins.iter().find(is_hit) {
             let (expression, offset, name) = (&one.access.expression, offset as i64, &origin.name);
             return Pass::Guilty(format!(
-                "In this pass `{expression}` is at offset {offset} from `{name}`, as in the log."
+                "In this iteration `{expression}` is at offset {offset} from `{name}`, as in the log."
             ));
         }
     }

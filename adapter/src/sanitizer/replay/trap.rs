@@ -176,7 +176,9 @@ impl Trap {
         let line = here.line.filter(|_| self.was_compiled_from(stop, here)).unwrap_or(line);
         if here.line != Some(line) {
             return Some((
-                format!("Line {line} has no code in this build, so this is the first pass over the next that has."),
+                format!(
+                    "Line {line} has no code in this build, so this is the first hit of the next line that has code."
+                ),
                 true,
             ));
         }
@@ -202,17 +204,16 @@ impl Trap {
                 self.pass_condition.replace(Some(condition));
                 self.reach(Progress::OtherOffsets);
                 // Outside a loop, the offset may differ only because the pointer is not the allocation's start.
-                let remark =
-                    "This is the first pass, and its offset is not the log's. Continue to stop at one whose is.";
+                let remark = "This is the line's first hit, and its offset is not the log's. Continue to reach the logged offset.";
                 return (is_first && !is_in_loop()).then(|| (remark.into(), false));
             }
             Pass::Unknown if !is_first => {
-                "This pass's address cannot be worked out, so it is not necessarily the bad one."
+                "This iteration's address cannot be worked out, so it is not necessarily the bad one."
             }
             Pass::Unknown if is_in_loop() => {
-                "The line is in a loop: this is the first pass, and not necessarily the bad one."
+                "The line is in a loop: this is the first iteration, and not necessarily the bad one."
             }
-            Pass::Unknown => "This is the first pass: if the line runs again, not necessarily the bad one.",
+            Pass::Unknown => "This is the line's first hit. If the line runs again, a later hit may be the bad one.",
         };
         Some((remark.into(), true))
     }
@@ -264,7 +265,7 @@ impl Trap {
                     .to_owned()
             }
             (Progress::OtherOffsets, _) => {
-                "was never reached: its line ran, but in no pass at the log's offset.".to_owned()
+                "was never reached: its line ran, but no iteration had the log's offset.".to_owned()
             }
             (Progress::OtherCallers, _) => {
                 "was never reached: its line ran, but never from the log's callers.".to_owned()

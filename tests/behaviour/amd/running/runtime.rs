@@ -16,7 +16,7 @@ fn break_on_launch_passes_over_a_librarys_kernels() {
     editor.go();
     editor.stopped();
     assert_eq!(editor.top().name, "own");
-    assert_has(editor.output("console"), "`breakOnLaunch` passes over");
+    assert_has(editor.output("console"), "`breakOnLaunch` skips");
     assert!(log.count("*stopped") < 40, "{} stops for 500 kernels", log.count("*stopped"));
     assert!(!editor.console("-exec -break-list").contains("library_kernel"));
 }

@@ -22,7 +22,7 @@ pub(in crate::debugger::dialect) const KIND: Kind =
 
 const CAPABILITIES: Capabilities = Capabilities {
     caveat: Some(
-        "This gdb shows AMD's waves, lanes, registers and global memory. A kernel's variables, its local memory and \
+        "This gdb shows AMD's waves, lanes, registers and global memory. A kernel's variables, its LDS and \
          work-items' positions need ROCgdb.",
     ),
     // It would take a private address for a global one, and a vector register's first lane for every lane.
