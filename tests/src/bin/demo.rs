@@ -1,8 +1,9 @@
-//! `make demo`: opens two bundled dumps through DAP and prints what an editor would show.
+//! `make demo`: explains an optimised kernel's crash, then opens a debug build's dump as an editor would.
 
 use gpusan_dap_tests::editor::Kind;
 use gpusan_dap_tests::{Client, Editor, Row, Rows, tools};
 use serde_json::json;
+use std::process::Command;
 
 const WIDTH: usize = 118;
 
@@ -17,26 +18,28 @@ fn show(rows: &[Row], limit: usize) {
     }
 }
 
-fn open(dump: &str, build: &str) -> Editor {
-    let mut editor = Editor::new(Kind::VsCode, Client::start_unchecked());
-    editor.launch(json!({"coreDumpPath": tools::core(dump), "cwd": tools::repo_root().join("tests/kernels")}));
-    editor.go();
-    println!("A CRASH IN {build}\n  {}", editor.stopped()["description"].as_str().unwrap_or_default());
-    editor
+/// Runs the command that the README shows, as a user would in the checkout.
+fn triage(dump: &str) {
+    let arguments = ["triage", "--core", &format!("tests/cores/optimised/{dump}.nvcore.xz")];
+    println!("\n$ gpusan-dap {}", arguments.join(" "));
+    let mut command = Command::new(tools::adapter());
+    command.args(arguments).current_dir(tools::repo_root()).env("PATH", tools::search_path());
+    let status = command.status().expect("the adapter starts");
+    assert_eq!(status.code(), Some(1), "triage finds the dump's fault");
 }
 
 fn main() {
-    let mut editor = open("optimised/gather-li", "AN OPTIMISED BUILD");
-    let top = editor.top();
-    println!("\nLANES 12 TO 14");
-    show(&editor.scope(&top, "Lanes")[12..=14], usize::MAX);
-    editor.disconnect();
+    println!("A CRASH IN AN OPTIMISED BUILD (nvcc -O3 -lineinfo)");
+    triage("gather-li");
+    println!("\n\nWHAT AN EDITOR SHOWS OF A DEBUG BUILD (tests/cores/halt-8.nvcore.xz)\n");
+    editor_view("halt-8");
+}
 
-    println!();
-    let mut editor = open("halt-8", "A DEBUG BUILD");
-
-    println!("\nTHREADS");
-    editor.threads().iter().for_each(|thread| println!("  {}", thread.name));
+fn editor_view(dump: &str) {
+    let mut editor = Editor::new(Kind::VsCode, Client::start_unchecked());
+    editor.launch(json!({"coreDumpPath": tools::core(dump), "cwd": tools::repo_root().join("tests/kernels")}));
+    editor.go();
+    println!("{}", editor.stopped()["description"].as_str().unwrap_or_default());
 
     println!("\nCALL STACK");
     let stack = editor.stack();
@@ -44,25 +47,17 @@ fn main() {
         println!("  {} at {}:{}", frame.name, frame.path.as_deref().unwrap_or("?"), frame.line);
     }
 
-    for frame in &stack {
-        println!("\nLOCALS of {}", frame.name);
-        show(&editor.scope(frame, "Locals"), usize::MAX);
-    }
     let kernel = stack.last().expect("the dump has a stack");
-    println!("\ngid in {}, expanded", kernel.name);
-    let locals = editor.scope(kernel, "Locals");
-    show(&editor.children(locals.named("gid")), 4);
-
-    for (scope, limit) in [("Lanes", 4), ("Shared Memory", 4), ("Dispatch", usize::MAX)] {
-        println!("\n{}", scope.to_uppercase());
-        show(&editor.scope(&stack[0], scope), limit);
+    for (scope, limit) in [("Locals", 6), ("Lanes", 2), ("Shared Memory", 1)] {
+        println!("\n{} of {}", scope.to_uppercase(), kernel.name);
+        show(&editor.scope(kernel, scope), limit);
     }
     println!("\nVECTOR REGISTERS");
     let groups = editor.scope(&stack[0], "Registers");
     show(&editor.children(groups.named("Vector")), 3);
 
     println!("\nCONSOLE");
-    for line in ["waves", "memory local#0x400 8 f32", "lane 6", "gid"] {
+    for line in ["waves", "find gid == 200"] {
         println!("  > {line}");
         editor.console(line).lines().for_each(|reply| println!("  {reply}"));
     }
