@@ -1,1 +1,0 @@
-//! The manual's commands give the output that it shows.
