@@ -104,6 +104,14 @@ impl Sources {
         self.remarks.take()
     }
 
+    /// A file of data that the user names. It is on this machine, wherever the debugger is.
+    pub fn file_named(&self, name: &str) -> PathBuf {
+        match name.strip_prefix("~/").zip(dirs::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => self.directory.join(name),
+        }
+    }
+
     /// A file named in the console. One that is nowhere here is left for the debugger to match.
     pub fn named_by_user(&self, name: &str) -> Result<PathBuf> {
         let beside = self.directory.join(name);

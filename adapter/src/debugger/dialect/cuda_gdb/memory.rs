@@ -2,7 +2,9 @@
 
 use super::{CudaGdb, false_zeros, table_rows};
 use crate::Result;
+use crate::binary::Dumped;
 use crate::debugger::dialect::gpu::Memory;
+use crate::debugger::memory::{Raw, UNCOPIED_RUN, join_reads};
 use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
 use crate::model::{Address, Frame, FrameContext, Language, Space, Type, Wave};
@@ -26,6 +28,23 @@ impl Memory for CudaGdb {
         length: usize,
     ) -> Result<Vec<u8>> {
         read(debugger, context, address, length).await
+    }
+
+    async fn copy_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        let bytes = copy_global(debugger, context, address.offset, length).await?;
+        if !bytes.is_empty() {
+            return Ok(bytes);
+        }
+        match false_zeros::readable_on_host(debugger, address.offset).await {
+            Some(room @ 1..) => debugger.copy(context, Raw::Memory, address.offset, length.min(room as usize)).await,
+            _ => Ok(Vec::new()),
+        }
     }
 
     async fn write_memory(
@@ -72,13 +91,36 @@ pub async fn read(debugger: &Debugger, context: FrameContext, address: Address, 
 
 /// Only `@global` fails where it should. But until CUDA has started, it too gives zeros, for any address.
 pub async fn read_global(debugger: &Debugger, context: FrameContext, first: u64, length: usize) -> Result<Vec<u8>> {
-    if context.thread.wave().is_none() {
-        let contexts = debugger.mi.send(Command::new("-cuda-info-contexts")).await.unwrap_or_default().fields;
-        if table_rows(&contexts).next().is_none() {
-            return Ok(Vec::new());
-        }
+    if !has_started(debugger, context).await {
+        return Ok(Vec::new());
     }
     read_typed(debugger, context, "@global", first, length).await
+}
+
+/// Like [`read_global`], for more than a few bytes.
+pub async fn read_global_run(debugger: &Debugger, context: FrameContext, first: u64, length: usize) -> Result<Vec<u8>> {
+    let read_some = async |first, length| {
+        let bytes = match debugger.dumped(Address::global(first), length).await {
+            Dumped::Bytes(bytes) => bytes,
+            _ if debugger.is_worth_copying(length) => copy_global(debugger, context, first, length).await?,
+            _ => Vec::new(),
+        };
+        if bytes.is_empty() { read_global(debugger, context, first, length.min(UNCOPIED_RUN)).await } else { Ok(bytes) }
+    };
+    join_reads(first, length, read_some).await
+}
+
+async fn copy_global(debugger: &Debugger, context: FrameContext, first: u64, length: usize) -> Result<Vec<u8>> {
+    let bytes = debugger.copy(context, Raw::Qualified("@global"), first, length).await?;
+    let is_true = bytes.is_empty() || bytes.iter().any(|byte| *byte != 0) || has_started(debugger, context).await;
+    Ok(if is_true { bytes } else { Vec::new() })
+}
+
+async fn has_started(debugger: &Debugger, context: FrameContext) -> bool {
+    context.thread.wave().is_some() || {
+        let contexts = debugger.mi.send(Command::new("-cuda-info-contexts")).await.unwrap_or_default().fields;
+        table_rows(&contexts).next().is_some()
+    }
 }
 
 /// A live GPU answers past the end too, with other blocks' bytes.

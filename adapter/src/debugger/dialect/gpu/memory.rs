@@ -3,8 +3,9 @@
 use crate::Result;
 use crate::debugger::Debugger;
 use crate::debugger::dialect::bulk::Bulk;
+use crate::debugger::memory::Raw;
 use crate::model::expression::coordinates::Position;
-use crate::model::{Address, Expr, Frame, FrameContext, Type, Unavailable, Variable, Wave};
+use crate::model::{Address, Expr, Frame, FrameContext, Space, Type, Unavailable, Variable, Wave};
 use async_trait::async_trait;
 
 #[async_trait(?Send)]
@@ -17,6 +18,22 @@ pub trait Memory {
         address: Address,
         length: usize,
     ) -> Result<Vec<u8>>;
+
+    /// Some of the bytes from the start, by way of a file. None if they are not in memory that can be read so.
+    async fn copy_memory(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        match self.pointee(address, &Type::default()) {
+            Address { space: Space::Global | Space::Generic, offset } => {
+                debugger.copy(context, Raw::Memory, offset, length).await
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
 
     async fn write_memory(
         &self,

@@ -1,5 +1,9 @@
 //! Raw memory.
 
+mod runs;
+
+pub(super) use runs::{Raw, State, UNCOPIED_RUN, join_reads};
+
 use super::Debugger;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
@@ -69,6 +73,3 @@ impl Debugger {
         Ok(bytes)
     }
 }
-
-#[derive(Default)]
-pub(super) struct State {}
