@@ -29,3 +29,14 @@ dump buffers buffers "-g -G"
 dump matrix matrix "-g -G"
 dump wild bugs "-g -G" wild
 dump assert bugs "-g -G" assert
+
+numba_dump() {
+  local name=$1
+  shift
+  cp "$kernels/python/$name.py" .
+  CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE="$PWD/$name.nvcore" timeout 60 python3 "$name.py" "$@" || true
+  xz -c "$name.nvcore" >"$out/numba-$name.nvcore.xz"
+}
+
+numba_dump stencil oob
+numba_dump planes

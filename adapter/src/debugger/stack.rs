@@ -16,6 +16,7 @@ use std::sync::LazyLock;
 static LINE: LazyLock<Regex> = regex!(r#"Line (\d+) of "(.*?)" (?:starts|is) at address"#);
 static SYMBOL: LazyLock<Regex> = regex!(r"address (0x[0-9a-f]+) <(.*?)(?:\+(\d+))?>(?: and ends| but contains|\n|$)");
 static OWN_FUNCTION: LazyLock<Regex> = regex!(r"(?m)^Symbol (.+) is a function at address");
+static APPENDED: LazyLock<Regex> = regex!(r" \[clone |\[abi:v\d+\]\[abi:");
 static KERNEL_THREAD: LazyLock<Regex> = regex!(r"LWP (\d+)|process (\d+)");
 
 /// In the debugger's own terms. What the user sees comes from [`Debugger::frame`].
@@ -27,14 +28,15 @@ pub(super) fn frame(fields: &Fields) -> Frame {
         location: Location {
             file: text("fullname").or(text("file")),
             line: fields.parse("line").filter(|line| *line > 0),
-            function: text("func").filter(|name| name != "??").map(|name| without_clone(&name)),
+            function: text("func").filter(|name| name != "??").map(|name| without_suffix(&name)),
         },
     }
 }
 
-/// nvcc copies a function into each kernel that calls it, and the copy's name ends in the kernel's.
-pub(super) fn without_clone(function: &str) -> String {
-    function.split(" [clone ").next().unwrap_or(function).to_owned()
+/// A name without what a compiler has appended to it. nvcc copies a function into each kernel that calls it, and ends
+/// the copy's name in the kernel's. Numba appends a hash of its options, and then its own names for the arguments' types.
+pub(super) fn without_suffix(function: &str) -> String {
+    APPENDED.split(function).next().unwrap_or(function).to_owned()
 }
 
 /// `reply` is to `-thread-list-ids`.
@@ -137,7 +139,7 @@ impl Debugger {
         for (reply, address) in replies.into_iter().zip(addresses) {
             let text = reply.unwrap_or_default().console;
             let mut location = Location {
-                function: SYMBOL.captures(&text).map(|symbol| without_clone(&symbol[2])),
+                function: SYMBOL.captures(&text).map(|symbol| without_suffix(&symbol[2])),
                 ..Location::default()
             };
             if let Some(found) = LINE.captures(&text) {

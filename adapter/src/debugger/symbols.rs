@@ -1,7 +1,7 @@
 //! The linker's symbols, which code has even with no debug information.
 
 use super::Debugger;
-use super::stack::without_clone;
+use super::stack::without_suffix;
 use crate::mi::Command;
 use regex::Regex;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ impl Debugger {
         let said = self.mi.send(Command::console(&format!("info symbol {address:#x}"))).await.ok()?.console;
         let found = SYMBOL.captures(&said)?;
         Some(Symbol {
-            name: without_clone(&found[1]),
+            name: without_suffix(&found[1]),
             section: found[2].into(),
             file: found.get(3).map(|own| own.as_str().into()),
         })

@@ -18,7 +18,7 @@ static REAL_TYPE: LazyLock<Regex> =
 pub(super) struct Known {
     types: [HashMap<String, Rc<Type>>; 2],
     languages: HashMap<String, Language>,
-    is_triton: HashMap<Location, bool>,
+    is_triton: HashMap<Location, Option<bool>>,
 }
 
 impl Debugger {
@@ -70,15 +70,17 @@ impl Debugger {
     /// `context`, with what its frame's location tells of how it is to be read.
     pub async fn context_at(&self, context: FrameContext, location: &Location) -> FrameContext {
         let language = self.language(context, location.file.as_deref()).await;
-        FrameContext { language, is_triton: context.thread.wave().is_some() && self.is_triton(location), ..context }
+        let is_triton = context.thread.wave().and_then(|_| self.is_triton(location));
+        FrameContext { language, is_triton: is_triton == Some(true), is_numba: is_triton == Some(false), ..context }
     }
 
-    fn is_triton(&self, location: &Location) -> bool {
-        let Some(file) = location.file.as_deref().filter(|file| frameworks::is_python(file)) else { return false };
+    /// `None` unless the kernel is written in Python.
+    fn is_triton(&self, location: &Location) -> Option<bool> {
+        let file = location.file.as_deref().filter(|file| frameworks::is_python(file))?;
         *self.known.borrow_mut().is_triton.entry(location.clone()).or_insert_with(|| {
             // A string holds C++.
-            !location.line.is_some_and(|line| self.jit.is_in_literal(file, line))
-                && frameworks::is_triton(location.function_name(), self.sources.text(file).as_deref())
+            let is_python = !location.line.is_some_and(|line| self.jit.is_in_literal(file, line));
+            is_python.then(|| frameworks::is_triton(location.function_name(), self.sources.text(file).as_deref()))
         })
     }
 

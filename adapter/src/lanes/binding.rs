@@ -1,7 +1,7 @@
 //! Gives an expression its meaning in a frame.
 
 use super::operands::operand_type;
-use super::reader;
+use super::{numba, reader};
 use crate::Result;
 use crate::model::expression::Node;
 use crate::model::expression::coordinates::{Coordinate, Position, Vector};
@@ -72,6 +72,12 @@ pub async fn bind(stop: &Stop, context: FrameContext, expression: &Expr) -> Resu
     if context.thread.wave().is_some() {
         if let Some(why) = reader::objection(stop, context, &bound.names).await? {
             return Ok(Err(why));
+        }
+        if context.is_numba {
+            match numba::with_elements(expression, &stop.locals(context).await?) {
+                Ok(elements) => bound.lowered = elements,
+                Err(why) => return Ok(Err(why)),
+            }
         }
         if let Some(why) = Box::pin(bind_in_wave(stop, context, &mut bound)).await? {
             return Ok(Err(why));

@@ -9,6 +9,7 @@ mod binding;
 mod describe;
 mod false_zeros;
 pub mod grid;
+mod numba;
 mod operands;
 mod reader;
 mod remark;

@@ -1,7 +1,7 @@
 //! Reads bound expressions in one lane, and checks the answers.
 
 use super::binding::{Bound, bind};
-use super::false_zeros;
+use super::{false_zeros, numba};
 use crate::debugger::{Debugger, Format, truth_of};
 use crate::jit::frameworks::TRITONS_VARIABLES;
 use crate::model::expression::coordinates::Vector;
@@ -18,6 +18,9 @@ pub type Verdict = Result<bool, Unavailable>;
 /// A frame's variables, innermost block first. One that a callee has overwritten says so.
 pub async fn locals(stop: &Stop, context: FrameContext) -> Result<Rc<[Variable]>> {
     let listed = stop.locals(context).await?;
+    if context.is_numba {
+        return Box::pin(numba::without_cleared(stop, context, listed)).await;
+    }
     let Some(callee) = stop.innermost_callee(context).await? else { return Ok(listed) };
     let gpu = stop.debugger.gpu()?;
     if !listed.iter().any(|local| gpu.is_overwritten(local, &callee)) {
@@ -41,7 +44,7 @@ pub(super) async fn objection(
     if let Some(name) = names.iter().find(is_variable).filter(|_| context.is_triton) {
         return Ok(Some(Unavailable::new(Lack::Untrusted, format!("`{name}`: {TRITONS_VARIABLES}"))));
     }
-    if names.is_empty() || stop.innermost_callee(context).await?.is_none() {
+    if names.is_empty() || !context.is_numba && stop.innermost_callee(context).await?.is_none() {
         return Ok(None);
     }
     let locals = locals(stop, context).await?;

@@ -113,11 +113,12 @@ pub struct FrameContext {
     pub language: Language,
     /// Its variables cannot be believed.
     pub is_triton: bool,
+    pub is_numba: bool,
 }
 
 impl FrameContext {
     pub fn innermost(thread: ThreadKey, lane: u32) -> Self {
-        Self { thread, lane, level: 0, language: Language::C, is_triton: false }
+        Self { thread, lane, level: 0, language: Language::C, is_triton: false, is_numba: false }
     }
 }
 

@@ -3,6 +3,7 @@
 mod compilers;
 mod gpu;
 mod libraries;
+mod numba;
 mod python;
 mod python_on_gpu;
 

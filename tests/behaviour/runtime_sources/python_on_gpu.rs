@@ -114,6 +114,9 @@ fn a_numba_kernel_has_its_variables() {
     let script = script(&home, "python/stencil.py");
     let mut editor = stop_at(&home, &script, &["ok"], "total = left");
     assert_has(value(&mut editor, "mid - i"), "0");
+    assert_eq!(["a[3]", "a[-1]", "a[i] - mid"].map(|watch| value(&mut editor, watch)), ["3", "255", "0"]);
+    let name = editor.top().name;
+    assert!(name.ends_with("stencil"), "{name}");
     editor.step("next");
     assert_eq!(position(&mut editor), (script.clone(), line_of(&script, "j = i")));
 }

@@ -3,7 +3,7 @@
 use super::{ended_warp, table_rows};
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::debugger::stack::without_clone;
+use crate::debugger::stack::without_suffix;
 use crate::mi::Command;
 use crate::model::address::parse_unsigned;
 use crate::model::{Fault, Frame, StopReason, Wave};
@@ -44,5 +44,5 @@ async fn innermost_function(debugger: &Debugger, pc: u64) -> Option<String> {
     let reply = debugger.mi.send(Command::new("-break-insert -d").arg(format!("*{pc:#x}"))).await.ok()?;
     let breakpoint = reply.fields.fields("bkpt")?;
     debugger.mi.post(Command::new("-break-delete").arg(breakpoint.parse::<u32>("number")?));
-    breakpoint.str("func").map(without_clone)
+    breakpoint.str("func").map(without_suffix)
 }
