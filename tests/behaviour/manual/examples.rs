@@ -146,3 +146,15 @@ fn every_option_that_a_page_names_is_in_the_help() {
     }
     assert_eq!(helps.len(), 4);
 }
+
+#[test]
+fn the_consoles_reference_has_every_command() {
+    let help = Checkout::new().console("tests/cores/halt-8.nvcore.xz", &[Example { typed: "help", shown: &[] }]);
+    let page = Page::read("docs/gpu-view.md".into());
+    let forms: String = page.prose().filter_map(|row| row.strip_prefix("| ")?.split(" | ").next()).collect();
+    let commands: Vec<_> = help[0].lines().filter(|line| line.contains("  ")).collect();
+    assert!(commands.len() > 10, "{help:?}");
+    for word in commands.iter().filter_map(|line| line.split(' ').next()) {
+        assert!([" ", "`"].iter().any(|end| forms.contains(&format!("`{word}{end}"))), "`{word}` has no row");
+    }
+}
