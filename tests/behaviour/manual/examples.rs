@@ -122,7 +122,7 @@ fn a_wrong_example_is_noticed() {
     let block = |text: &str| Part::Block { language: "console".into(), lines: text.lines().map(Into::into).collect() };
     let parts = vec![
         Part::Line("<!-- dump: tests/cores/halt-8.nvcore.xz -->".into()),
-        block("> 1 + 1\n2\n> 1 + 2\n2"),
+        block("> 1 + 1\n2 …\n> 1 + 2\n2 …"),
         block("$ seq 11 13\n1…\n…\n$ seq 2\n1\n$ seq 3\n…\n2\n$ seq 4 5\n4…5"),
     ];
     let found = complaints(&Page { path: "page".into(), parts });
