@@ -130,6 +130,10 @@ install_node_package() {
     PATH=$tools/node/bin:$PATH npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "$2" >&2
 }
 
+provide_numpy() {
+    provide numpy install_packages python=3.13 numpy=2 safetensors ml_dtypes
+}
+
 provide_cuda_gdb() {
     provide cuda install_packages cuda-gdb=13.2 cuda-cuobjdump cuda-nvdisasm
 }
@@ -169,7 +173,7 @@ case ${1:-tests} in
         for version in 3.10 3.11 3.12 3.13 3.14; do
             provide "python-$version" install_packages "python=$version"
         done
-        provide numpy install_packages python=3.13 numpy=2 safetensors ml_dtypes
+        provide_numpy
         have gfortran || provide gfortran install_packages gfortran
         ;;
     hipcc)
@@ -194,6 +198,7 @@ case ${1:-tests} in
         provide_cuda_gdb
         provide gdb-18 install_packages gdb=18.1
         provide code-server install_packages code-server=4.114
+        provide_numpy
         ;;
     bench)
         provide_node

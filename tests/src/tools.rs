@@ -124,6 +124,11 @@ pub fn python(version: &str) -> PathBuf {
     locate(&variable, &format!("Python {version}"), INSTALL, [installed(&format!("python-{version}/bin/python3"))])
 }
 
+/// A Python that has NumPy, safetensors and ml_dtypes. `GPUSAN_NUMPY`.
+pub fn numpy() -> PathBuf {
+    locate("GPUSAN_NUMPY", "Python with NumPy", INSTALL, [installed("numpy/bin/python3")])
+}
+
 /// The system's Fortran compiler, else that of `make tools`. `GPUSAN_GFORTRAN`.
 pub fn gfortran() -> PathBuf {
     locate("GPUSAN_GFORTRAN", "gfortran", INSTALL, [which::which("gfortran").ok(), installed("gfortran/bin/gfortran")])
