@@ -33,7 +33,7 @@ use layout::Layout;
 const MAX_SIZE: usize = 1 << 40;
 
 /// Is told how many elements are done, and of how many.
-type Progress<'a> = &'a dyn Fn(usize, usize);
+pub type Progress<'a> = &'a dyn Fn(usize, usize);
 
 /// Numbers in the program's memory. An element's *position* counts them with the last index varying fastest.
 #[derive(Clone, Debug, PartialEq)]

@@ -23,6 +23,7 @@ mod watchpoints;
 
 use crate::Result;
 use crate::engine::{AtFrame, Engine, supervisor};
+use crate::view::panels::heat_map;
 use crate::wire::{self, Incoming};
 use client::Client;
 use protocol::{Event, Order, Request};
@@ -48,6 +49,7 @@ struct Session {
     client: Rc<Client>,
     helix: helix::Screen,
     histories: RefCell<panels::Histories>,
+    heat_map: heat_map::Cache,
     kept_call: focus::KeptCall,
     is_initialized: Cell<bool>,
     has_disconnected: CancellationToken,
@@ -90,6 +92,7 @@ async fn serve_on(input: impl AsyncRead + Unpin, output: impl AsyncWrite + Unpin
         client,
         helix: Default::default(),
         histories: RefCell::default(),
+        heat_map: heat_map::Cache::default(),
         kept_call: Default::default(),
         is_initialized: Cell::default(),
         has_disconnected: CancellationToken::new(),
@@ -189,7 +192,9 @@ impl Session {
             Request::Disassemble(arguments) => self.disassemble(arguments).await,
             Request::Modules(arguments) => self.modules(arguments).await,
             Request::LoadedSources => self.loaded_sources().await,
-            Request::Panel { panel, frame_id } => self.panel(panel, frame_id).await,
+            Request::Panel { panel, frame_id } => {
+                self.panel(panel, frame_id, &|done, all| task.update(done, all)).await
+            }
             Request::Source(arguments) => self.text_of_missing_source(arguments.source),
             Request::Display(arguments) => Ok(self.set_display(arguments)),
             Request::FocusThread(arguments) => self.focus_thread(arguments.thread_id).await,

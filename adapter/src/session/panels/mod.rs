@@ -7,13 +7,14 @@ pub(super) use findings::findings;
 use super::protocol::{DisplayArguments, Panel};
 use super::{Answer, Session};
 use crate::Result;
+use crate::buffer::Progress;
 use crate::debugger::Debugger;
 use crate::diagnose::fault;
 use crate::engine::AtFrame;
 use crate::model::{Location, StopReason, users_frame};
 use crate::stop::{FrameRef, Stop};
 use crate::view::panels::history::History;
-use crate::view::panels::{dispatch, focus, lanes, memory};
+use crate::view::panels::{dispatch, focus, heat_map, lanes, memory};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -91,16 +92,16 @@ impl Session {
         Answer::default().then(self.client.invalidated("variables").filter(|_| has_changed))
     }
 
-    pub(super) async fn panel(&self, panel: Panel, frame_id: Option<i64>) -> Result<Answer> {
+    pub(super) async fn panel(&self, panel: Panel, frame_id: Option<i64>, progress: Progress<'_>) -> Result<Answer> {
         let at = self.at_frame(frame_id).await?;
-        let mut body = at.stop.while_current(Box::pin(self.read_panel(panel, &at))).await?;
+        let mut body = at.stop.while_current(Box::pin(self.read_panel(panel, &at, progress))).await?;
         if let Some(rank) = self.engine.targets.rank(at.target) {
             body["rank"] = rank.into();
         }
         Ok(body.into())
     }
 
-    async fn read_panel(&self, panel: Panel, at: &AtFrame) -> Result<Value> {
+    async fn read_panel(&self, panel: Panel, at: &AtFrame, progress: Progress<'_>) -> Result<Value> {
         let (stop, selected) = (&at.stop, at.frame);
         let history = self.histories.borrow_mut().at(stop);
         let call = match stop.in_focus(selected).await {
@@ -142,6 +143,10 @@ impl Session {
                 )
             }
             (Panel::Memory(wanted), _) => json!(memory::panel(stop, call, &wanted).await?),
+            (Panel::HeatMap(wanted), _) => {
+                let (sources, cache) = (&self.engine.targets.sources(), &self.heat_map);
+                json!(heat_map::Reader { stop, sources, cache, progress }.panel(call, &wanted).await?)
+            }
             (Panel::Dispatch, _) => json!(dispatch::panel(stop, call.thread).await?),
         })
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::engine::Purpose;
 use crate::session::editor::Editor;
-use crate::view::panels::{lanes, memory};
+use crate::view::panels::{heat_map, lanes, memory};
 use crate::wire::Incoming;
 use crate::{Result, console};
 use dap::requests as dap;
@@ -80,6 +80,7 @@ pub enum Panel {
     Lines,
     Lanes(lanes::Wanted),
     Memory(memory::Wanted),
+    HeatMap(Box<heat_map::Wanted>),
     Dispatch,
 }
 
@@ -143,6 +144,7 @@ impl Request {
             "gpusan/lines" => panel(Panel::Lines),
             "gpusan/lanes" => panel(Panel::Lanes(incoming.arguments()?)),
             "gpusan/memory" => panel(Panel::Memory(incoming.arguments()?)),
+            "gpusan/heatMap" => panel(Panel::HeatMap(incoming.arguments()?)),
             "gpusan/dispatch" => panel(Panel::Dispatch),
             "source" => Self::Source(incoming.arguments()?),
             "gpusan/display" => Self::Display(incoming.arguments()?),
@@ -187,6 +189,7 @@ impl Request {
         match self {
             Self::Evaluate(arguments) if arguments.is_search() => "Searching",
             Self::Launch { .. } | Self::Restart(_) => "Starting the debugger",
+            Self::Panel { panel: Panel::HeatMap(_), .. } => "Reading the buffer",
             Self::Threads => "Listing threads",
             Self::Variables(_) | Self::Evaluate(_) => "Reading values",
             _ => "Waiting for the debugger",

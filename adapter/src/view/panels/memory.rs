@@ -1,10 +1,11 @@
-//! A variable or an address range as a field of numbers.
+//! A variable or an address range as pages of numbers, for the clients of `gpusan/memory`. Ours draws the heat map.
 
 use super::heat::Scale;
+use super::shared_variables::{self, Choice};
 use super::{brief, number_format};
 use crate::lanes;
 use crate::model::number::{Number, Scalar};
-use crate::model::{Address, NumberFormat, Radix, Shape, Space, TypeKind, WaveKey};
+use crate::model::{Address, NumberFormat, Radix, Shape, Space, TypeKind};
 use crate::stop::{FrameRef, Stop};
 use crate::view::local_memory::segment_size;
 use crate::view::read_numbers;
@@ -15,7 +16,6 @@ use serde::{Deserialize, Serialize};
 const PAGE: usize = 16_384;
 /// For memory whose end is unknown.
 const DEFAULT_COUNT: usize = 256;
-const SEGMENT: Address = Address { space: Space::Local, offset: 0 };
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -37,12 +37,6 @@ pub struct Panel {
     field: Option<Field>,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Choice {
-    source: String,
-    detail: String,
 }
 
 #[derive(Serialize)]
@@ -85,43 +79,30 @@ struct Region {
 }
 
 pub async fn panel(stop: &Stop, call: FrameRef, wanted: &Wanted) -> Result<Panel> {
-    let words = stop.debugger.words();
-    let (mut title, choices) = match call.thread.wave() {
-        Some(key) => {
-            let group = stop.wave(key).await?.group.map_or("(?,?,?)".into(), |group| group.to_string());
-            (format!("{} {group}", words.group), choices(stop, key, call.lane).await?)
-        }
-        None => ("host".into(), Vec::new()),
+    let choices = shared_variables::choices(stop, call).await?;
+    let source = wanted.source.as_ref().or(choices.first().map(|first| &first.source)).map(|source| source.trim());
+    let listed = choices.iter().find(|choice| Some(&*choice.source) == source);
+    let title = match call.thread.wave() {
+        Some(key) if listed.is_some() || source.is_none() => shared_variables::group_name(stop, key).await?,
+        // Each lane has pointers and private memory of its own.
+        Some(key) => format!("{} lane {}", stop.name(&stop.wave(key).await?), call.lane),
+        None => "host".into(),
     };
-    let field = match wanted.source.as_ref().or(choices.first().map(|first| &first.source)) {
-        Some(source) => field(stop, call, source.trim(), wanted).await,
+    let call = match listed.and_then(|choice| choice.variable.as_ref()) {
+        Some(variable) => shared_variables::home(stop, variable).await?,
+        None => call,
+    };
+    let field = match source {
+        Some(source) => field(stop, call, source, wanted).await,
         None => Err(error!(
             "There is no {} here. Enter an array, a pointer or an address.",
-            words.local_memory.to_lowercase()
+            stop.debugger.words().shared_memory()
         )),
     };
-    // Each lane has pointers and private memory of its own.
-    let is_listed = |source: &String| choices.iter().any(|choice| choice.source == *source);
-    if let (Some(key), false) = (call.thread.wave(), wanted.source.iter().all(is_listed)) {
-        title = format!("{} lane {}", stop.name(&stop.wave(key).await?), call.lane);
-    }
     match field {
         Err(gone @ (Error::Gone(_) | Error::Cancelled)) => Err(gone),
         field => Ok(Panel { title, choices, problem: field.as_ref().err().map(Error::to_string), field: field.ok() }),
     }
-}
-
-async fn choices(stop: &Stop, key: WaveKey, lane: u32) -> Result<Vec<Choice>> {
-    let variables = stop.local_variables(key, lane, true).await?;
-    let mut trusted: Vec<_> = variables.iter().filter(|local| local.doubt.is_none()).collect();
-    trusted.sort_by_key(|local| !matches!(local.variable.shape, Shape::Array(_)));
-    let named = trusted.iter().map(|local| Choice {
-        source: local.variable.name.clone(),
-        detail: format!("{} at {}", local.variable.declared.name, local.address),
-    });
-    let size = segment_size(stop, key).await?.filter(|size| *size > 0);
-    let raw = size.map(|size| Choice { source: SEGMENT.to_string(), detail: format!("the raw segment, {size} bytes") });
-    Ok(named.chain(raw).collect())
 }
 
 async fn region(stop: &Stop, call: FrameRef, source: &str) -> Result<Region> {

@@ -4,9 +4,11 @@ mod brief;
 pub mod dispatch;
 pub mod focus;
 mod heat;
+pub mod heat_map;
 pub mod history;
 pub mod lanes;
 pub mod memory;
+mod shared_variables;
 
 use crate::Result;
 use crate::model::NumberFormat;
