@@ -26,7 +26,7 @@ export interface RowsMessage {
   body?: object;
 }
 
-const SHARED_SCOPES = ["Local Memory", "Shared Memory"];
+const SHARED_SCOPES = ["Local Memory", "Shared Memory", "Shared Local Memory"];
 const LANE = /^lane (\d+)$/;
 /** An element of raw memory, or the segment itself. */
 const NAMELESS = /^[[(]|^(\w+#)?0x/;

@@ -40,16 +40,6 @@ export function fit(slots: number, ownColumns: number | undefined, width: number
   }
 }
 
-/** `[2][5]` in an array of that shape, whose first length may be unknown. */
-export function subscript(index: number, shape: number[]): string {
-  let [rest, text] = [index, ""];
-  for (const length of shape.slice(1).reverse()) {
-    text = `[${rest % length}]${text}`;
-    rest = Math.floor(rest / length);
-  }
-  return `[${rest}]${text}`;
-}
-
 export function addressAt(address: string, bytes: number): string {
   return address.replace(/0x[\da-f]+$/, (offset) => `0x${(BigInt(offset) + BigInt(bytes)).toString(16)}`);
 }

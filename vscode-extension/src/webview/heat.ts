@@ -15,12 +15,16 @@ const LIGHT: Colour[] = [
   [128, 172, 236],
 ];
 
-export function heatColour(heat: number, isDark: boolean): string {
+export function heatChannels(heat: number, isDark: boolean): number[] {
   const stops = isDark ? DARK : LIGHT;
   const position = Math.min(Math.max(heat, 0), 1) * (stops.length - 1);
   const [low = [], high = []] = stops.slice(Math.min(Math.floor(position), stops.length - 2));
   const share = position - Math.min(Math.floor(position), stops.length - 2);
-  return `rgb(${low.map((from, at) => Math.round(from + ((high[at] ?? from) - from) * share)).join(", ")})`;
+  return low.map((from, at) => Math.round(from + ((high[at] ?? from) - from) * share));
+}
+
+export function heatColour(heat: number, isDark: boolean): string {
+  return `rgb(${heatChannels(heat, isDark).join(", ")})`;
 }
 
 export function heatGradient(isDark: boolean): string {

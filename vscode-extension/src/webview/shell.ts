@@ -3,12 +3,7 @@
 import type { FromPanel, NoticeAction, PanelName, Query, Reply, ToPanel } from "../protocol.ts";
 import { element } from "./dom.ts";
 
-/** Choices that change only the drawing. */
-interface Preferences {
-  columns?: number | undefined;
-}
-
-const host = acquireVsCodeApi<Preferences>();
+const host = acquireVsCodeApi();
 
 export const toolbar = element("div", { className: "toolbar" });
 export const content = element("main");
@@ -24,14 +19,6 @@ let unanswered: string | undefined;
 export function send<Name extends PanelName>(message: FromPanel<Name>): void {
   unanswered = message.kind === "query" ? JSON.stringify(message.query) : unanswered;
   host.postMessage(message);
-}
-
-export function preferences(): Preferences {
-  return host.getState() ?? {};
-}
-
-export function prefer(change: Preferences): void {
-  host.setState({ ...preferences(), ...change });
 }
 
 export function setState(state: "current" | "waiting" | "notice", text = "", action?: NoticeAction): void {

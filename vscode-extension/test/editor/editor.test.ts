@@ -5,9 +5,11 @@ import { dumpSuite } from "./dump.ts";
 import { hostSuite } from "./host.ts";
 import { chromium, NO_CHROMIUM } from "./machine.ts";
 import { memorySuite } from "./memory.ts";
+import { matrixSuite } from "./memoryMatrix.ts";
 import { reportSuite } from "./report.ts";
 import { Server } from "./server.ts";
 import { standInSuite } from "./standIn.ts";
+import { walkthroughSuite } from "./walkthrough.ts";
 
 const skip = chromium() === undefined && !process.env.CI ? NO_CHROMIUM : false;
 
@@ -15,7 +17,7 @@ describe("VS Code", { skip }, () => {
   const server = new Server();
   before(() => server.start());
   after(() => server.stop());
-  for (const suite of [dumpSuite, standInSuite, memorySuite, hostSuite, reportSuite]) {
+  for (const suite of [dumpSuite, standInSuite, memorySuite, matrixSuite, walkthroughSuite, hostSuite, reportSuite]) {
     suite(server);
   }
 });

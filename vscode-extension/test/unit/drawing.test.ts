@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addressAt, fit, moved, subscript } from "../../src/webview/geometry.ts";
+import { addressAt, fit, moved } from "../../src/webview/geometry.ts";
 import { heatColour } from "../../src/webview/heat.ts";
 
 test("keys move within a grid whose last row is short", () => {
@@ -19,11 +19,7 @@ test("8,000 workgroups fit a panel, and a grid keeps its own rows", () => {
   assert.deepEqual(fit(3, undefined, -5, 0), { columns: 1, rows: 3, size: 4 });
 });
 
-test("an index has its array's shape, and an address keeps all its bits", () => {
-  assert.deepEqual(
-    [subscript(19, [5, 7]), subscript(19, [0, 2, 4]), subscript(19, [])],
-    ["[2][5]", "[2][0][3]", "[19]"],
-  );
+test("an address keeps all its bits", () => {
   assert.equal(addressAt("local#0x400", 20), "local#0x414");
   assert.equal(addressAt("0xfffffffffffffff0", 1), "0xfffffffffffffff1");
 });
