@@ -1,6 +1,6 @@
 //! The members of structs and containers, from gdb's variable objects.
 
-use super::{Debugger, Format};
+use super::{Debugger, Format, parse};
 use crate::Result;
 use crate::mi::Command;
 use crate::model::expression::TypeName;
@@ -9,7 +9,14 @@ use mi_parser::Fields;
 use std::ops::Range;
 
 /// A member's row, and the base classes that it was found in, outermost first.
-type Member = (Fields, Vec<String>);
+type Member = (Fields, Vec<Base>);
+
+#[derive(Clone)]
+struct Base {
+    class: String,
+    /// The member that stands for it, where the compiler describes it so.
+    member: Option<String>,
+}
 
 impl Debugger {
     /// The members of a struct, with those of its base classes and anonymous unions; or what a pointer points to.
@@ -45,7 +52,7 @@ impl Debugger {
             if let Some(path) = expression.as_ref().filter(|_| !bases.is_empty()) {
                 expression = self.declared_type(context, path).await.ok().and(expression);
             }
-            let name = bases.last().map_or(own.to_owned(), |base| format!("{base}::{own}"));
+            let name = bases.last().map_or(own.to_owned(), |base| format!("{}::{own}", base.class));
             members.push(self.variable(context, row, name, expression));
         }
         Ok((members, false))
@@ -68,7 +75,7 @@ impl Debugger {
         context: FrameContext,
         changes: &[(&str, String)],
         listing: &Fields,
-        bases: &[String],
+        bases: &[Base],
         found: &mut Vec<Member>,
     ) -> Result<()> {
         let is_access_label = |row: &Fields| row.str("type").is_none();
@@ -78,9 +85,16 @@ impl Debugger {
         for row in listing.rows("children") {
             let name = row.str("exp").unwrap_or("");
             let is_base = lists_bases && !is_access_label(row) && row.str("dynamic").is_none();
-            if is_base || is_access_label(row) || name.starts_with("<anonymous ") {
+            let base = match row.str("type").filter(|_| parse::stands_for_base(name)) {
+                Some(class) => Some(Base {
+                    class: self.type_named(class, context.language).bare_name().into(),
+                    member: Some(name.into()),
+                }),
+                None => is_base.then(|| Base { class: name.into(), member: None }),
+            };
+            if base.is_some() || is_access_label(row) || name.starts_with("<anonymous ") {
                 let inner = self.children(context, changes, row.str("name").unwrap_or(""), None).await?;
-                let bases: Vec<_> = bases.iter().cloned().chain(is_base.then(|| name.to_owned())).collect();
+                let bases: Vec<_> = bases.iter().cloned().chain(base).collect();
                 Box::pin(self.flatten(context, changes, &inner, &bases, found)).await?;
             } else {
                 found.push((row.clone(), bases.to_vec()));
@@ -113,14 +127,17 @@ impl Debugger {
 }
 
 /// `child` is the debugger's name for it. gdb misreads `object.Base::member`, so a base is reached by a cast.
-fn path_to(parent: &Variable, bases: &[String], child: &str) -> Option<Expr> {
+fn path_to(parent: &Variable, bases: &[Base], child: &str) -> Option<Expr> {
     let parent_expression = parent.expression.as_ref()?;
     let whole = if parent.shape == Shape::Pointer { parent_expression.pointee() } else { parent_expression.clone() };
     match child.parse() {
         _ if child.starts_with('*') => Some(parent_expression.pointee()),
         Ok(index) => Some(parent_expression.index(index)),
         Err(_) => {
-            let as_base = |whole: Expr, base: &String| Some(whole.as_class(TypeName::of_class(base)?));
+            let as_base = |whole: Expr, base: &Base| match &base.member {
+                Some(member) => whole.member(member),
+                None => Some(whole.as_class(TypeName::of_class(&base.class)?)),
+            };
             bases.iter().try_fold(whole, as_base)?.member(child)
         }
     }

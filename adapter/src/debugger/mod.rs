@@ -33,7 +33,7 @@ pub use events::{Event, Events, FailedCall, RawStop};
 pub use hooks::{HostCall, HostEvent};
 pub use interrupt::TracedProcess;
 pub use invocation::Invocation;
-pub use parse::may_wrap_bits;
+pub use parse::{fragment_elements, may_wrap_bits};
 pub use run::{Locking, Step, only_continues};
 pub use settings::{Format, MAX_WHOLE_SIZE};
 pub use typed::Outcome;

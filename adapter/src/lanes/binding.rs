@@ -1,7 +1,7 @@
 //! Gives an expression its meaning in a frame.
 
 use super::operands::operand_type;
-use super::{numba, reader};
+use super::{inherited, numba, reader};
 use crate::Result;
 use crate::model::expression::Node;
 use crate::model::expression::coordinates::{Coordinate, Position, Vector};
@@ -82,6 +82,7 @@ pub async fn bind(stop: &Stop, context: FrameContext, expression: &Expr) -> Resu
         if let Some(why) = Box::pin(bind_in_wave(stop, context, &mut bound)).await? {
             return Ok(Err(why));
         }
+        bound.lowered = Box::pin(inherited::spelled_out(stop, context, &bound.lowered)).await;
     }
     let mut types = HashMap::new();
     // An operand's type can be asked only when the operands inside it have been lowered.

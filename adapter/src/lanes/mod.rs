@@ -9,6 +9,7 @@ mod binding;
 mod describe;
 mod false_zeros;
 pub mod grid;
+mod inherited;
 mod numba;
 mod operands;
 mod reader;

@@ -1,6 +1,6 @@
-//! Small floats and vectors inside structs and behind typedefs, which debuggers print as a library has built them.
+//! Small floats, vectors and fragments inside structs and behind typedefs, which debuggers print as a library has built them.
 
-use crate::debugger::may_wrap_bits;
+use crate::debugger::{fragment_elements, may_wrap_bits};
 use crate::model::{Expr, FrameContext, Role, Type, TypeKind, Value};
 use crate::stop::Stop;
 use std::rc::Rc;
@@ -9,6 +9,8 @@ use std::rc::Rc;
 enum Places {
     Here(Rc<Type>),
     Within(Vec<(Role, Places)>),
+    /// A fragment, whose elements may be small floats.
+    Fragment(Rc<Type>, Box<Places>),
 }
 
 /// `value` is that of `expression`. The types are asked in `context`, so that all lanes share the answers.
@@ -23,11 +25,11 @@ async fn find(stop: &Stop, context: FrameContext, path: &Expr, value: &Value, ha
     if !may_wrap_bits(value) {
         return None;
     }
-    if has_own_path
-        && let Some(own) = stop.definition(context, path).await
+    let definition = if has_own_path { stop.definition(context, path).await } else { None };
+    if let Some(own) = &definition
         && matches!(own.innermost().kind, TypeKind::Packed(_) | TypeKind::Vector(_))
     {
-        return Some(Places::Here(own));
+        return Some(Places::Here(own.clone()));
     }
     let mut within = Vec::new();
     let is_array = value.parts().first().is_some_and(|first| first.role == Role::Element);
@@ -40,13 +42,20 @@ async fn find(stop: &Stop, context: FrameContext, path: &Expr, value: &Value, ha
         let places = Box::pin(find(stop, context, own.as_ref().unwrap_or(path), &part.value, own.is_some())).await;
         within.extend(places.map(|places| (part.role.clone(), places)));
     }
-    (!within.is_empty()).then_some(Places::Within(within))
+    match definition.filter(|own| own.is_fragment()) {
+        Some(own) => Some(Places::Fragment(own, Places::Within(within).into())),
+        None => (!within.is_empty()).then_some(Places::Within(within)),
+    }
 }
 
 impl Places {
     fn decode(&self, value: &Value) -> Value {
         match self {
             Self::Here(own) => value.clone().of_type(own),
+            Self::Fragment(own, within) => {
+                let whole = within.decode(value);
+                fragment_elements(own, &whole).unwrap_or(whole)
+            }
             Self::Within(_) if value.parts().is_empty() => value.clone(),
             Self::Within(within) => value.with_parts(|part| {
                 let places = within.iter().filter(|(role, _)| *role == part.role);

@@ -2,7 +2,11 @@
 
 use super::NumberFormat;
 use super::number::Scalar;
+use regex::Regex;
 use std::rc::Rc;
+use std::sync::LazyLock;
+
+static FRAGMENT: LazyLock<Regex> = regex!(r"^(?:\w+::)*fragment<(?:\w+::)*(?:matrix_a|matrix_b|accumulator),.*>$");
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Type {
@@ -63,6 +67,8 @@ pub struct Field {
     pub name: String,
     /// The width of a bit-field.
     pub bits: Option<u32>,
+    /// It stands for a base class.
+    pub is_base: bool,
 }
 
 impl Bounds {
@@ -96,6 +102,11 @@ impl Type {
             TypeKind::FortranArray(_, bounds) => bounds.iter().any(|own| own.is_assumed_size),
             _ => false,
         }
+    }
+
+    /// Whether it is a lane's part of a matrix for the tensor cores, whose elements are its member `x`.
+    pub fn is_fragment(&self) -> bool {
+        FRAGMENT.is_match(self.referent().bare_name()) && self.pointee().is_none() && self.lengths().is_empty()
     }
 
     pub fn is_reference(&self) -> bool {

@@ -73,6 +73,12 @@ pub async fn vector_elements(stop: &Stop, origin: Origin, variable: &Variable) -
     Some(Elements { origin, array: start.into(), length: usize::try_from(length).ok()? })
 }
 
+async fn fragment_elements(stop: &Stop, origin: Origin, variable: &Variable) -> Option<Rc<dyn Node>> {
+    let fragment = variable.expression.as_ref().filter(|_| origin.context.thread.wave().is_some())?;
+    lanes::definition(stop, origin.context, fragment).await.filter(|own| own.is_fragment())?;
+    elements(origin, &lanes::describe(stop, origin.context, &fragment.member("x")?).await.ok()?)
+}
+
 /// A struct's members, a container's items from `first` on, or what a pointer points to.
 pub struct Members {
     pub origin: Origin,
@@ -97,6 +103,9 @@ impl Node for Members {
         }
         if let Some(elements) = vector_elements(stop, origin, &parent).await {
             return children(&(Rc::new(elements) as Rc<dyn Node>), viewer, None).await;
+        }
+        if let Some(elements) = fragment_elements(stop, origin, &parent).await {
+            return children(&elements, viewer, None).await;
         }
         let next = self.first + CONTAINER_PAGE;
         let (members, has_more) = lanes::members(stop, origin.context, &parent, self.first..next, origin.radix).await?;

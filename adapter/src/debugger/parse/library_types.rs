@@ -1,8 +1,9 @@
 //! The types in which GPU libraries wrap their numbers.
 
+use super::values::characters;
 use crate::model::number::Scalar;
 use crate::model::types::Packed;
-use crate::model::{NumberFormat, Role, TypeKind, Value};
+use crate::model::{NumberFormat, Part, Role, Type, TypeKind, Value, ValueKind};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -28,9 +29,21 @@ pub fn may_wrap_bits(value: &Value) -> bool {
         Role::Member(name) if part.value.number().is_some() => {
             name == "__x" || is_alone && matches!(&**name, "x" | "data" | "storage")
         }
+        // A fragment's elements.
+        Role::Member(name) if name == "x" && !matches!(part.value.kind, ValueKind::Missing(_)) => true,
         Role::Base(name) if name.starts_with("HIP_vector_base<") => true,
         _ => may_wrap_bits(&part.value),
     })
+}
+
+/// The elements of a value whose type [is a fragment](Type::is_fragment).
+pub fn fragment_elements(own: &Type, fragment: &Value) -> Option<Value> {
+    let elements = *fragment.members_named("x").first()?;
+    let Some(mut bytes) = characters(&elements.text) else { return Some(elements.clone()) };
+    // They fill whole registers, and gdb leaves out a string's last zero.
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let number = |byte: u8| if own.name.contains("unsigned char") { byte.into() } else { byte.cast_signed().into() };
+    Some(Value::of_parts(bytes.into_iter().map(|byte| Part::element(Value::of_integer(number(byte)))).collect(), false))
 }
 
 fn packed(name: &str) -> Option<Packed> {
@@ -64,6 +77,19 @@ mod tests {
 
     fn show(type_name: &str, text: &str) -> String {
         value(text, Language::C).of_type(&declared_type(type_name, Language::C)).text
+    }
+
+    #[test]
+    fn a_fragment_of_bytes_is_no_string() {
+        let elements = |element: &str, text: &str| {
+            let own = declared_type(&format!("fragment<matrix_a, 32, 8, 16, {element}, row_major>"), Language::C);
+            super::fragment_elements(&own, &value(&format!("{{__b_4Base = {{x = {text}}}}}"), Language::C))
+                .unwrap()
+                .text
+        };
+        assert_eq!(elements("signed char", r#""\377\a\"é,\\""#), "{-1, 7, 34, -61, -87, 44, 92, 0}");
+        let repeated = format!("{{255, {}39}}", "0, ".repeat(14));
+        assert_eq!(elements("unsigned char", r#""\377", '\000' <repeats 14 times>, "'""#), repeated);
     }
 
     #[test]

@@ -8,6 +8,6 @@ mod types;
 mod values;
 
 pub use errors::unavailable;
-pub use library_types::may_wrap_bits;
-pub use types::{declared_type, definition};
+pub use library_types::{fragment_elements, may_wrap_bits};
+pub use types::{declared_type, definition, stands_for_base};
 pub use values::{is_bare_reference, reading, value};

@@ -73,8 +73,17 @@ fn enumeration(body: &str) -> TypeKind {
 
 fn fields(body: &str) -> Vec<Field> {
     let own = FIELD.captures_iter(body).filter(|found| !found[0].contains("static "));
-    own.map(|found| Field { name: found[1].into(), bits: found.get(2).and_then(|bits| bits.as_str().parse().ok()) })
-        .collect()
+    let field = |found: regex::Captures| Field {
+        name: found[1].into(),
+        bits: found.get(2).and_then(|bits| bits.as_str().parse().ok()),
+        is_base: stands_for_base(&found[1]),
+    };
+    own.map(field).collect()
+}
+
+/// nvcc describes a base class as a member with a name of this form.
+pub fn stands_for_base(member: &str) -> bool {
+    member.starts_with("__b_")
 }
 
 fn plain(text: &str) -> String {

@@ -8,6 +8,9 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 static FALSE_SYMBOL: LazyLock<Regex> = regex!(r"\b(0x[0-9a-f]{1,4}) <[^=]*?\)(?: const)?\+\d+>");
+static RUN_OF_CHARACTERS: LazyLock<Regex> =
+    regex!(r#""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)+)' <repeats (\d{1,4}) times>"#);
+static CHARACTER: LazyLock<Regex> = regex!(r"\\([0-7]{1,3})|\\(.)|.");
 /// Deeper parts stay text.
 const MAX_NESTING: usize = 24;
 /// gdb prints a `float` with this many digits, and a `double` with 17.
@@ -25,6 +28,25 @@ pub fn value(text: &str, language: Language) -> Value {
 /// MI prints some references as an address alone.
 pub fn is_bare_reference(text: &str) -> bool {
     text.starts_with('@') && !text.contains(": ")
+}
+
+/// The bytes of an array that is printed as a string: `"ab\377", '\000' <repeats 12 times>`.
+pub(super) fn characters(text: &str) -> Option<Vec<u8>> {
+    let bytes = |character: regex::Captures| match (character.get(1), character.get(2)) {
+        (Some(octal), _) => u8::from_str_radix(octal.as_str(), 8).ok().map(|byte| vec![byte]),
+        (_, Some(letter)) if letter.as_str() == "e" => Some(vec![0x1b]),
+        (_, Some(letter)) => match "abtnvfr".find(letter.as_str()) {
+            Some(at) => Some(vec![7 + at as u8]),
+            None => Some(letter.as_str().into()),
+        },
+        _ => Some(character[0].into()),
+    };
+    let run = |run: regex::Captures| {
+        let once: Option<Vec<_>> = CHARACTER.captures_iter(run.get(1).or(run.get(2))?.as_str()).map(bytes).collect();
+        Some(once?.concat().repeat(run.get(3).map_or(Some(1), |count| count.as_str().parse().ok())?))
+    };
+    let runs = RUN_OF_CHARACTERS.captures_iter(text.starts_with(['"', '\'']).then_some(text)?);
+    Some(runs.map(run).collect::<Option<Vec<_>>>()?.concat())
 }
 
 /// `42` from `@0x7ffc: 42`.
