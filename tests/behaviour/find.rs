@@ -31,12 +31,12 @@ mod live {
 }
 
 /// The reply without what depends on the condition's wording: the values.
-fn outcome(editor: &mut Editor, condition: &str) -> String {
+pub fn outcome(editor: &mut Editor, condition: &str) -> String {
     let reply = editor.try_console(&format!("find all {condition}")).unwrap_or_else(|why| why);
     Regex::new(r"(?m)(, at \S+): .*$").unwrap().replace_all(&reply, "$1").into_owned()
 }
 
-fn items(editor: &mut Editor, condition: &str) -> Vec<i64> {
+pub fn items(editor: &mut Editor, condition: &str) -> Vec<i64> {
     let reply = outcome(editor, condition);
     Regex::new(r"item \((\d+),").unwrap().captures_iter(&reply).map(|item| item[1].parse().unwrap()).collect()
 }
@@ -46,7 +46,7 @@ fn lane_by_lane(condition: &str) -> String {
     format!("$pc && ({condition})")
 }
 
-fn assert_both_ways_agree(editor: &mut Editor, conditions: &[&str]) {
+pub fn assert_both_ways_agree(editor: &mut Editor, conditions: &[&str]) {
     for condition in conditions {
         let (fast, slow) = (outcome(editor, condition), outcome(editor, &lane_by_lane(condition)));
         assert!(fast.contains(" match"), "{condition}: {fast}");

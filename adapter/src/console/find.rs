@@ -143,6 +143,7 @@ impl Search {
             let inactive = counted(self.tally.inactive, "lane");
             lines.push(format!("Inactive, so that their values may be stale: {inactive}."));
         }
+        lines.extend(self.tally.why_slow.iter().map(|why| format!("{why} Each lane was read by itself.")));
         lines
     }
 

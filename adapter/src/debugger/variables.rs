@@ -184,6 +184,7 @@ impl Debugger {
     }
 
     pub fn forget_objects(&self) {
+        self.forget_snapshot();
         for object in self.objects.borrow_mut().alive.drain(..) {
             self.mi.post(Command::new("-var-delete").arg(object));
         }

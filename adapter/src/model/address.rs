@@ -3,7 +3,7 @@
 use gpusan_machine_code as machine;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     /// Device or host memory.
     Global,

@@ -24,6 +24,8 @@ pub struct Tally {
     pub found: Vec<Found>,
     /// In the order in which they were met.
     pub reasons: Vec<Reason>,
+    /// Why a live GPU was read lane by lane.
+    pub why_slow: Option<String>,
 }
 
 /// The matches in one wave, each with the frame that it matched in.

@@ -251,6 +251,7 @@ impl Stop {
     /// Call after anything that may have changed the program's state.
     pub fn forget_values(&self) {
         self.edition.set(self.edition.get() + 1);
+        self.debugger.forget_snapshot();
         self.lanes.clear();
         self.stacks.clear();
         self.locals.clear();

@@ -1,10 +1,13 @@
 //! Reading a variable in all the lanes of a wave at once.
 
+use crate::Result;
 use crate::debugger::Debugger;
 use crate::model::number::little_endian;
 use crate::model::{Address, FrameContext, Lane, Type, Unavailable, Wave};
 use async_trait::async_trait;
 use regex::Regex;
+use std::any::Any;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 static IN_REGISTERS: LazyLock<Regex> = regex!(r"which is in register (\S+)$");
@@ -49,7 +52,7 @@ pub enum Piece {
 
 impl VarLocation {
     /// `None` if a piece would lie in two words.
-    pub(super) fn private(offset: u64, size: usize) -> Option<Self> {
+    pub fn private(offset: u64, size: usize) -> Option<Self> {
         let piece = |start: usize| Piece::Private { offset: offset + start as u64, size: size.min(4) };
         offset.is_multiple_of(size.min(4) as u64).then(|| Self::Lane((0..size).step_by(4).map(piece).collect()))
     }
@@ -98,6 +101,56 @@ pub trait Bulk {
         piece: Piece,
         lanes: &[Lane],
     ) -> Option<Vec<u32>>;
+
+    /// Where a kernel's plain pointer with these bits leads.
+    fn place(&self, generic: u64) -> Address;
+
+    /// As many bytes of global or local memory as can be read from the start, if any.
+    async fn read_run(
+        &self,
+        debugger: &Debugger,
+        context: FrameContext,
+        address: Address,
+        length: usize,
+    ) -> Result<Vec<u8>> {
+        debugger.read_run(context, address, length).await
+    }
+
+    /// `None` if lanes can be read in bulk without one.
+    fn snapshots(&self) -> Option<&dyn Snapshots> {
+        None
+    }
+}
+
+/// A copy of all lanes of a live GPU, in a file. It serves while it is held, and until it is forgotten.
+pub type Snapshot = Rc<dyn Any>;
+
+#[async_trait(?Send)]
+pub trait Snapshots {
+    /// The one that serves, though the debugger may still be writing it.
+    fn current(&self) -> Option<Snapshot>;
+
+    /// In the time that one of so many waves takes, how many waves could be read lane by lane.
+    fn cost(&self, resident: usize) -> usize;
+
+    /// Has the debugger write one, unless there is a current one. The error says why there can be none.
+    async fn take(&self, debugger: &Debugger, resident: usize) -> Result<Snapshot>;
+
+    /// Holds the current one for later searches.
+    fn keep(&self);
+
+    fn forget(&self);
+}
+
+impl Debugger {
+    pub fn snapshots(&self) -> Option<&dyn Snapshots> {
+        self.gpu().ok()?.bulk()?.snapshots()
+    }
+
+    /// Call when the program has run, or one of its values may have changed.
+    pub fn forget_snapshot(&self) {
+        self.snapshots().inspect(|snapshots| snapshots.forget());
+    }
 }
 
 /// Up to four bytes, least significant first.

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::lanes::binding::parse;
+use crate::lanes::inherited;
 use crate::model::{Expr, Frame, FrameContext, Lack, TypeKind, Unavailable};
 use crate::stop::Stop;
 use futures_util::future::join_all;
@@ -29,10 +30,16 @@ impl Scope {
         let mut members = BTreeSet::new();
         for name in names.difference(&all).filter(|_| all.contains("this")) {
             if let Some(member) = Expr::c("*this").member(name) {
+                let member = inherited::spelled_out(stop, context, &member).await;
                 members.extend(debugger.declared_type(context, &member).await.map(|_| name.clone()));
             }
         }
         Self { context, condition, locals: &names & &all, members }
+    }
+
+    /// The way to a member leads through `this`, though the condition does not name it.
+    pub fn is_local(&self, name: &str) -> bool {
+        name == "this" || self.locals.contains(name)
     }
 
     fn has(&self, name: &str) -> bool {

@@ -5,7 +5,7 @@ use super::{BinaryOp, Expr, Node, UnaryOp};
 use crate::model::number::Scalar;
 
 #[derive(Debug)]
-enum Step {
+pub enum Step {
     Constant(Operand),
     Term(usize),
     Unary(UnaryOp, Box<Step>),
@@ -29,7 +29,18 @@ impl Formula {
     }
 
     pub fn holds(&self, term: &impl Fn(usize) -> Result<Operand, Doubt>) -> Result<bool, Doubt> {
-        evaluate(&self.root, term).map(Operand::is_true)
+        self.root.value(term).map(Operand::is_true)
+    }
+
+    /// Compiles an index or a pointer that leads to one of the terms. Its own terms are added.
+    pub fn part(&mut self, part: &Expr) -> Option<Step> {
+        compile(part, &mut self.terms)
+    }
+}
+
+impl Step {
+    pub fn value(&self, term: &impl Fn(usize) -> Result<Operand, Doubt>) -> Result<Operand, Doubt> {
+        evaluate(self, term)
     }
 }
 

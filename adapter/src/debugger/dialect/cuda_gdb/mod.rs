@@ -62,7 +62,8 @@ struct CudaGdb {
     /// cuda-gdb 12.4 does not say where the focus is unless it has moved, so a cheaper switch cannot be checked.
     is_terse: Rc<Cell<bool>>,
     /// Indexed by the first search.
-    dump: tokio::sync::OnceCell<Option<dump::Dump>>,
+    dump: tokio::sync::OnceCell<Option<Rc<dump::Dump>>>,
+    snapshots: dump::LiveSnapshots,
     /// By cuda-gdb's copy of each cubin.
     inlined_calls: RefCell<BTreeMap<PathBuf, InlinedCalls>>,
 }

@@ -1,6 +1,7 @@
 //! One vector register, or one row of `private_wave` memory, holds a word of every lane.
 
 use super::RocGdb;
+use super::memory::apertures;
 use crate::debugger::dialect::bulk::{Bulk, Located, Piece, VarLocation, word};
 use crate::debugger::{Debugger, parse};
 use crate::model::{Address, FrameContext, Lane, Language, Space, Wave};
@@ -31,6 +32,10 @@ impl Bulk for RocGdb {
             Address { space: Space::Local, .. } => Some(VarLocation::Wave),
             _ => None,
         }
+    }
+
+    fn place(&self, generic: u64) -> Address {
+        apertures::place(Address::global(generic))
     }
 
     async fn read_piece(

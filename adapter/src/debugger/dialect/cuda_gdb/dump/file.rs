@@ -1,16 +1,18 @@
-//! Finds each lane's registers, private memory and calls in a GPU core dump, as `cudacoredump.h` lays them out.
+//! Finds each lane's registers, memory and calls in a GPU core dump, as `cudacoredump.h` lays them out.
 //!
 //! The dump is an ELF file of tables. A section belongs to the row `sh_info` of the table `sh_link`.
 
 use crate::binary::nvidia_dump::{
     BLOCKS, CALLS, DEVICES, LANES, MULTIPROCESSORS, PRIVATE_MEMORY, REGISTERS, WARPS, each_section, read_at,
 };
-use crate::model::Dim3;
 use crate::model::number::little_endian;
+use crate::model::{Dim3, Space};
 use object::LittleEndian as LE;
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::Path;
+
+const SHARED_MEMORY: u32 = 0x8000_0004;
+const CONTEXTS: u32 = 0x8000_000a;
 
 /// Bytes of the file.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +40,7 @@ pub struct Warp {
     pub thread: Dim3,
     active_lanes: u32,
     table: Span,
+    shared: Span,
     /// By row of the table.
     sections: Vec<LaneSections>,
 }
@@ -56,6 +59,8 @@ pub type BlockKey = (u64, u64, Dim3);
 pub struct DumpFile {
     file: File,
     pub blocks: HashMap<BlockKey, Vec<Warp>>,
+    /// The generic addresses at which shared and private memory begin.
+    pub windows: Vec<(Space, u64)>,
 }
 
 fn number(row: &[u8], at: usize, size: usize) -> Option<u64> {
@@ -68,10 +73,10 @@ fn position(row: &[u8], at: usize) -> Option<Dim3> {
 
 impl DumpFile {
     /// It reads the file and does not map it: a full GPU has a million sections, of which little is needed.
-    pub fn open(path: &Path) -> Option<Self> {
-        let mut dump = Self { file: File::open(path).ok()?, blocks: HashMap::new() };
+    pub fn open(file: File) -> Option<Self> {
+        let mut dump = Self { file, blocks: HashMap::new(), windows: Vec::new() };
         let (mut tables, mut lanes) = (HashMap::new(), HashMap::<u32, Vec<LaneSections>>::new());
-        let mut lane_tables = Vec::new();
+        let (mut lane_tables, mut contexts, mut shared) = (Vec::new(), Vec::new(), HashMap::new());
         each_section(&dump.file, |index, header| {
             let (kind, owner) = (header.sh_type.get(LE), (header.sh_link.get(LE), header.sh_info.get(LE)));
             let unit = if kind == PRIVATE_MEMORY { header.sh_addr } else { header.sh_entsize }.get(LE);
@@ -83,6 +88,8 @@ impl DumpFile {
                 DEVICES | MULTIPROCESSORS | BLOCKS | WARPS => {
                     tables.insert(index, Table { span: span()?, owner });
                 }
+                CONTEXTS => contexts.push(span()?),
+                SHARED_MEMORY => drop(shared.insert(owner, span()?)),
                 LANES => lane_tables.push((index, Table { span: span()?, owner })),
                 REGISTERS | PRIVATE_MEMORY | CALLS => {
                     let rows = lanes.entry(owner.0).or_insert_with(|| vec![Default::default(); 32]);
@@ -98,10 +105,15 @@ impl DumpFile {
             Some(())
         })?;
         for (index, table) in lane_tables {
-            if let Some((key, warp)) = dump.warp(&tables, &table, lanes.remove(&index).unwrap_or_default()) {
+            let shared = tables.get(&table.owner.0).and_then(|warps| shared.get(&warps.owner).copied());
+            let sections = lanes.remove(&index).unwrap_or_default();
+            if let Some((key, warp)) = dump.warp(&tables, &table, sections, shared.unwrap_or_default()) {
                 dump.blocks.entry(key).or_default().push(warp);
             }
         }
+        let windows = |_, row: &[u8]| Some([(Space::Local, number(row, 8, 8)?), (Space::Private, number(row, 16, 8)?)]);
+        let windows = contexts.into_iter().filter_map(|table| dump.rows(table, windows)).flatten().flatten();
+        dump.windows = windows.filter(|(_, start)| *start != 0).collect();
         Some(dump)
     }
 
@@ -110,6 +122,7 @@ impl DumpFile {
         tables: &HashMap<u32, Table>,
         lanes: &Table,
         sections: Vec<LaneSections>,
+        shared: Span,
     ) -> Option<(BlockKey, Warp)> {
         let owner = |table: &Table| tables.get(&table.owner.0);
         let owners_row = |table: &Table| self.row(owner(table)?.span, table.owner.1);
@@ -117,7 +130,7 @@ impl DumpFile {
         let (block, device) = (owners_row(warps)?, owners_row(owner(owner(warps)?)?)?);
         let key = (number(&device, 24, 4)?, number(&block, 0, 8)?, position(&block, 8)?);
         let (thread, active_lanes) = (position(&self.row(lanes.span, 0)?, 20)?, number(&owners_row(lanes)?, 16, 4)?);
-        Some((key, Warp { thread, active_lanes: active_lanes as u32, table: lanes.span, sections }))
+        Some((key, Warp { thread, active_lanes: active_lanes as u32, table: lanes.span, shared, sections }))
     }
 
     fn within(&self, span: Span, offset: u64, size: usize) -> Option<Vec<u8>> {
@@ -153,6 +166,12 @@ impl DumpFile {
 
     pub fn register(&self, lane: &Lane, number: u32) -> Option<Vec<u8>> {
         self.within(lane.sections.registers, 4 * u64::from(number), 4)
+    }
+
+    /// As much as the block has.
+    pub fn shared(&self, warp: &Warp, offset: u64, length: usize) -> Vec<u8> {
+        let room = u64::from(warp.shared.size).saturating_sub(offset);
+        self.within(warp.shared, offset, room.min(length as u64) as usize).unwrap_or_default()
     }
 
     pub fn private(&self, lane: &Lane, address: u64, size: usize) -> Option<Vec<u8>> {

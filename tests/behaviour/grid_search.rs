@@ -1,1 +1,0 @@
-//! `find` through pointers, and on a live GPU.

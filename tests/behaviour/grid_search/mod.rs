@@ -1,0 +1,4 @@
+//! `find` through pointers, and on a whole live GPU.
+
+mod pointers;
+mod snapshots;
