@@ -11,6 +11,7 @@ mod gpu;
 mod host;
 mod python;
 mod report;
+mod search;
 mod waves;
 
 use gpusan_dap_tests::tools;
@@ -53,10 +54,12 @@ const WITHOUT_GPU: &[Part] = &[
     ("threads", host::many_threads),
     ("start", host::start),
     ("dump", dump::measure),
+    ("search", search::in_dump),
     ("fault", fault::measure),
     ("waves", waves::measure),
 ];
-const ON_GPU: &[Part] = &[("gpu", gpu::measure), ("capture", capture::measure), ("python", python::measure)];
+const ON_GPU: &[Part] =
+    &[("gpu", gpu::measure), ("live-search", search::live), ("capture", capture::measure), ("python", python::measure)];
 
 fn chosen(name: &str) -> Vec<Part> {
     let all = [WITHOUT_GPU, ON_GPU].concat();
