@@ -28,6 +28,7 @@ mod intel;
 mod jobs;
 mod lanes;
 mod local_memory;
+mod locals;
 mod machine_code;
 mod manual;
 mod numbers;

@@ -14,7 +14,7 @@ mod nvidia_fatbin;
 mod orphans;
 mod xnack;
 
-pub use cubin::{InlinedCalls, parameter_bank};
+pub use cubin::{InlinedCalls, declarations_at, parameter_bank};
 pub use device_code::{Detail, Image, images_in, vendor_of_gpu};
 pub use dump::Dump;
 pub use dumped_memory::{Dumped, DumpedMemory};

@@ -2,12 +2,13 @@
 
 use super::{Debugger, parse};
 use crate::mi::{Command, Pace};
+use crate::model::expression::declarations::{Declaration, Declarations};
 use crate::model::{Expr, Frame, FrameContext, Radix, Shape, Type, TypeKind, Unavailable, Value, Variable};
 use crate::{Error, Result};
 use futures_util::future::join_all;
 use mi_parser::Fields;
 use regex::Regex;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -21,6 +22,8 @@ pub(super) struct Objects {
     made: u64,
     /// Functions whose locals are all in MI's listing.
     fully_listed: HashSet<String>,
+    /// By source file.
+    declarations: HashMap<String, Declarations>,
 }
 
 impl Debugger {
@@ -45,6 +48,23 @@ impl Debugger {
             locals.push(Variable::new(name.into(), declared, value, expression));
         }
         Ok(locals)
+    }
+
+    /// The variables that are declared around a frame's line, innermost first. No debugger tells where one is.
+    pub async fn declarations(&self, context: FrameContext, frame: &Frame) -> Vec<Declaration> {
+        let (Some(file), Some(line)) = (&frame.location.file, frame.location.line) else { return Vec::new() };
+        if !self.objects.borrow().declarations.contains_key(file)
+            && let Some(text) = self.sources.text(file)
+        {
+            self.objects.borrow_mut().declarations.insert(file.clone(), Declarations::of(&text, context.language));
+        }
+        let in_source = self.objects.borrow().declarations.get(file).map(|all| all.around(line));
+        match (in_source, context.thread.wave().and(self.dialect.gpu()).and_then(|gpu| gpu.machine_code())) {
+            (None, Some(code)) => {
+                code.declarations(self, frame.pc.saturating_sub((context.level > 0).into()), line).await
+            }
+            (in_source, _) => in_source.unwrap_or_default(),
+        }
     }
 
     /// The locals that MI leaves out of its listing: those that the optimiser removed or made constants.
@@ -183,6 +203,7 @@ impl Debugger {
         }
     }
 
+    /// Call before the program resumes.
     pub fn forget_objects(&self) {
         self.forget_snapshot();
         for object in self.objects.borrow_mut().alive.drain(..) {

@@ -1,6 +1,7 @@
 //! What the user sees at a stop: scopes and watches, as a tree of rows. Knows neither DAP nor MI.
 
 mod aggregates;
+mod declaration_order;
 mod dispatch;
 mod fortran_arrays;
 mod lane_list;

@@ -1,7 +1,7 @@
 //! A frame's scopes, and its locals.
 
 use super::values::{Origin, rows, variable_rows};
-use super::{Node, Row, Viewer, dispatch, lane_list, local_memory, machine, registers};
+use super::{Node, Row, Viewer, declaration_order, dispatch, lane_list, local_memory, machine, registers};
 use crate::Result;
 use crate::jit::frameworks;
 use crate::lanes::{self, ValueRequest};
@@ -78,11 +78,12 @@ impl Node for Contents {
                 Ok(origin) => {
                     let (listed, unlisted) = tokio::try_join!(locals(stop, origin), unlisted(stop, call, origin))?;
                     let location = stop.frame(stop.in_focus(call).await?).await?.location;
-                    let all = [&listed[..], &unlisted].concat();
+                    let all = [listed, unlisted].concat();
                     if let Some(advice) = advice_on_optimisation(stop, origin.context, &location, &all) {
                         stop.advise_once(&advice);
                     }
-                    let mut rows = [returned(stop, call, origin).await, listed, unlisted].concat();
+                    let mut rows = returned(stop, call, origin).await;
+                    rows.extend(declaration_order::sorted(stop, origin.context, all).await);
                     if rows.is_empty() {
                         rows = machine::arguments(viewer, stop.in_focus(call).await?).await?;
                     }
@@ -166,14 +167,11 @@ pub async fn locals(stop: &Stop, origin: Origin) -> Result<Vec<Row>> {
             None => own_rows.next(),
         });
     }
-    Ok(ordered)
+    Ok(declaration_order::sorted(stop, origin.context, ordered).await)
 }
 
 fn distinctly_named(all: &[Variable], at: usize) -> Variable {
-    let name = match all[..at].iter().filter(|inner| inner.name == all[at].name).count() {
-        0 => all[at].name.clone(),
-        1 => format!("{} (outer)", all[at].name),
-        depth => format!("{} (outer {depth})", all[at].name),
-    };
+    let hidden_by = all[..at].iter().filter(|inner| inner.name == all[at].name).count();
+    let name = declaration_order::distinct_name(&all[at].name, hidden_by);
     Variable { name, ..all[at].clone() }
 }

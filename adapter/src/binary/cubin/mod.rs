@@ -1,6 +1,9 @@
 //! What an NVIDIA cubin tells of its code even with no debug information.
 
 mod lines;
+mod variables;
+
+pub use variables::declarations_at;
 
 use super::device_code::{describes_variables, number};
 use super::elf::{self, Sections};

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod arithmetic;
 pub mod coordinates;
+pub mod declarations;
 pub mod formula;
 mod lexer;
 pub mod lowering;

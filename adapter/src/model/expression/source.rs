@@ -38,6 +38,14 @@ impl<'a> Code<'a> {
         Self { text, tokens, line_starts }
     }
 
+    pub(super) fn tokens(&self) -> &[Token<'a>] {
+        &self.tokens
+    }
+
+    pub(super) fn line_of(&self, token: &Token) -> u32 {
+        self.line_starts.partition_point(|start| *start <= token.start) as u32
+    }
+
     /// The positions of a line's tokens.
     fn span(&self, line: u32) -> Range<usize> {
         let start = |line: usize| {

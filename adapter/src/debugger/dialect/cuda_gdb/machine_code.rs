@@ -1,12 +1,13 @@
 //! A warp's constant banks and cubin, which hold what the machine code refers to.
 
 use super::{CudaGdb, memory, table_rows};
-use crate::binary::{InlinedCalls, parameter_bank};
+use crate::binary::{InlinedCalls, declarations_at, parameter_bank};
 use crate::debugger::Debugger;
 use crate::debugger::dialect::gpu::MachineCode;
 use crate::debugger::symbols::Symbol;
 use crate::mi::Command;
 use crate::model::argument::{Parameter, parameters};
+use crate::model::expression::declarations::Declaration;
 use crate::model::frame::bare_name;
 use crate::model::number::little_endian;
 use crate::model::{Address, Argument, Expr, Fault, FrameContext, Location, Space, Wave};
@@ -99,6 +100,11 @@ impl MachineCode for CudaGdb {
             Argument { type_name, bytes: bytes.await }
         };
         join_all(parameters(&kernel.name, places).into_iter().map(read)).await
+    }
+
+    async fn declarations(&self, debugger: &Debugger, pc: u64, line: u32) -> Vec<Declaration> {
+        let cubin = debugger.symbol_at(pc).await.and_then(|symbol| symbol.file);
+        cubin.and_then(|cubin| declarations_at(&cubin, pc, line)).unwrap_or_default()
     }
 
     async fn inlined_calls(&self, debugger: &Debugger, pc: u64) -> Vec<Location> {

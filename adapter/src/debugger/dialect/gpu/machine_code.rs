@@ -1,6 +1,7 @@
 //! What explaining a fault from its instruction needs, and what a kernel tells with no debug information.
 
 use crate::debugger::Debugger;
+use crate::model::expression::declarations::Declaration;
 use crate::model::{Argument, Fault, Location, Wave};
 use async_trait::async_trait;
 use gpusan_machine_code::{InstructionSet, Read};
@@ -26,6 +27,11 @@ pub trait MachineCode {
 
     /// Those of the wave's kernel, which holds `pc`.
     async fn arguments(&self, debugger: &Debugger, wave: &Wave, pc: u64) -> Vec<Argument>;
+
+    /// The variables of the scopes around `pc`, innermost first, in the call that is on `line` there.
+    async fn declarations(&self, _debugger: &Debugger, _pc: u64, _line: u32) -> Vec<Declaration> {
+        Vec::new()
+    }
 
     /// The calls at an address, innermost first, if the debugger makes no frames of inlined ones.
     async fn inlined_calls(&self, _debugger: &Debugger, _pc: u64) -> Vec<Location> {
