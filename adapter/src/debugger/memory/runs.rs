@@ -30,7 +30,7 @@ pub(in crate::debugger) struct State {
     cannot_copy: Cell<bool>,
 }
 
-/// What follows `dump binary` and its file's name.
+/// How `dump binary` is to reach the memory.
 pub(in crate::debugger) enum Raw {
     /// Plain addresses.
     Memory,
@@ -142,8 +142,25 @@ impl Debugger {
         Ok(page)
     }
 
-    /// Each copy has a folder of its own. After a cancel that is gone, and a command that was still queued fails.
     async fn copy_whole(&self, context: FrameContext, raw: &Raw, first: u64, length: usize) -> Result<Option<Vec<u8>>> {
+        let (kind, what) = match raw {
+            Raw::Memory => ("memory", format!("{first:#x} {:#x}", first + length as u64)),
+            Raw::Qualified(qualifier) => ("value", format!("*({qualifier} unsigned char*){first:#x}@{length}")),
+        };
+        Ok(self.dump_binary(context, kind, &what).await?.filter(|bytes| bytes.len() == length))
+    }
+
+    /// What `dump binary` writes. Each file has a folder of its own. After a cancel that is gone, so that a command
+    /// which was still queued fails.
+    pub(in crate::debugger) async fn dump_binary(
+        &self,
+        context: FrameContext,
+        kind: &str,
+        what: &str,
+    ) -> Result<Option<Vec<u8>>> {
+        if !self.can_copy() {
+            return Ok(None);
+        }
         let unshared = || {
             self.memory.cannot_copy.set(true);
             Ok(None)
@@ -151,16 +168,9 @@ impl Debugger {
         let Some(folder) = scratch_folder() else { return unshared() };
         let path = folder.path().join("bytes");
         let file = path.to_string_lossy();
-        let what = match raw {
-            Raw::Memory => format!("memory {file} {first:#x} {:#x}", first + length as u64),
-            Raw::Qualified(qualifier) => format!("value {file} *({qualifier} unsigned char*){first:#x}@{length}"),
-        };
-        let line = format!("with language c -- with max-value-size unlimited -- dump binary {what}");
+        let line = format!("with language c -- with max-value-size unlimited -- dump binary {kind} {file} {what}");
         match self.at(self.dialect.whole_wave(context), Command::console(&line)).await {
-            Ok(_) => match std::fs::read(&path) {
-                Ok(bytes) if bytes.len() == length => Ok(Some(bytes)),
-                _ => unshared(),
-            },
+            Ok(_) => std::fs::read(&path).map_or_else(|_| unshared(), |bytes| Ok(Some(bytes))),
             Err(Error::Refused(why)) if why.contains(&*file) => unshared(),
             Err(Error::Refused(_)) => Ok(None),
             Err(other) => Err(other),
