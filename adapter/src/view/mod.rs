@@ -13,6 +13,7 @@ pub mod panels;
 mod raw_memory;
 mod registers;
 mod scopes;
+mod shaped;
 mod values;
 pub mod watch;
 

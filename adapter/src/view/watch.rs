@@ -3,8 +3,9 @@
 use super::raw_memory::{RawMemory, UNREADABLE, read_numbers};
 use super::registers::Viewed;
 use super::values::{self, Origin, lane_row, pointee};
-use super::{Row, Viewer, local_memory};
+use super::{Row, Viewer, local_memory, shaped};
 use crate::Result;
+use crate::buffer::Source;
 use crate::debugger::MAX_WHOLE_SIZE;
 use crate::lanes::{self, ValueRequest};
 use crate::model::expression::{BinaryOp, Node};
@@ -62,8 +63,13 @@ pub async fn has_effects(stop: &Stop, call: FrameRef, watch: &str) -> bool {
 
 pub async fn evaluate(viewer: Viewer<'_>, call: FrameRef, watch: &str) -> Result<Row> {
     let (text, view) = split(watch, viewer.radix);
+    let source = Source { expression: &text, ..Source::parse(watch) };
     let row = match register(viewer.stop, call, &text, view).await? {
         Some(row) => row,
+        None if source.shape.len() > 1 => {
+            let origin = Watch::new(viewer.stop, call, &text, view.radix).await?.origin;
+            Box::pin(shaped::row(viewer.stop, origin, call, &source)).await?
+        }
         None => Box::pin(value(viewer.stop, Watch::new(viewer.stop, call, &text, view.radix).await?, view)).await?,
     };
     Ok(Row { name: watch.replace(['\n', '\r'], " "), ..row })
