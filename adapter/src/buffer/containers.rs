@@ -6,8 +6,8 @@ use super::layout::Layout;
 use super::locate::{Frame, member};
 use super::region::Extent;
 use crate::Result;
-use crate::model::Expr;
 use crate::model::expression::BinaryOp;
+use crate::model::{Expr, TypeKind};
 use futures_util::future::join_all;
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ pub(super) async fn region(frame: Frame<'_>, object: &Expr) -> Result<Option<Reg
     for ((path, length), own) in KNOWN.iter().zip(found).filter_map(|(known, own)| Some((known, own?))) {
         let start = member(object, path);
         if let (Length::Array, [length, ..]) = (length, &own.lengths()[..]) {
-            return frame.array(&start, *length).await.map(Some);
+            return with_rows(frame, &start.index(0), frame.array(&start, *length).await?).await.map(Some);
         }
         let Some(pointer) = unwrapped(frame, start).await else { continue };
         let rank = async |path| frame.definition(&member(object, path)).await.map(|own| own.lengths());
@@ -76,9 +76,32 @@ pub(super) async fn region(frame: Frame<'_>, object: &Expr) -> Result<Option<Reg
         };
         let region = frame.at_pointer(&pointer).await?;
         let layout = region.row.iter().fold(layout, |layout, length| layout.split_elements(*length));
-        return Ok(Some(Region { extent: Extent::Declared(layout), ..region }));
+        let region = Region { extent: Extent::Declared(layout), ..region };
+        return with_rows(frame, &pointer.pointee(), region).await.map(Some);
     }
-    Ok(None)
+    // In NVIDIA's device code, a base class is a member.
+    let own = frame.definition(object).await.unwrap_or_default();
+    let TypeKind::Record(fields) = &own.referent().kind else { return Ok(None) };
+    match fields.iter().find(|field| field.name.starts_with("__b_")).and_then(|base| object.member(&base.name)) {
+        Some(base) => Box::pin(region(frame, &base)).await,
+        None => Ok(None),
+    }
+}
+
+/// Elements that are nothing but arrays themselves, as a `std::array` is, are further axes.
+async fn with_rows(frame: Frame<'_>, first: &Expr, outer: Region) -> Result<Region> {
+    let (None, Extent::Declared(layout)) = (outer.dtype(), &outer.extent) else { return Ok(outer) };
+    let Ok(Some(inner)) = Box::pin(region(frame, first)).await else { return Ok(outer) };
+    match &inner.extent {
+        Extent::Declared(row)
+            if inner.address == outer.address
+                && row.count().saturating_mul(inner.element.size) == outer.element.size =>
+        {
+            let layout = row.shape.iter().fold(layout.clone(), |layout, length| layout.split_elements(*length));
+            Ok(Region { extent: Extent::Declared(layout), row: row.shape.clone(), ..inner })
+        }
+        _ => Ok(outer),
+    }
 }
 
 async fn unwrapped(frame: Frame<'_>, mut iterator: Expr) -> Option<Expr> {

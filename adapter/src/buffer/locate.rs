@@ -8,7 +8,7 @@ use crate::lanes;
 use crate::model::expression::{BinaryOp, Node};
 use crate::model::number::Scalar;
 use crate::model::types::Bounds;
-use crate::model::{Address, Expr, FrameContext, NumberFormat, Space, Type, TypeKind, Value, view_suffix};
+use crate::model::{Address, Expr, FrameContext, NumberFormat, Space, Type, TypeKind, Value, Variable, view_suffix};
 use crate::stop::{FrameRef, Stop};
 use std::rc::Rc;
 
@@ -48,6 +48,9 @@ async fn find(stop: &Stop, call: FrameRef, text: &str) -> Result<(Region, Option
         let region = Region::new(stop.context_or_caller(call).await?, address, Element::untyped(), Extent::Unknown);
         return Ok((Region { name: text.into(), ..region }, None));
     }
+    if text.split_once('#').is_some_and(|(space, _)| space.chars().all(char::is_alphabetic)) {
+        fail!("`{text}` is not `SPACE#OFFSET[,SHAPE][,TYPE]`. Spaces: local, private, global.");
+    }
     let frame = Frame { stop, context: stop.context(call).await? };
     let whole = lanes::parse(stop, frame.context, text).await;
     if lanes::bind(stop, frame.context, &whole).await??.has_effects() {
@@ -71,7 +74,10 @@ async fn find(stop: &Stop, call: FrameRef, text: &str) -> Result<(Region, Option
     }
     let region = match Address::parse(&name) {
         Some(address) => Region::new(frame.context, address, Element::untyped(), Extent::Unknown),
-        None => frame.region(expression).await?,
+        None => {
+            frame.check_names(expression).await?;
+            frame.region(expression).await?
+        }
     };
     Ok((Region { name, ..region }, count))
 }
@@ -105,7 +111,27 @@ impl Frame<'_> {
         Box::pin(lanes::definition(self.stop, self.context, expression)).await
     }
 
+    /// In a host frame, the name of a device's variable leads to zeros that are not its value.
+    async fn check_names(self, expression: &Expr) -> Result<()> {
+        if self.context.thread.wave().is_some() {
+            return Ok(());
+        }
+        let locals = self.stop.locals(self.context).await?;
+        for name in expression.variables().iter().filter(|name| locals.iter().all(|local| local.name != **name)) {
+            if self.stop.debugger.is_device_variable(name).await {
+                fail!(
+                    "`{name}` is a variable of the device, of which the host has only a placeholder. Read it from a kernel's frame."
+                );
+            }
+        }
+        Ok(())
+    }
+
     async fn region(self, expression: &Expr) -> Result<Region> {
+        // The debugger would fetch all of `p[0]@n` to tell its type.
+        if let (Node::Binary(BinaryOp::Repeat), [first, length]) = expression.ungrouped().parts() {
+            return self.run(first, Some(self.number(length).await?)).await;
+        }
         let name = expression.print(self.context.language);
         let Some(definition) = self.definition(expression).await else {
             self.value(expression).await?;
@@ -130,12 +156,17 @@ impl Frame<'_> {
 
     /// What a pointer leads to, whose length is unknown.
     pub async fn at_pointer(self, pointer: &Expr) -> Result<Region> {
-        let value = self.value(pointer).await?;
+        let Variable { declared, value, .. } = Box::pin(lanes::describe(self.stop, self.context, pointer)).await?;
+        let value = match value {
+            Some(value) => value?,
+            None => self.value(pointer).await?,
+        };
         let definition = self.definition(pointer).await.unwrap_or_default();
         let address = value.address().ok_or_else(|| error!("`{pointer}` is {value}, which is no address"))?;
         let target = definition.pointee().unwrap_or(&definition);
         let address = match self.stop.debugger.gpu().ok().filter(|_| self.context.thread.wave().is_some()) {
-            Some(gpu) => gpu.pointee(address, target),
+            // Each of the two can lack the address space.
+            Some(gpu) => gpu.pointee(address, declared.pointee().filter(|own| own.storage.is_some()).unwrap_or(target)),
             None => address,
         };
         let row = target.lengths();
@@ -168,22 +199,22 @@ impl Frame<'_> {
 
     /// `length` is 0 if it is unknown.
     pub async fn array(self, array: &Expr, length: usize) -> Result<Region> {
-        // In `p[0]@n` the debugger would fetch all of it to find its first element.
-        let first = match array.ungrouped().parts() {
-            (Node::Binary(BinaryOp::Repeat), [first, _]) => first.clone(),
-            _ => array.index(0),
-        };
+        self.run(&array.index(0), (length > 0).then_some(length)).await
+    }
+
+    /// An element and those that follow it.
+    async fn run(self, first: &Expr, length: Option<usize>) -> Result<Region> {
         let region = self.at_pointer(&first.address()).await?;
         let extent = match (length, region.address.space, self.context.thread.wave()) {
-            (1.., ..) => Extent::Declared(Layout::dense(&[&[length], &region.row[..]].concat())),
-            (0, Space::Local, Some(key)) => {
+            (Some(length), ..) => Extent::Declared(Layout::dense(&[&[length], &region.row[..]].concat())),
+            (None, Space::Local, Some(key)) => {
                 let debugger = &self.stop.debugger;
                 let end = debugger.gpu()?.local_memory_size(debugger, &self.stop.wave(key).await?).await?;
                 let room = end.and_then(|end| end.checked_sub(region.address.offset));
-                room.and_then(|room| (room as usize).checked_div(region.element.size))
-                    .map_or(Extent::Unknown, Extent::ToEnd)
+                let count = room.and_then(|room| (room as usize).checked_div(region.element.size));
+                count.map_or(Extent::Unknown, Extent::ToEnd)
             }
-            (0, ..) => Extent::Unknown,
+            (None, ..) => Extent::Unknown,
         };
         Ok(Region { extent, ..region })
     }
@@ -201,7 +232,8 @@ impl Frame<'_> {
             array.subscript(bounds.iter().enumerate().map(index))
         };
         let address_of = async |element: &Expr| {
-            let value = self.value(&element.address()).await?;
+            // gdb takes `&a%b(1)` for `(&a%b)(1)`.
+            let value = self.value(&Expr::new(Node::Group, [element.clone()]).address()).await?;
             value.address().ok_or_else(|| error!("`{}` has no address", array.print(self.context.language)))
         };
         let (address, own) = (address_of(&at(None)).await?, self.definition(&at(None)).await.unwrap_or_default());

@@ -50,11 +50,6 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// Rows first, with nothing between them.
-    pub fn new(context: FrameContext, address: Address, dtype: Dtype, shape: &[usize]) -> Result<Self> {
-        Self { context, address, dtype, layout: Layout::dense(shape), is_packed: false, lower_bounds: None }.checked()
-    }
-
     fn checked(self) -> Result<Self> {
         let size = self.layout.span().max(self.count()).saturating_mul(self.dtype.size());
         if size > MAX_SIZE {

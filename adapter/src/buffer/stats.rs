@@ -8,9 +8,9 @@ use crate::stop::Stop;
 use futures_util::TryStreamExt;
 
 /// Elements are summed up in blocks, with no branch. Only a block that has a NaN or an infinity is looked into.
-const BLOCK: usize = 1024;
+const BLOCK: usize = 4096;
 /// So many sums run side by side, which lets the compiler use vector instructions.
-const WIDTH: usize = 8;
+const WIDTH: usize = 32;
 /// No sum of smaller numbers overflows. Larger ones are scaled down first.
 const HUGE: f64 = 1e290;
 const SCALE: f64 = (1u64 << 63) as f64;
@@ -120,29 +120,21 @@ impl Stats {
             }
         }
         let find = |(end, start): (T, usize)| {
-            start + elements[start..].iter().position(|bytes| T::decode(*bytes) == end).unwrap_or(0)
+            let is_end = |bytes: &[u8; N]| T::decode(*bytes) == end;
+            let has_end = |row: &[[u8; N]]| row.iter().fold(false, |has, bytes| has | is_end(bytes));
+            let row = start + WIDTH * elements[start..].chunks(WIDTH).position(has_end).unwrap_or(0);
+            row + elements[row..].iter().position(is_end).unwrap_or(0)
         };
         ends.map(|ends| ends.map(find))
     }
 
     /// Counts nothing unless the sum shows that all are finite.
     fn scan_finite<const N: usize, T: Element<N>>(&mut self, block: &[[u8; N]]) -> Option<(T, T)> {
-        let (rows, []) = block.as_chunks::<WIDTH>() else { return None };
-        let (mut least, mut greatest) = ([T::LIMITS.1; WIDTH], [T::LIMITS.0; WIDTH]);
-        let (mut sums, mut zeros) = ([0.0; WIDTH], [0u32; WIDTH]);
-        for row in rows {
-            for at in 0..WIDTH {
-                let own = T::decode(row[at]);
-                least[at] = lesser(least[at], own);
-                greatest[at] = greater(greatest[at], own);
-                sums[at] += own.float();
-                zeros[at] += u32::from(own == T::default());
-            }
-        }
-        self.sum += Some(sums.iter().sum::<f64>()).filter(|sum| sum.abs() < HUGE)?;
+        let (least, greatest, sum, zeros) = summary(block)?;
+        self.sum += Some(sum).filter(|sum| sum.abs() < HUGE)?;
         self.finite += block.len();
-        self.zeros += zeros.iter().sum::<u32>() as usize;
-        least.into_iter().reduce(lesser).zip(greatest.into_iter().reduce(greater))
+        self.zeros += zeros;
+        Some((least, greatest))
     }
 
     fn scan_each<const N: usize, T: Element<N>>(&mut self, block: &[[u8; N]], first: usize) -> Option<(T, T)> {
@@ -167,6 +159,46 @@ impl Stats {
     }
 }
 
+/// The least, the greatest, the sum and the number of zeros. `None` unless the elements fill whole rows.
+fn summary<const N: usize, T: Element<N>>(block: &[[u8; N]]) -> Option<(T, T, f64, usize)> {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn wide<const N: usize, T: Element<N>>(block: &[[u8; N]]) -> Option<(T, T, f64, usize)> {
+            portable_summary(block)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { wide(block) };
+    }
+    portable_summary(block)
+}
+
+/// The compiler vectorises each fold alone, and not all of them as one loop.
+#[inline(always)]
+fn portable_summary<const N: usize, T: Element<N>>(block: &[[u8; N]]) -> Option<(T, T, f64, usize)> {
+    let (rows, []) = block.as_chunks::<WIDTH>() else { return None };
+    let least = fold_columns(rows, T::LIMITS.1, lesser).into_iter().reduce(lesser)?;
+    let greatest = fold_columns(rows, T::LIMITS.0, greater).into_iter().reduce(greater)?;
+    let sum = fold_columns(rows, 0.0, |sum, own: T| sum + own.float()).into_iter().sum();
+    let zeros = block.iter().map(|bytes| u32::from(T::decode(*bytes) == T::default())).sum::<u32>();
+    Some((least, greatest, sum, zeros as usize))
+}
+
+#[inline(always)]
+fn fold_columns<const N: usize, T: Element<N>, A: Copy>(
+    rows: &[[[u8; N]; WIDTH]],
+    start: A,
+    add: impl Fn(A, T) -> A,
+) -> [A; WIDTH] {
+    let mut columns = [start; WIDTH];
+    for row in rows {
+        for (column, bytes) in columns.iter_mut().zip(row) {
+            *column = add(*column, T::decode(*bytes));
+        }
+    }
+    columns
+}
+
 /// Unlike `min`, it is one instruction.
 fn lesser<T: PartialOrd>(one: T, other: T) -> T {
     if one < other { one } else { other }
@@ -182,8 +214,8 @@ mod tests {
 
     fn of<const N: usize>(scalar: Scalar, elements: impl IntoIterator<Item = [u8; N]>) -> Stats {
         let (mut stats, bytes) = (Stats::default(), elements.into_iter().flatten().collect::<Vec<_>>());
-        for (at, chunk) in bytes.chunks(2500 * N).enumerate() {
-            stats.add(Dtype::Number(scalar), chunk, at * 2500);
+        for (at, chunk) in bytes.chunks(4100 * N).enumerate() {
+            stats.add(Dtype::Number(scalar), chunk, at * 4100);
         }
         stats
     }
@@ -209,9 +241,9 @@ mod tests {
 
     #[test]
     fn the_largest_numbers_stay_exact() {
-        let integers = of(Scalar::Unsigned(8), (0..3000).map(|at| (u64::MAX - 2999 + at).to_le_bytes()));
-        assert_eq!(ends(&integers), [("18446744073709548616", 0), ("18446744073709551615", 2999)]);
-        let mean = of(Scalar::F64, vec![1.5e308f64.to_le_bytes(); 3000]).mean().unwrap();
+        let integers = of(Scalar::Unsigned(8), (0..9000).map(|at| (u64::MAX - 8999 + at).to_le_bytes()));
+        assert_eq!(ends(&integers), [("18446744073709542616", 0), ("18446744073709551615", 8999)]);
+        let mean = of(Scalar::F64, vec![1.5e308f64.to_le_bytes(); 9000]).mean().unwrap();
         assert!((mean / 1.5e308 - 1.0).abs() < 1e-12, "{mean}");
     }
 }

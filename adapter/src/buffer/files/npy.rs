@@ -2,7 +2,7 @@
 
 use super::{Entry, Kind, choose};
 use crate::buffer::Dtype;
-use crate::buffer::layout::Layout;
+use crate::buffer::layout::{Layout, product};
 use crate::model::number::{Scalar, little_endian};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use std::fs::File;
@@ -40,6 +40,12 @@ pub fn entry(file: &File, start: u64) -> io::Result<Entry> {
     let mut text = header_text(file, start)?;
     if text.iter().skip(12).filter(|byte| b"[({".contains(byte)).count() > MAX_BRACKETS {
         return Err(io::Error::other("it holds records, not numbers"));
+    }
+    // The library multiplies the lengths unchecked.
+    let lengths =
+        text.split(|byte| !byte.is_ascii_digit()).filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok());
+    if product(&lengths.filter(|length| *length > 0).collect::<Vec<_>>()) == usize::MAX {
+        return Err(io::Error::other("its header is damaged"));
     }
     // ml_dtypes writes e5m2 with a name that nothing reads.
     let odd_name = memchr::memmem::find(&text, b"'<f1'").inspect(|at| text[at + 2] = b'V');

@@ -38,7 +38,11 @@ fn named(name: &str) -> Option<Dtype> {
     NumberFormat::parse(name).map(|format| Dtype::Number(format.scalar))
 }
 
+/// Readers before 0.8 refuse a whole file for an `fnuz` type, so those are only read.
 pub fn type_name(dtype: Dtype) -> Option<Stored> {
+    if matches!(dtype, Dtype::Number(Scalar::Fp8 { fnuz: true, .. })) {
+        return None;
+    }
     let number = NUMBERS.iter().find(|known| named(known.1) == Some(dtype)).map(|known| known.0);
     number.or((dtype == Dtype::Bool).then_some(Stored::BOOL))
 }

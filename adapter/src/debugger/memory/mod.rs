@@ -1,5 +1,6 @@
 //! Raw memory.
 
+mod placeholders;
 mod runs;
 
 pub(super) use runs::{Raw, State, UNCOPIED_RUN, join_reads};
