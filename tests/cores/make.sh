@@ -27,6 +27,8 @@ dump inlined inlined "-g -G"
 dump references references "-g -G"
 dump buffers buffers "-g -G"
 dump matrix matrix "-g -G"
+dump indirect indirect "-g -G"
+dump wmma wmma "-g -G"
 dump wild bugs "-g -G" wild
 dump assert bugs "-g -G" assert
 

@@ -3,7 +3,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
-#include <cuda_runtime.h>
+#include <math.h>
 
 constexpr int ROWS = 128, COLUMNS = 64, N = 64;
 

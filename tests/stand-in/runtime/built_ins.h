@@ -40,3 +40,6 @@ __forceinline__ __coordinates __get() {
 #undef threadIdx
 #define threadIdx __get()
 #endif
+
+// One lane runs at a time, so each sees what the others have written.
+#define __threadfence()

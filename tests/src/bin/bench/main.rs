@@ -3,6 +3,7 @@
 //! Arguments choose parts. Those that need a GPU run only if they are named, or all of them as `live`.
 
 mod adapter;
+mod buffers;
 mod capture;
 mod dump;
 mod fault;
@@ -55,11 +56,17 @@ const WITHOUT_GPU: &[Part] = &[
     ("start", host::start),
     ("dump", dump::measure),
     ("search", search::in_dump),
+    ("stats", buffers::without_gpu),
     ("fault", fault::measure),
     ("waves", waves::measure),
 ];
-const ON_GPU: &[Part] =
-    &[("gpu", gpu::measure), ("live-search", search::live), ("capture", capture::measure), ("python", python::measure)];
+const ON_GPU: &[Part] = &[
+    ("gpu", gpu::measure),
+    ("live-search", search::live),
+    ("live-stats", buffers::on_gpu),
+    ("capture", capture::measure),
+    ("python", python::measure),
+];
 
 fn chosen(name: &str) -> Vec<Part> {
     let all = [WITHOUT_GPU, ON_GPU].concat();

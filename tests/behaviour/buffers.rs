@@ -1,1 +1,0 @@
-//! `stats`, `save` and `compare`.
