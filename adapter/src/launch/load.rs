@@ -1,5 +1,6 @@
 //! Gives a debugger its settings, and then the program, the process or the dump.
 
+use super::debug_information::MissingLines;
 use super::program::Program;
 use super::setting::{LastCommand, SetupCommand};
 use super::setup::Setup;
@@ -132,6 +133,9 @@ async fn load_live(config: &Config, target: &Target, Setup { program, invocation
     let debugger = &target.debugger;
     if let Some(program) = &program {
         debugger.load_program(&program.path).await?;
+        if config.is_local() && !program.is_python() {
+            target.add_stop_hook(MissingLines(program.path.clone()));
+        }
     }
     if let Some(address) = &config.server {
         let connected = debugger.connect(address, config.use_extended_remote).await;

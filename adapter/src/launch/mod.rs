@@ -1,6 +1,7 @@
 //! From a launch configuration to a target that is ready to start.
 
 mod config;
+mod debug_information;
 mod discover;
 mod env_file;
 pub mod handover;

@@ -37,7 +37,8 @@ struct FocusPanel {
     #[serde(skip_serializing_if = "Option::is_none")]
     ignorable_signal: Option<String>,
     /// The name of the scope for a workgroup's memory.
-    memory_scope: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_scope: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -116,7 +117,7 @@ impl Session {
                 },
                 finding: self.finding(stop).await?,
                 ignorable_signal: self.engine.targets.ignorable_signal(at.target, stop),
-                memory_scope: stop.debugger.words().local_memory,
+                memory_scope: wave.map(|_| stop.debugger.words().local_memory),
             }),
             (Panel::Lines, Some(wave)) => {
                 let line = |focus::Line { location, lanes, text }| {
@@ -135,6 +136,12 @@ impl Session {
             }
             (Panel::Lanes(wanted), Some(wave)) => {
                 json!(lanes::panel(self.style(None).viewer(stop), wave, call, &wanted, &history).await?)
+            }
+            (Panel::Lanes(_), None) if stop.info.orphan().is_some() && call.thread == stop.info.thread => {
+                fail!(
+                    "The {} that faulted had ended, so its lanes are gone. The fault's message says how to keep them.",
+                    stop.debugger.words().wave
+                )
             }
             (Panel::Lanes(_), None) => {
                 fail!(

@@ -1,6 +1,7 @@
 //! The crate gives `Source`, and all that holds one, the wrong keys, and writes the absent fields of bodies as nulls.
 
 use crate::engine::SourceFile;
+use crate::model::frame::base_name;
 use dap::types::{StackFramePresentationhint, ValueFormat};
 use serde::{Deserialize, Serialize};
 
@@ -76,8 +77,8 @@ pub struct Source {
 
 impl Source {
     /// The `source` request has the path too, so one reference serves for all.
-    pub fn ask_adapter_for_text(&mut self) {
-        (self.presentation_hint, self.source_reference) = (None, Some(1));
+    pub fn from_adapter(path: &str) -> Self {
+        Self { name: base_name(path).into(), path: path.into(), presentation_hint: None, source_reference: Some(1) }
     }
 }
 
