@@ -1,5 +1,13 @@
 // Follows one session's messages, to know whether it is stopped and which frames can be asked about.
 
+/** The body of a `stopped` event. */
+export interface Stopped {
+  reason?: string;
+  threadId?: number;
+  description?: string;
+  text?: string;
+}
+
 export interface Message {
   type: "request" | "response" | "event";
   command?: string;
@@ -8,7 +16,7 @@ export interface Message {
   seq?: number;
   request_seq?: number;
   arguments?: { frameId?: number; threadId?: number; startFrame?: number };
-  body?: { stackFrames?: { id: number }[]; category?: string; output?: string; reason?: string; threadId?: number };
+  body?: { stackFrames?: { id: number }[]; category?: string; output?: string } & Stopped;
 }
 
 /** A row of Call Stack. A thread's has no frame if none is loaded, or none has a source. */
@@ -22,16 +30,18 @@ const RESUMING = ["continue", "next", "stepIn", "stepOut", "stepBack", "reverseC
 export class Conversation {
   /** Grows whenever what was read may have changed. */
   version = 0;
-  /** The last `stopped` event's body, until the program goes on. */
-  stopped: Message["body"];
+  /** The last one, until the program goes on. */
+  stopped: Stopped | undefined;
   private readonly frames = new Set<number>();
   /** The thread of each open request for the top of a stack. */
   private readonly askedTops = new Map<number | undefined, number | undefined>();
+  private readonly openStacks = new Set<number | undefined>();
   private readonly tops = new Map<number | undefined, number>();
   private likelyFrame: number | undefined;
 
   hear(message: Message): void {
     const name = message.type === "event" ? message.event : message.success === true ? message.command : undefined;
+    this.openStacks.delete(message.type === "response" ? message.request_seq : undefined);
     if (message.type === "request") {
       this.hearRequest(message);
     } else if (name === "stopped" || name === "invalidated") {
@@ -52,6 +62,11 @@ export class Conversation {
     }
   }
 
+  /** VS Code selects a stack's top frame until the rest has come, and then perhaps another. */
+  get isLoadingStack(): boolean {
+    return this.openStacks.size > 0;
+  }
+
   /** The frame to draw. The editor's selection can be left over from an earlier stop. */
   frame({ threadId, frameId }: Selection = {}): number | undefined {
     const ofThread = frameId === undefined ? this.tops.get(threadId) : undefined;
@@ -68,8 +83,11 @@ export class Conversation {
     if (command === "scopes") {
       // Before VS Code 1.90, this is the only sign of which frame is selected.
       this.likelyFrame = this.known(given?.frameId) ?? this.likelyFrame;
-    } else if (command === "stackTrace" && !given?.startFrame) {
-      this.askedTops.set(seq, given?.threadId);
+    } else if (command === "stackTrace") {
+      this.openStacks.add(seq);
+      if (!given?.startFrame) {
+        this.askedTops.set(seq, given?.threadId);
+      }
     }
   }
 

@@ -17,6 +17,7 @@ import { trackSessions } from "./launch/sessions.ts";
 import { MEMORY_VIEWS, titleByVendor } from "./memoryViews.ts";
 import { Panel } from "./panels.ts";
 import { DEBUG_TYPE } from "./protocol.ts";
+import { markRecording } from "./recording.ts";
 import { offerToIgnoreSignals } from "./signals.ts";
 import { markSource } from "./sourceMarks.ts";
 import { Stops } from "./stops.ts";
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
     stops,
     focusBar,
     markSource(stops, focusBar),
+    markRecording(stops),
     offerHex(stops),
     offerToIgnoreSignals(stops, focusBar),
   );

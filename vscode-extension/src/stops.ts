@@ -1,7 +1,7 @@
 // The frame that everything is drawn for.
 
 import * as vscode from "vscode";
-import { Conversation, type Message, type Selection } from "./conversation.ts";
+import { Conversation, type Message, type Selection, type Stopped } from "./conversation.ts";
 import { programKey } from "./programKey.ts";
 import { DEBUG_TYPE, type Query, type Reply, requestName, type Requests } from "./protocol.ts";
 
@@ -19,11 +19,14 @@ export class Stop {
   readonly session: vscode.DebugSession;
   /** The editor was sent here by a move of the focus, and not by the program. */
   readonly isFocusMove: boolean;
+  /** Which recorded stop this is, after Step Back. */
+  readonly recording: string | undefined;
   private readonly frameId: number;
 
-  constructor(session: vscode.DebugSession, frameId: number, isFocusMove: boolean) {
+  constructor(session: vscode.DebugSession, frameId: number, { reason, description, text }: Stopped = {}) {
     this.session = session;
-    this.isFocusMove = isFocusMove;
+    this.isFocusMove = reason === "focus";
+    this.recording = description === "recording" ? text : undefined;
     this.frameId = frameId;
   }
 
@@ -119,9 +122,14 @@ export class Stops implements vscode.Disposable {
     this.program = conversation ? programKey(session.configuration) : this.program;
     clearTimeout(this.timer);
     if (session && frame !== undefined) {
-      this.timer = setTimeout(() => {
-        this.become(new Stop(session, frame, conversation?.stopped?.reason === "focus"));
-      }, SETTLE_MS);
+      const settle = () => {
+        if (conversation?.isLoadingStack) {
+          this.timer?.refresh();
+        } else {
+          this.become(new Stop(session, frame, conversation?.stopped));
+        }
+      };
+      this.timer = setTimeout(settle, SETTLE_MS);
     } else {
       this.become(state);
     }

@@ -16,6 +16,8 @@ let picture: LanesPicture | undefined;
 let cursor = 0;
 /** Rows that the user has just asked for are scrolled to. */
 let isAsking = false;
+/** Where the user was in each function's rows, for when its frame is shown again. */
+const places = new Map<string, { row: number; scrollTop: number }>();
 
 const title = element("span", { className: "title" });
 const watch = element("input", { placeholder: "Add an expression", ariaLabel: "Add an expression", spellcheck: false });
@@ -23,6 +25,7 @@ const locals = element("input", { type: "checkbox" });
 const registers = element("select", {}, element("option", { value: "" }, "off"), ...options(REGISTER_TYPES));
 const values = element("input", { type: "checkbox" });
 const table = element("table", { className: "lanes", role: "grid", tabIndex: 0, ariaLabel: "Values by lane" });
+const scroller = element("div", { className: "scroller" }, table);
 const remark = element("p", { className: "advice" });
 toolbar.append(
   title,
@@ -32,7 +35,7 @@ toolbar.append(
   labelled("Numbers", values),
   remark,
 );
-content.append(element("div", { className: "scroller" }, table));
+content.append(scroller);
 
 function ask(change: Partial<LanesQuery>): void {
   [query, isAsking] = [{ ...query, ...change }, true];
@@ -189,6 +192,7 @@ function place(): { row: LaneRow | undefined; column: number; cell: HTMLElement 
 function showCursor(): void {
   const { row, column, cell } = place();
   table.querySelector("#cursor")?.removeAttribute("id");
+  laneHeads().forEach((head, at) => head.classList.toggle("pointed", at === column));
   if (row && cell) {
     cell.id = "cursor";
     table.setAttribute("aria-activedescendant", cell.id);
@@ -283,20 +287,27 @@ run<"lanes">({
   },
   show(next) {
     const before = picture?.focus;
-    const [width, row] = [next.focus.lanes.length, Math.floor(cursor / (before?.lanes.length ?? 1))];
+    if (picture) {
+      places.set(picture.function, {
+        row: Math.floor(cursor / picture.focus.lanes.length),
+        scrollTop: scroller.scrollTop,
+      });
+    }
+    const [width, { row = 0, scrollTop = 0 } = {}] = [next.focus.lanes.length, places.get(next.function)];
     const hasMoved = before?.lane !== next.focus.lane || before.wave !== next.focus.wave;
     const column = hasMoved ? next.focus.lanes.findIndex((lane) => lane.index === next.focus.lane) : place().column;
     const added = next.rows.findIndex(
       (own) => !picture?.rows.some((old) => old.section === own.section && old.whole === own.whole),
     );
-    const wasAsked = isAsking && added >= 0;
+    const [wasAsked, isOtherCall] = [isAsking && added >= 0, picture?.function !== next.function];
     [picture, isAsking] = [next, false];
     cursor = Math.max(Math.min(row, next.rows.length - 1), 0) * width + Math.min(Math.max(column, 0), width - 1);
     draw();
+    scroller.scrollTop = scrollTop;
     if (wasAsked) {
       table.tBodies[added]?.querySelector(".row-head")?.scrollIntoView({ block: "center", inline: "nearest" });
     }
-    if (hasMoved) {
+    if (hasMoved || isOtherCall) {
       revealFocusedLane();
     }
   },

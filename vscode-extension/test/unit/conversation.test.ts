@@ -36,6 +36,21 @@ test("an editor that does not tell its selection shows it by asking for scopes",
   assert.equal(after(event("stopped"), stack(1, 2), scopes).frame(), 2);
 });
 
+test("a thread's row stands for its top frame, and one that has no frames yet is noticed", () => {
+  const top = (seq: number, threadId: number, id: number): Message[] => [
+    { type: "request", command: "stackTrace", seq, arguments: { threadId } },
+    { ...stack(id), request_seq: seq },
+  ];
+  const first = [{ ...event("stopped"), body: { threadId: 1 } }, ...top(1, 1, 10)];
+  assert.deepEqual(
+    [1, 2].map((threadId) => after(...first).isBareThread({ threadId })),
+    [false, true],
+  );
+  assert.equal(after(...first, ...top(2, 2, 20)).frame({ threadId: 2 }), 20);
+  assert.equal(after(...first, ...top(2, 2, 20).slice(0, 1)).isLoadingStack, true);
+  assert.equal(after(...first).isLoadingStack, false);
+});
+
 test("a changed value makes a new version of the same frame", () => {
   const first = [event("stopped"), stack(1)];
   assert.notEqual(after(...first, event("invalidated")).version, after(...first).version);
