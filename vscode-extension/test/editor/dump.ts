@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./machine.ts";
 import { becomes, range, shows, suite } from "./suite.ts";
 import { laneCells } from "./window.ts";
 
@@ -7,7 +10,7 @@ export const dumpSuite = suite(
   (workspace) => workspace.copy("tests/kernels/halt.cu").unpack("tests/cores/halt-8.nvcore.xz"),
   (scenario) => {
     scenario("it opens from its context menu, with the lanes in the source and the panel", async (window) => {
-      await window.menu(await window.file("halt-8.nvcore"), "Open Core Dump");
+      await window.openDump("halt-8.nvcore");
       await window.stoppedAt(8);
       await window.focusIs("warp (2,0,0)/1 lane 1");
       await becomes(async () => (await window.sourceMarks())[0], "● lane 1; lanes 3, 5, … 31 waiting");
@@ -68,6 +71,51 @@ export const dumpSuite = suite(
       await (await window.focusIs("warp (1,0,0)/0 lane 6")).click();
       await window.pick(/^lane 4item/);
       await window.focusIs("warp (1,0,0)/0 lane 4");
+    });
+
+    scenario("a mistyped lane is explained, and a number that is no lane is a work-item", async (window) => {
+      for (const [typed, message] of [
+        ["lane 99", "There is no lane 99"],
+        ["nowhere", "“nowhere” names no place"],
+        ["165", undefined],
+      ] as const) {
+        await (await window.focusIs("lane 4")).click();
+        await window.see(".quick-input-box input[placeholder*=lane]");
+        await window.enter(typed);
+        await (message ? window.see(".notification-list-item", message) : window.focusIs("warp (2,0,0)/1 lane 5"));
+      }
+      await window.command("Notifications: Clear All Notifications");
+    });
+
+    scenario("the next console command is never typed into the source", async (window) => {
+      await window.showConsole();
+      for (const [line, focus, sourceLine] of [
+        ["find gid == 7", "warp (0,0,0)/0 lane 7", 25],
+        ["item 161", "warp (2,0,0)/1 lane 1", 8],
+        ["lane 6", "warp (2,0,0)/1 lane 6", 24],
+        ["lane 1", "warp (2,0,0)/1 lane 1", 8],
+        ["item 70", "warp (1,0,0)/0 lane 6", 25],
+      ] as const) {
+        await window.enter(line);
+        await window.focusIs(focus);
+        await window.stoppedAt(sourceLine);
+        await window.keepsKeyboard(window.page, ".repl-input-wrapper");
+      }
+    });
+
+    scenario("nor is an expression that is begun as a lane is clicked", async (window, workspace) => {
+      await (await window.showPanel("dispatch")).locator(".legend button").first().click();
+      await window.focusIs("warp (2,0,0)/1 lane 1");
+      const lanes = await window.showPanel("lanes");
+      await laneCells(lanes, "gid").nth(6).click();
+      await lanes.getByPlaceholder("Add an expression").click();
+      await window.page.keyboard.type("gid + tid + 1000\n", { delay: 60 });
+      await shows(laneCells(lanes, "gid + tid + 1000").first(), [1192]);
+      assert.equal(await window.page.locator(".tab.dirty").count(), 0);
+      assert.deepEqual(
+        readFileSync(join(workspace.path, "halt.cu")),
+        readFileSync(join(ROOT, "tests/kernels/halt.cu")),
+      );
     });
 
     scenario("the panels follow the theme", async (window) => {

@@ -2,10 +2,13 @@
 
 import { after, before, describe } from "node:test";
 import { dumpSuite } from "./dump.ts";
+import { emptySuite } from "./empty.ts";
 import { hostSuite } from "./host.ts";
 import { chromium, NO_CHROMIUM } from "./machine.ts";
 import { memorySuite } from "./memory.ts";
 import { matrixSuite } from "./memoryMatrix.ts";
+import { narrowSuite } from "./narrow.ts";
+import { placeSuite } from "./place.ts";
 import { reportSuite } from "./report.ts";
 import { Server } from "./server.ts";
 import { standInSuite } from "./standIn.ts";
@@ -17,7 +20,18 @@ describe("VS Code", { skip }, () => {
   const server = new Server();
   before(() => server.start());
   after(() => server.stop());
-  for (const suite of [dumpSuite, standInSuite, memorySuite, matrixSuite, walkthroughSuite, hostSuite, reportSuite]) {
+  for (const suite of [
+    dumpSuite,
+    placeSuite,
+    narrowSuite,
+    emptySuite,
+    standInSuite,
+    memorySuite,
+    matrixSuite,
+    walkthroughSuite,
+    hostSuite,
+    reportSuite,
+  ]) {
     suite(server);
   }
 });

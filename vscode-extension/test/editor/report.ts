@@ -53,6 +53,17 @@ export const reportSuite = suite(
       await window.pick("Read the log");
       await window.stoppedAt(44);
       await window.stopDebugging();
+    });
+
+    scenario("a program that was tried for a finding is not tried again unasked", async (window) => {
+      const ask = async () => (await problem(window, "cudaFree")).getByText("Debug this finding").click();
+      await ask();
+      await window.pick(/^faults/);
+      await window.stoppedAt(4);
+      await ask();
+      await window.pick("Read the log");
+      await window.stoppedAt(44);
+      await window.stopDebugging();
       await window.command("GPU: Clear Sanitizer Findings");
     });
 

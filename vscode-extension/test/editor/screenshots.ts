@@ -8,28 +8,15 @@ const folder = process.argv[2] ?? ".";
 const large = process.env.GPUSAN_LARGE_DUMP;
 
 async function open(window: Window, dump: string): Promise<void> {
-  await window.menu(await window.file(dump), "Open Core Dump");
+  await window.openDump(dump);
   await window.see(".exception-widget");
-}
-
-async function widenSideBar({ page }: Window, edge: number): Promise<void> {
-  const { x = 0, width = 0 } = (await page.locator(".part.sidebar").boundingBox()) ?? {};
-  await page.mouse.move(x + width, 200);
-  await page.mouse.down();
-  await page.mouse.move(edge, 200);
-  await page.mouse.up();
-}
-
-async function savePanel(window: Window, name: string): Promise<void> {
-  await window.page.locator(".part.panel").screenshot({ path: join(folder, name) });
-  await window.stopDebugging();
 }
 
 const server = new Server();
 try {
   await server.start();
   const workspace = server.workspace("kernels").copy("tests/kernels/bugs.cu").copy("tests/kernels/halt.cu");
-  workspace.unpack("tests/cores/wild.nvcore.xz").unpack("tests/cores/halt-8.nvcore.xz");
+  workspace.unpack("tests/cores/wild.nvcore.xz");
   workspace.write(".vscode/settings.json", '{ "breadcrumbs.enabled": false }');
   if (large !== undefined) {
     workspace.run("ln", "-s", large, "large.nvcore");
@@ -42,7 +29,7 @@ try {
   for (const pane of ["Watch", "Call Stack", "Breakpoints"]) {
     await (await window.see(".pane-header .title", pane)).click();
   }
-  await widenSideBar(window, 470);
+  await window.resize("sidebar", 422);
   await window.variable(/gid/);
   const lanes = await window.showPanel("lanes");
   await lanes.getByPlaceholder("Add an expression").fill("gid % 4");
@@ -56,13 +43,8 @@ try {
   if (large !== undefined) {
     await open(window, "large.nvcore");
     await (await window.showPanel("dispatch")).locator("canvas").waitFor();
-    await savePanel(window, "dispatch.png");
+    await window.page.locator(".part.panel").screenshot({ path: join(folder, "dispatch.png") });
   }
-
-  await window.useTheme("Light Modern");
-  await open(window, "halt-8.nvcore");
-  await (await window.showPanel("memory")).locator("td.cell").nth(37).hover();
-  await savePanel(window, "local-memory.png");
 } finally {
   await server.stop();
 }

@@ -20,7 +20,7 @@ export const standInSuite = suite(
       .launchJson({
         name: "tile",
         program: "tile",
-        args: ["1"],
+        args: ["2"],
         miDebuggerPath: built("rocgdb-stand-in"),
         logFile: "dap.trace",
       });
@@ -55,7 +55,7 @@ export const standInSuite = suite(
       await lanes.getByText(MARKUP).waitFor();
       assert.equal(await lanes.locator("img").count(), 0);
       const map = await window.showPanel("dispatch");
-      await shows(map.locator(".legend .name"), ["<b>tile.hip:22"]);
+      await map.locator(".legend .name", { hasText: "<b>tile.hip:22" }).waitFor();
       const hasRun = await map.evaluate(() => {
         const script = document.createElement("script");
         script.textContent = "document.title = 'ran'";
@@ -80,11 +80,25 @@ export const standInSuite = suite(
       await window.step(23);
       await shows(laneCells(lanes, "sum").first(), [-63]);
       await becomes(asked, ["gpusan/focus", "gpusan/lanes", "gpusan/lines"]);
-      await window.command("Debug Console: Focus on Debug Console View");
+      await window.showConsole();
       const hidden = trace().length;
       await window.step(24);
       await becomes(() => window.sourceMarks(), ["● lanes 0-63"]);
-      assert.doesNotMatch(trace().slice(hidden), /gpusan\/(lanes|memory|dispatch)/);
+      assert.doesNotMatch(trace().slice(hidden), /gpusan\/(lanes|memory|heatMap|dispatch)/);
+    });
+
+    scenario("the memory panel has AMD's name", async (window) => {
+      await window.see(".part.panel .composite-bar .action-label", /^Shared Memory \(LDS\)$/);
+    });
+
+    scenario("a wave's row in Call Stack leads the panels to the wave that Step moves", async (window) => {
+      const lanes = await window.showPanel("lanes");
+      await (await window.stackRow(/^wave \(1,0,0\)\/0/)).click();
+      await window.focusIs("wave (1,0,0)/0 #5 lane 0");
+      await shows(laneCells(lanes, "gid").first(), [64]);
+      await window.variable(/gid =\s*64/);
+      await window.step(22);
+      await window.focusIs("wave (1,0,0)/0 #5 lane 0");
       await window.stopDebugging();
     });
   },

@@ -53,20 +53,64 @@ export class Window {
     await this.page.close();
   }
 
-  /** Types once the panel shows the present stop and has the keyboard, which it must have kept by itself. */
-  async pressIn(panel: Frame, selector: string, ...keys: string[]): Promise<void> {
+  /** Waits until the keyboard has stayed in an element for a while. */
+  async keepsKeyboard(where: Frame | Page, selector: string): Promise<void> {
     await eventually(async () => {
-      // VS Code takes it more than once as it shows a stop.
-      for (let look = 0; look < 15; look += 1) {
-        const target = `[data-state=current] ${selector}:focus`;
-        const hasKeyboard = await panel.evaluate((own) => document.hasFocus() && !!document.querySelector(own), target);
-        assert.ok(hasKeyboard, "The panel has lost the keyboard");
+      for (let look = 0; look < 5; look += 1) {
+        const hasKeyboard = await where.evaluate(
+          (own) => document.hasFocus() && !!document.activeElement?.closest(own),
+          selector,
+        );
+        assert.ok(hasKeyboard, `The keyboard has left ${selector}`);
         await setTimeout(100);
       }
     });
+  }
+
+  /** Types once the panel shows the present stop. It must have kept the keyboard by itself. */
+  async pressIn(panel: Frame, selector: string, ...keys: string[]): Promise<void> {
+    await this.keepsKeyboard(panel, `[data-state=current] ${selector}`);
     for (const key of keys) {
       await this.page.keyboard.press(key);
     }
+  }
+
+  /** Types a line wherever the keyboard is. */
+  async enter(line: string): Promise<void> {
+    await this.page.keyboard.type(line);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async openDump(name: string): Promise<void> {
+    await this.menu(await this.file(name), "Open Core Dump");
+  }
+
+  /** A row of Call Stack: a thread's or a frame's. */
+  async stackRow(text: RegExp): Promise<Locator> {
+    if (!(await this.page.locator(".debug-call-stack").isVisible())) {
+      await this.command("View: Show Run and Debug");
+    }
+    return this.see(".debug-call-stack .monaco-list-row", text);
+  }
+
+  async showConsole(): Promise<void> {
+    await this.command("Debug Console: Focus on Debug Console View");
+    await this.keepsKeyboard(this.page, ".repl-input-wrapper");
+  }
+
+  async consoleSays(text: string | RegExp): Promise<void> {
+    await this.showConsole();
+    await this.see(".repl .monaco-list-row", text);
+  }
+
+  /** Drags the border between a part of the window and the editor. */
+  async resize(part: "sidebar" | "panel", width: number): Promise<void> {
+    const { x = 0, width: now = 0 } = (await this.page.locator(`.part.${part}`).boundingBox()) ?? {};
+    const [from, to] = part === "sidebar" ? [x + now, x + width] : [x, x + now - width];
+    await this.page.mouse.move(from, 200);
+    await this.page.mouse.down();
+    await this.page.mouse.move(to, 200);
+    await this.page.mouse.up();
   }
 
   async step(toLine: number): Promise<void> {
