@@ -9,6 +9,7 @@ struct __half2 {
   union { struct { __half x, y; }; _Float16 data __attribute__((vector_size(4))); };
 };
 inline __half __float2half(float value) { return {(_Float16)value}; }
+inline float __half2float(__half value) { return value; }
 inline __half2 __floats2half2_rn(float x, float y) { return {__float2half(x), __float2half(y)}; }
 
 template <int ExponentBits, int MantissaBits> struct __small_float {

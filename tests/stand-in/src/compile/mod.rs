@@ -16,7 +16,9 @@ use std::{fs, io};
 pub(crate) const LDS_AT_ZERO_SUFFIX: &str = ".lds-at-zero";
 
 const SMALL_FLOATS: &str = "#include \"small_floats.h\"\n";
-const RUNTIME: [(&str, &str); 12] = [
+const COLLECTIVES: &str = "#include \"collectives.h\"\n";
+const CONTAINERS: &str = "#include \"containers.h\"\n";
+const RUNTIME: &[(&str, &str)] = &[
     ("asan.h", include_str!("../../runtime/asan.h")),
     ("asan.cpp", include_str!("../../runtime/asan.cpp")),
     ("built_ins.h", include_str!("../../runtime/built_ins.h")),
@@ -26,6 +28,15 @@ const RUNTIME: [(&str, &str); 12] = [
     ("cuda_fp16.h", SMALL_FLOATS),
     ("cuda_bf16.h", SMALL_FLOATS),
     ("cuda_fp8.h", SMALL_FLOATS),
+    ("cuda_runtime.h", include_str!("../../runtime/libraries/cuda_runtime.h")),
+    ("mma.h", include_str!("../../runtime/libraries/mma.h")),
+    ("collectives.h", include_str!("../../runtime/libraries/collectives.h")),
+    ("cooperative_groups.h", COLLECTIVES),
+    ("cooperative_groups/reduce.h", COLLECTIVES),
+    ("cub/block/block_reduce.cuh", COLLECTIVES),
+    ("containers.h", include_str!("../../runtime/libraries/containers.h")),
+    ("cuda/std/array", CONTAINERS),
+    ("thrust/device_vector.h", CONTAINERS),
     ("lanes.h", include_str!("../../runtime/lanes.h")),
     ("lanes.cpp", include_str!("../../runtime/lanes.cpp")),
     ("host.cpp", include_str!("../../runtime/host.cpp")),
@@ -111,7 +122,9 @@ fn build(source: &Path, out_dir: &Path, asan: Asan) -> io::Result<PathBuf> {
 /// Without debug info, so that a trap's frame has no source.
 fn build_runtime(folder: &Path, wave_slots: usize) -> io::Result<()> {
     for (name, text) in RUNTIME {
-        fs::write(folder.join(name), text)?;
+        let file = folder.join(name);
+        fs::create_dir_all(file.parent().unwrap_or(folder))?;
+        fs::write(file, text)?;
     }
     run(gxx(folder)
         .args(["-c", "-O1", "-mno-red-zone", "lanes.cpp", "host.cpp", "asan.cpp"])
