@@ -50,6 +50,7 @@ pub enum Command<'a> {
         line: u32,
         reach: Reach,
     },
+    Until(&'a str),
     Exec(&'a str),
     Leave,
     Help,
@@ -108,7 +109,9 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
         ("registers", "") => Command::Registers,
         ("help", "") => Command::Help,
         ("leave", "") => Command::Leave,
-        ("find", "all") | ("find" | "memory" | "break" | "unbreak" | "advance" | "-exec", "") => Command::Usage(name),
+        ("find", "all") | ("find" | "memory" | "break" | "unbreak" | "advance" | "until" | "-exec", "") => {
+            Command::Usage(name)
+        }
         ("stats" | "save" | "compare", "") => Command::Usage(name),
         ("stats" | "save" | "compare", _) => Command::Buffer(super::buffers::parse(name, arguments)?),
         ("lane", _) => Command::Lane(arguments.parse().ok().filter(|_| !arguments.starts_with('+'))?),
@@ -131,6 +134,7 @@ fn command<'a>(name: &'a str, arguments: &'a str) -> Option<Command<'a>> {
             .filter(|found| found.2.is_empty())
             .map(|(file, line, _)| Command::Unbreak { file, line })?,
         ("advance", _) => advance(arguments)?,
+        ("until", _) if begins_an_expression(arguments) => Command::Until(arguments),
         ("-exec", _) => Command::Exec(arguments),
         _ => return None,
     })
@@ -251,6 +255,7 @@ mod tests {
             "wave(2)",
             "::lane",
             "memory && x",
+            "until - 1",
         ] {
             assert_eq!(parse(text), Line::Expression(text));
         }

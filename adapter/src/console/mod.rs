@@ -7,6 +7,7 @@ mod focus;
 mod grammar;
 mod help;
 mod listings;
+pub mod past;
 pub mod ranks;
 mod reply;
 pub mod text;
@@ -131,6 +132,7 @@ impl Console<'_> {
             Command::Advance { file, line, reach } => {
                 return Ok((self.advance(file, line, reach).await?, Effect::Resumed));
             }
+            Command::Until(_) => fail!("`until` works only by itself, in an editor's console"),
             Command::Leave => return self.target.leave().await.map(|()| (Reply::Leaving, Effect::Resumed)),
             Command::Exec(line) => return self.exec(line).await,
             Command::Buffer(command) => Reply::Buffer(Box::pin(buffers::run(self, command, progress)).await?),
@@ -211,6 +213,16 @@ impl Console<'_> {
 /// Whether a line searches the lanes or a buffer, which can take long, and changes nothing until it ends.
 pub fn is_search(line: &str) -> bool {
     matches!(grammar::parse(line), Line::Command(Command::Find(..) | Command::Buffer(_)))
+}
+
+/// What to call such a line while it runs.
+pub fn search_title(line: &str) -> &'static str {
+    if matches!(grammar::parse(line), Line::Command(Command::Buffer(_))) { "Reading a buffer" } else { "Searching" }
+}
+
+/// What follows `until`, if that is the line's command. The engine runs it, as it outlasts the turn.
+pub fn goal(line: &str) -> Option<&str> {
+    if let Line::Command(Command::Until(goal)) = grammar::parse(line) { Some(goal) } else { None }
 }
 
 fn viewer(stop: &Stop) -> Viewer<'_> {

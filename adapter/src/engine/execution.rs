@@ -21,10 +21,15 @@ impl Engine {
         Ok(None)
     }
 
-    pub async fn step(&self, target: TargetId, thread: ThreadKey, step: Step) -> Result<()> {
+    /// `records`: the front can step back, so the stop that is left is kept.
+    pub async fn step(&self, target: TargetId, thread: ThreadKey, step: Step, records: bool) -> Result<()> {
+        let left = if records { Box::pin(self.capture(target, thread)).await.ok() } else { None };
         match self.lifecycle.job() {
             Some(job) => job.ranks.step(target, thread, step).await?,
             None => self.targets.get(target)?.step(thread, step).await?,
+        }
+        if let Some((recording, moment)) = left {
+            recording.keep(moment.into());
         }
         self.targets.show(None);
         Ok(())
@@ -34,6 +39,7 @@ impl Engine {
     pub async fn pause(&self, preferred: Option<TargetId>) -> Result<Option<StopReport>> {
         let first = self.targets.get(TargetId::default())?;
         match self.lifecycle.job() {
+            _ if self.cancel_walks() => Ok(None),
             Some(job) => job.ranks.pause(preferred).await,
             None if first.has_ended() => Ok(None),
             None => first.pause().await.map(|()| None),

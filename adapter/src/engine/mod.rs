@@ -17,10 +17,12 @@ mod log_browser;
 mod no_debug;
 mod python_frames;
 mod ranks;
+mod recording;
 mod relay;
 mod stops;
 pub mod supervisor;
 mod targets;
+mod until;
 
 pub use breakpoints::{BreakpointKind, BreakpointSet, BreakpointState, BreakpointTable, Place, UserBreakpoint};
 pub use console::{Change, ConsoleOutcome};
@@ -32,6 +34,7 @@ pub use log_browser::{Direction, LogBrowser, LogPosition};
 pub use relay::about;
 pub use stops::{Cause, StopReport};
 pub use targets::{AtFrame, SelectedFrame, SourceFile, TargetId, Targets};
+pub use until::Walking;
 
 use front::Outlet;
 use std::cell::RefCell;
@@ -48,6 +51,9 @@ pub struct Engine {
     reporter: Rc<Reporter>,
     /// Cancelling this ends the search that is under way.
     search: RefCell<CancellationToken>,
+    /// Each is cancelled to end a walk, and when that has ended.
+    walks: RefCell<Vec<CancellationToken>>,
+    recordings: RefCell<recording::Recordings>,
 }
 
 /// The parts of the engine that its background tasks work with.
@@ -71,7 +77,8 @@ impl Engine {
             reporter: reporter.clone(),
         };
         let lifecycle = Rc::new(Lifecycle::new(parts));
-        Self { lifecycle, targets, breakpoints, outlet, reporter, search: RefCell::default() }
+        let (search, walks, recordings) = Default::default();
+        Self { lifecycle, targets, breakpoints, outlet, reporter, search, walks, recordings }
     }
 
     /// Waits for the right to change something. It is given in the order asked.

@@ -71,7 +71,7 @@ impl Entry {
     }
 
     /// What is compared with other lanes.
-    pub(super) fn compared(&self) -> Option<&Value> {
+    pub fn compared(&self) -> Option<&Value> {
         self.whole.as_ref().or(self.cell.value())
     }
 

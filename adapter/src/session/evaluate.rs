@@ -4,7 +4,7 @@ use super::protocol::{EvaluateArguments, Evaluated, Event};
 use super::{Answer, Session, helix};
 use crate::Result;
 use crate::console::{Reply, text};
-use crate::engine::{Change, ConsoleOutcome};
+use crate::engine::{Change, ConsoleOutcome, Purpose, TargetId};
 use crate::search::Progress;
 use dap::requests::{CompletionsArguments, SetExpressionArguments};
 use serde_json::json;
@@ -17,6 +17,9 @@ impl Session {
         self.refuse_python_frame(arguments.frame_id)?;
         let (at, style) = (self.at_frame(arguments.frame_id).await?, self.style(arguments.format.as_ref()));
         let row = self.engine.evaluate(&at, &arguments.expression, purpose, style).await?;
+        if purpose != Purpose::Clipboard {
+            self.engine.recording(at.target)?.note_watch(&at.stop, at.frame, &row).await;
+        }
         Ok(Answer::new(Evaluated::from(self.variable(at.target, &at.stop, row))))
     }
 
@@ -32,7 +35,7 @@ impl Session {
     }
 
     /// The debugger would answer with the interpreter's variable of the same name.
-    fn refuse_python_frame(&self, frame_id: Option<i64>) -> Result<()> {
+    pub(super) fn refuse_python_frame(&self, frame_id: Option<i64>) -> Result<()> {
         if frame_id.is_some_and(|id| self.client.handles.is_python_frame(id)) {
             fail!("Python's variables cannot be read. Select a frame of a kernel or of compiled code.");
         }
@@ -59,12 +62,15 @@ impl Session {
             Change::Focus(report) => self.show_focus(&report, selected).await,
             Change::Resumed => Vec::from_iter(self.client.withdraw_stop()),
         };
+        Ok((self.evaluated(target, reply, arguments), events))
+    }
+
+    pub(super) fn evaluated(&self, target: TargetId, reply: Reply, arguments: &EvaluateArguments) -> Evaluated {
         let result = if self.is_for_status_line(arguments) { helix::one_line(&reply) } else { text::full(&reply) };
-        let body = match (reply, targets.stop(target)) {
+        match (reply, self.engine.targets.stop(target)) {
             (Reply::Value(row), Ok(stop)) => Evaluated { result, ..self.variable(target, &stop, row).into() },
             _ => result.into(),
-        };
-        Ok((body, events))
+        }
     }
 
     pub(super) async fn set_expression(&self, arguments: SetExpressionArguments) -> Result<Answer> {

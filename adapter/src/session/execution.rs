@@ -29,7 +29,12 @@ impl Session {
             (StepKind::Over, false) => Step::Over,
             (StepKind::Over, true) => Step::InstructionOver,
         };
-        self.engine.step(target, thread, step).await?;
+        if matches!(step, Step::Over | Step::Into) && self.engine.leave_finished_statement(target, thread).await {
+            self.client.handles.forget(target);
+            return Ok(Answer::default().then(self.client.show_stop(&self.engine.present(target).await?)));
+        }
+        // Helix has no Step Back.
+        self.engine.step(target, thread, step, !self.client.editor().is_helix).await?;
         self.client.note_resumed();
         Ok(Answer::default())
     }

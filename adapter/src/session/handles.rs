@@ -79,6 +79,11 @@ impl Handles {
             .ok_or_else(|| error!("Variable {id} is not from this stop"))
     }
 
+    /// Ends the frames and rows of a stop that goes on, when the user is shown another moment.
+    pub fn forget(&self, target: TargetId) {
+        self.stops.borrow_mut().remove(&target);
+    }
+
     pub fn line_id(&self, file: String, line: u32) -> i64 {
         let id = self.next_id();
         self.lines.borrow_mut().insert(id, (file, line));

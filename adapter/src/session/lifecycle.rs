@@ -33,6 +33,7 @@ const CAPABILITIES: &[&str] = &[
     "supportsRestartRequest",
     "supportsSetExpression",
     "supportsSetVariable",
+    "supportsStepBack",
     "supportsSteppingGranularity",
     "supportsTerminateRequest",
     "supportsValueFormattingOptions",

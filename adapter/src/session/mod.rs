@@ -14,10 +14,12 @@ mod lifecycle;
 mod memory;
 mod missing_sources;
 mod panels;
+mod past;
 mod progress;
 mod protocol;
 mod stack;
 mod stops;
+mod until;
 mod variables;
 mod watchpoints;
 
@@ -136,7 +138,9 @@ impl Session {
             _ => task.unless_cancelled(self.engine.turn()).await.filter(|_| order == Order::Change),
         };
         let can_be_dropped = request.can_be_dropped();
-        let work = Box::pin(self.handle(request, &task));
+        let turn = Cell::new(turn);
+        let give_up_turn = || drop(turn.take());
+        let work = Box::pin(self.handle(request, &task, &give_up_turn));
         let result = supervisor::contain(task.run(can_be_dropped, work)).await.unwrap_or_else(|| {
             fail!("gpusan-dap has a bug in `{}`. Please report it, with a `logFile`.", incoming.command)
         });
@@ -144,12 +148,17 @@ impl Session {
         if is_disconnect {
             self.has_disconnected.cancel();
         }
-        drop(turn);
+        give_up_turn();
     }
 
-    async fn handle(&self, request: Request, task: &progress::Task<'_>) -> Result<Answer> {
+    async fn handle(&self, request: Request, task: &progress::Task<'_>, give_up_turn: &dyn Fn()) -> Result<Answer> {
         self.helix.note(&request);
         if let Some(answer) = self.engine.lifecycle.log().and_then(|log| self.answer_from_log(&log, &request)) {
+            return answer;
+        }
+        if let Some(shown) = self.shown_past()
+            && let Some(answer) = Box::pin(self.answer_from_past(&shown, &request)).await
+        {
             return answer;
         }
         match request {
@@ -177,6 +186,7 @@ impl Session {
             Request::Goto(arguments) => self.goto(arguments).await,
             Request::Continue { .. } => self.resume().await,
             Request::Step(kind, arguments) => self.step(kind, arguments).await,
+            Request::StepBack(direction, arguments) => self.travel(arguments.thread_id, direction).await,
             Request::Pause { thread_id } => self.pause(thread_id).await,
             Request::Threads => self.threads().await,
             Request::StackTrace(arguments) => self.stack_trace(arguments).await,
@@ -185,6 +195,7 @@ impl Session {
             Request::Variables(arguments) => self.variables(arguments).await,
             Request::SetVariable(arguments) => self.set_variable(arguments).await,
             Request::Evaluate(arguments) => self.evaluate(&arguments, &|done, all| task.update(done, all)).await,
+            Request::Until(goal, arguments) => self.until(&goal, &arguments, task, give_up_turn).await,
             Request::SetExpression(arguments) => self.set_expression(arguments).await,
             Request::Completions(arguments) => self.completions(arguments).await,
             Request::ReadMemory(arguments) => self.read_memory(arguments).await,

@@ -10,6 +10,7 @@ use crate::{Error, Result};
 use dap::requests::{ExceptionInfoArguments, StackTraceArguments};
 use dap::types::{StackFramePresentationhint, Thread};
 use serde_json::json;
+use std::rc::Rc;
 
 /// The limit for an editor that asks for the whole of a runaway recursion.
 const MAX_FRAMES: usize = 1000;
@@ -38,12 +39,15 @@ impl Session {
             positive(arguments.levels).filter(|_| !self.client.editor().is_dape).unwrap_or(MAX_FRAMES).min(MAX_FRAMES);
         let trace = match self.engine.stack(target, thread, start..start.saturating_add(levels)).await {
             Ok(page) => {
+                if start == 0 && thread == page.stop.info.thread && !self.client.editor().is_helix {
+                    self.engine.read_ahead(target, &page.stop);
+                }
                 let library_depth = match page.frames.first() {
                     Some((call, _)) => page.stop.library_depth(*call).await.unwrap_or(0),
                     None => 0,
                 };
                 let shown = |(index, (call, frame)): (usize, &(FrameRef, Frame))| {
-                    let mut shown = self.stack_frame(target, &page.stop, *call, frame);
+                    let mut shown = self.present_frame(target, &page.stop, *call, frame);
                     if page.python.contains(&index) {
                         shown.id = self.client.handles.python_frame_id(target, &page.stop, *call);
                         shown.instruction_pointer_reference = None;
@@ -73,7 +77,15 @@ impl Session {
         Ok(Answer::new(trace))
     }
 
-    fn stack_frame(&self, target: TargetId, stop: &Stop, call: FrameRef, frame: &Frame) -> StackFrame {
+    /// `until` stops on the statement that it has found, though the thread has come to the start of the next.
+    fn present_frame(&self, target: TargetId, stop: &Rc<Stop>, call: FrameRef, frame: &Frame) -> StackFrame {
+        let finished = self.engine.recording(target).ok().and_then(|recording| recording.finished(stop, call));
+        let Some(location) = finished else { return self.stack_frame(target, stop, call, frame) };
+        let shown = self.stack_frame(target, stop, call, &Frame { location, ..*frame });
+        StackFrame { name: format!("{} [this line has run]", shown.name), ..shown }
+    }
+
+    pub(super) fn stack_frame(&self, target: TargetId, stop: &Stop, call: FrameRef, frame: &Frame) -> StackFrame {
         let (handles, editor) = (&self.client.handles, self.client.editor());
         // An address is disassembled for the focus, which must be on the same kind of processor.
         let owner = match stop.focus().wave().is_some() == call.thread.wave().is_some() {

@@ -17,6 +17,13 @@ impl Session {
         let stop = self.engine.targets.stop(target)?;
         let is_python = self.client.handles.is_python_frame(arguments.frame_id);
         let mut scopes = if is_python { Vec::new() } else { view::scopes(&stop, frame) };
+        for locals in scopes.iter_mut().filter(|scope| scope.kind == ScopeKind::Locals) {
+            locals.node = self.engine.recording(target)?.locals(&stop, frame);
+        }
+        Ok(self.show_scopes(target, &stop, scopes))
+    }
+
+    pub(super) fn show_scopes(&self, target: TargetId, stop: &Stop, mut scopes: Vec<view::Scope>) -> Answer {
         if self.client.editor().is_helix {
             helix::order_scopes(&mut scopes);
         }
@@ -28,10 +35,10 @@ impl Session {
                 _ => None,
             },
             expensive: matches!(scope.kind, ScopeKind::Registers | ScopeKind::LocalMemory),
-            variables_reference: self.client.handles.node_id(target, &stop, scope.node),
+            variables_reference: self.client.handles.node_id(target, stop, scope.node),
             ..Scope::default()
         };
-        Ok(self.answer_scopes(scopes.into_iter().map(scope)))
+        self.answer_scopes(scopes.into_iter().map(scope))
     }
 
     pub(super) fn answer_scopes(&self, scopes: impl Iterator<Item = Scope>) -> Answer {

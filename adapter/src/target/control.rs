@@ -69,7 +69,7 @@ impl Target {
         Run::new(Motion::Command { only_continues })
     }
 
-    pub(super) fn movable_stop(&self) -> Result<Rc<Stop>> {
+    pub fn movable_stop(&self) -> Result<Rc<Stop>> {
         if self.is_dump.get() {
             fail!("This is a core dump: it can be inspected, but it cannot run");
         }
@@ -85,7 +85,7 @@ impl Target {
     ) -> Result<()> {
         self.enter(State::Running(run));
         let result = command.await;
-        if result.is_err() && self.is_running() {
+        if result.is_err() && self.current_run().is_some() {
             self.report_stop(self.new_stop(stop.info.clone()), None).await;
         }
         result

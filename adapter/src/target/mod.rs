@@ -19,6 +19,7 @@ mod run;
 mod should_stop;
 mod start;
 mod stepping;
+mod walk;
 mod watchpoints;
 
 pub use crate::model::BreakpointId;
@@ -85,6 +86,8 @@ pub struct Target {
     /// The user's last command for the debugger. Once there is one, the user hears what the debugger says.
     last_typed: RefCell<Option<String>>,
     is_dump: Cell<bool>,
+    is_walking: Cell<bool>,
+    free_runs: Cell<u64>,
 }
 
 impl Target {
@@ -105,6 +108,8 @@ impl Target {
             interrupts: Default::default(),
             last_typed: RefCell::default(),
             is_dump: Cell::default(),
+            is_walking: Cell::default(),
+            free_runs: Cell::default(),
         });
         tokio::task::spawn_local(target.clone().follow(events));
         target
@@ -112,15 +117,24 @@ impl Target {
 
     pub fn stop(&self) -> Result<Rc<Stop>> {
         match self.state() {
-            State::Stopped(stop) => Ok(stop),
+            State::Stopped(stop) if !self.is_walking.get() => Ok(stop),
             State::NotStarted => fail!("The program has not started"),
-            State::Running(_) => fail!("The program is running; pause it first"),
+            State::Running(_) | State::Stopped(_) => fail!("The program is running; pause it first"),
             State::Ended => fail!("The program has ended"),
         }
     }
 
     pub fn is_running(&self) -> bool {
-        self.current_run().is_some()
+        self.runs_in(&self.state.borrow())
+    }
+
+    fn runs_in(&self, state: &State) -> bool {
+        matches!(state, State::Running(_)) || (self.is_walking.get() && matches!(state, State::Stopped(_)))
+    }
+
+    /// How often the program has been resumed by anything but a step.
+    pub fn free_runs(&self) -> u64 {
+        self.free_runs.get()
     }
 
     pub fn has_ended(&self) -> bool {
@@ -129,7 +143,7 @@ impl Target {
 
     /// Waits until the program has stopped or ended.
     pub async fn wait_while_running(&self) {
-        let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Running(_))).await;
+        let _ = self.state.subscribe().wait_for(|state| !self.runs_in(state)).await;
     }
 
     /// The host threads of a program that is running. An editor needs one to ask for a pause.
@@ -151,6 +165,9 @@ impl Target {
     }
 
     fn enter(&self, state: State) {
+        if matches!(&state, State::Running(run) if !matches!(run.motion, Motion::Step(_))) {
+            self.free_runs.set(self.free_runs.get() + 1);
+        }
         match self.state.send_replace(state) {
             State::Stopped(left) => left.over.cancel(),
             State::Running(left) => left.end(),
@@ -159,7 +176,9 @@ impl Target {
     }
 
     fn notify(&self, notification: Notification) {
-        let _ = self.notifier.send(notification);
+        if !(self.is_walking.get() && matches!(notification, Notification::Stopped(_))) {
+            let _ = self.notifier.send(notification);
+        }
     }
 
     pub fn say(&self, message: impl Into<String>) {

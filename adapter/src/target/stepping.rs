@@ -43,7 +43,10 @@ fn needs_others(line: &str) -> bool {
 
 impl Target {
     pub async fn step(self: &Rc<Self>, thread: ThreadKey, step: Step) -> Result<()> {
-        let stop = self.movable_stop()?;
+        self.step_from(&*self.movable_stop()?, thread, step).await
+    }
+
+    pub(super) async fn step_from(self: &Rc<Self>, stop: &Stop, thread: ThreadKey, step: Step) -> Result<()> {
         let from = stop.step_context(thread).await?;
         let stack = stop.stack(thread, from.lane).await?;
         if let (Step::Out, [only]) = (step, &stack[..]) {
@@ -92,7 +95,7 @@ impl Target {
         } else if let Motion::Step(stepping) = &run.motion {
             self.free_others(&run, stepping);
         }
-        self.begin_run(&stop, run, self.debugger.step(FrameContext { level, ..from }, first)).await
+        self.begin_run(stop, run, self.debugger.step(FrameContext { level, ..from }, first)).await
     }
 
     /// Lets the other waves run beside the one that steps, without their hits ending the step.
@@ -167,8 +170,9 @@ impl Target {
             return Ok(false);
         }
         let active = stop.active_lanes(key).await?;
-        let is_active = active.contains(&from.lane);
-        if !is_active && matches!(stepping.step, Step::Over | Step::Into) && !run.user_wants_pause.get() {
+        let (is_active, follows_lane) = (active.contains(&from.lane), !self.is_walking.get());
+        if !is_active && follows_lane && matches!(stepping.step, Step::Over | Step::Into) && !run.user_wants_pause.get()
+        {
             return self.debugger.step(from, Step::Over).await.map(|()| true);
         }
         let lane = if is_active { from.lane } else { active.first().copied().unwrap_or(from.lane) };

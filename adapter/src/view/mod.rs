@@ -21,9 +21,10 @@ pub use machine::code_around;
 pub use paging::{children, find};
 pub use raw_memory::read_numbers;
 pub use scopes::{Scope, ScopeKind, scope, scopes};
+pub use values::lane_row;
 
 use crate::Result;
-use crate::lanes::{self, LaneValues, Remark};
+use crate::lanes::{self, Cell, LaneValues, Remark};
 use crate::model::{Address, FrameContext, Lack, Radix, Variable};
 use crate::stop::Stop;
 use async_trait::async_trait;
@@ -57,6 +58,8 @@ pub struct Row {
     pub name: String,
     /// In the focused lane.
     pub value: String,
+    /// The same, as it was read.
+    pub cell: Option<Cell>,
     /// Why it has no value there.
     pub lack: Option<Lack>,
     /// How the other lanes compare. On a wave it is absent only if all were read, and agree.

@@ -132,6 +132,7 @@ fn single_row(stop: &Stop, origin: Origin, variable: &Variable, cell: &Cell) -> 
     let is_string = matches!(variable.declared.kind, TypeKind::Characters(_));
     let row = Row {
         remark: cell.value().and(origin.remark()),
+        cell: Some(cell.clone()),
         lack: cell.lack(),
         type_name: Some(variable.declared.name.clone()).filter(|name| !name.is_empty()),
         expression: variable.expression.as_ref().map(|expression| expression.print(origin.context.language)),

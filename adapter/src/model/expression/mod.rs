@@ -11,6 +11,7 @@ mod operators;
 mod parser;
 mod print;
 pub mod source;
+pub mod statements;
 mod type_names;
 
 pub use operators::{BinaryOp, UnaryOp};

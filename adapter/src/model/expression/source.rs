@@ -220,7 +220,7 @@ impl<'a> Code<'a> {
     }
 
     /// A source file has no business with the debugger's own variables and functions.
-    fn expression(&self, tokens: &[Token]) -> Option<Expr> {
+    pub(super) fn expression(&self, tokens: &[Token]) -> Option<Expr> {
         let is_foreign = tokens.iter().any(|token| token.kind == TokenKind::Convenience);
         parser::parse(self.text, tokens, Language::C, &HashMap::new()).filter(|_| !is_foreign)
     }

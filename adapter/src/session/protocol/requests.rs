@@ -5,6 +5,7 @@ use super::{
     SourceArguments, ThreadArguments,
 };
 use crate::engine::Purpose;
+use crate::recording::Direction;
 use crate::session::editor::Editor;
 use crate::view::panels::{heat_map, lanes, memory};
 use crate::wire::Incoming;
@@ -40,6 +41,7 @@ pub enum Request {
         thread_id: Option<i64>,
     },
     Step(StepKind, dap::NextArguments),
+    StepBack(Direction, ThreadArguments),
     Pause {
         thread_id: Option<i64>,
     },
@@ -50,6 +52,8 @@ pub enum Request {
     Variables(dap::VariablesArguments),
     SetVariable(dap::SetVariableArguments),
     Evaluate(EvaluateArguments),
+    /// A console line that is `until`, with its goal.
+    Until(String, EvaluateArguments),
     SetExpression(dap::SetExpressionArguments),
     Completions(dap::CompletionsArguments),
     ReadMemory(dap::ReadMemoryArguments),
@@ -125,6 +129,8 @@ impl Request {
             "next" => Self::Step(StepKind::Over, incoming.arguments()?),
             "stepIn" => Self::Step(StepKind::Into, incoming.arguments()?),
             "stepOut" => Self::Step(StepKind::Out, incoming.arguments()?),
+            "stepBack" => Self::StepBack(Direction::Back, incoming.arguments()?),
+            "reverseContinue" => Self::StepBack(Direction::ToOldest, incoming.arguments()?),
             "pause" => Self::Pause { thread_id: raw["threadId"].as_i64() },
             "threads" => Self::Threads,
             "stackTrace" => Self::StackTrace(incoming.arguments()?),
@@ -132,7 +138,13 @@ impl Request {
             "scopes" => Self::Scopes(incoming.arguments()?),
             "variables" => Self::Variables(incoming.arguments()?),
             "setVariable" => Self::SetVariable(incoming.arguments()?),
-            "evaluate" => Self::Evaluate(incoming.arguments()?),
+            "evaluate" => {
+                let arguments: EvaluateArguments = incoming.arguments()?;
+                match console::goal(&arguments.expression).filter(|_| arguments.purpose().is_none()) {
+                    Some(goal) => Self::Until(goal.to_owned(), arguments),
+                    None => Self::Evaluate(arguments),
+                }
+            }
             "setExpression" => Self::SetExpression(incoming.arguments()?),
             "completions" => Self::Completions(incoming.arguments()?),
             "readMemory" => Self::ReadMemory(incoming.arguments()?),
@@ -178,18 +190,19 @@ impl Request {
 
     /// Whether `cancel` may drop the request's work wherever it is. Any other change must be finished once it is begun.
     pub fn can_be_dropped(&self) -> bool {
-        self.order() == Order::Read || matches!(self, Self::Launch { .. })
+        self.order() == Order::Read || matches!(self, Self::Launch { .. } | Self::Until(..))
     }
 
     pub fn resumes(&self) -> bool {
-        matches!(self, Self::Continue { .. } | Self::Step(..) | Self::Restart(_))
+        matches!(self, Self::Continue { .. } | Self::Step(..) | Self::StepBack(..) | Self::Restart(_))
     }
 
     pub fn progress_title(&self) -> &'static str {
         match self {
-            Self::Evaluate(arguments) if arguments.is_search() => "Searching",
+            Self::Evaluate(arguments) if arguments.is_search() => console::search_title(&arguments.expression),
             Self::Launch { .. } | Self::Restart(_) => "Starting the debugger",
             Self::Panel { panel: Panel::HeatMap(_), .. } => "Reading the buffer",
+            Self::Until(..) => "Stepping",
             Self::Threads => "Listing threads",
             Self::Variables(_) | Self::Evaluate(_) => "Reading values",
             _ => "Waiting for the debugger",

@@ -1,1 +1,0 @@
-//! `until`, and Step Back.
