@@ -20,6 +20,23 @@ at_faults!(
     what_lies_past_shared_memory_has_no_colour,
 );
 
+on_intel!(the_first_shared_array_is_shown_from_any_frame);
+
+mod large {
+    use super::*;
+
+    #[test]
+    fn in_a_dump() {
+        one_nan_among_16_million_is_in_every_picture(Rig::Dump);
+    }
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU: make test-gpu"]
+    fn gpu() {
+        one_nan_among_16_million_is_in_every_picture(Rig::Gpu);
+    }
+}
+
 mod live {
     use super::*;
     while_running!(a_value_that_is_set_changes_the_map);
@@ -78,9 +95,14 @@ fn the_first_shared_array_is_shown_from_any_frame(rig: Rig) {
 fn a_listed_variable_is_not_its_namesake(rig: Rig) {
     let mut editor = rig.fault("shapes");
     let listed = editor.request(REQUEST, json!({}));
+    assert_eq!(listed["map"]["name"], "plane", "numbers come before structs");
+    let words = map(&mut editor, json!({"source": "cells"}));
+    assert_eq!((&words["name"], &words["count"]), (&json!("(cells as x32)"), &json!(8)));
     let choice = listed["choices"].as_array().unwrap().iter().find(|own| own["source"] == "plane").unwrap();
     let chosen = editor.request(REQUEST, json!({"source": "plane", "variable": choice["variable"]}));
     assert_eq!((&chosen["map"]["address"], &chosen["map"]["shape"]), (&choice["variable"], &json!([5, 7])));
+    let released = editor.request("gpusan/memory", json!({"source": "plane"}));
+    assert_eq!(released["field"]["address"], choice["variable"]);
     assert!(!chosen["title"].as_str().unwrap().contains("lane"), "{chosen}");
 
     let parameter = editor.request(REQUEST, json!({"source": "plane"}));
@@ -96,6 +118,7 @@ fn a_bad_source_says_why(rig: Rig) {
     for (arguments, why) in [
         (json!({"source": "0x40,16"}), "0x40"),
         (json!({"source": "nothing"}), "nothing"),
+        (json!({"source": "local#zz"}), "SPACE#OFFSET"),
         (json!({"shape": "65"}), "only 64"),
         (json!({"source": "in,0"}), "no elements"),
         (json!({"source": "in++,4"}), "change"),
@@ -129,8 +152,26 @@ fn a_value_that_is_set_changes_the_map(rig: Rig) {
 }
 
 #[test]
-fn one_nan_among_16_million_is_in_every_picture() {
-    let mut editor = Rig::Dump.fault("matrix");
+fn an_optimised_kernel_says_why_it_has_no_arrays() {
+    let mut editor = Rig::Dump.fault("bugs halt-optimised");
+    let raw = map(&mut editor, json!({}));
+    assert_has(raw["remark"].as_str().unwrap(), "no debug information for one, so this is the raw segment");
+    let tile = map(&mut editor, json!({"source": "local#0x400,8x8,f32"}));
+    assert_eq!((ends(&tile), &tile["remark"]), (["128", "191"], &Value::Null));
+}
+
+#[test]
+fn large_integers_differ_by_one() {
+    let (mut editor, folder) = (Rig::Dump.fault("buffers"), tempfile::tempdir().unwrap());
+    let file = folder.path().join("ids.npy");
+    save(&file, "numpy.array([0xffffffffffffff00 + i + (i == 7) for i in range(64)], 'u8')");
+    let compared = map(&mut editor, json!({"source": "ids", "reference": file, "rtol": 0}));
+    assert_eq!(compared["marked"]["differs"], json!({"count": 1, "at": [7]}));
+    assert_eq!(cell(&compared, 0, 7)["difference"], "-1");
+}
+
+fn one_nan_among_16_million_is_in_every_picture(rig: Rig) {
+    let mut editor = rig.fault("matrix");
     let (source, nan) = ("M,4096x4096", 3000 * 4096 + 1234);
     let whole = map(&mut editor, json!({"source": source}));
     assert_eq!((&whole["marked"]["nonFinite"], ends(&whole)), (&json!({"count": 1, "at": [nan]}), ["-127", "255"]));

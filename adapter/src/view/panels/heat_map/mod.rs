@@ -113,7 +113,10 @@ impl Reader<'_> {
         choices.retain(Choice::has_elements);
         let chosen = wanted.chosen.or_first_of(&choices);
         let read = async {
-            let found = Box::pin(chosen.find(self.stop, call, self.sources)).await?;
+            let mut found = Box::pin(chosen.find(self.stop, call, self.sources)).await?;
+            if wanted.chosen.is_empty() && choices.iter().all(|choice| choice.variable.is_none()) {
+                found.remark = Some(source::no_arrays(self.stop, ", so this is the raw segment"));
+            }
             Ok((found.title.clone(), Box::pin(self.map(found, wanted)).await?))
         };
         let (title, map, problem) = match read.await {

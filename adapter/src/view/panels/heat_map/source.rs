@@ -2,10 +2,10 @@
 
 use super::batch::Subject;
 use crate::Result;
-use crate::buffer::{Reference, Region, Source, Tolerance};
+use crate::buffer::{Dtype, Reference, Region, Source, Tolerance};
 use crate::model::{Address, Expr, NumberFormat, Space};
 use crate::sources::Sources;
-use crate::stop::{FrameRef, Stop};
+use crate::stop::{FrameRef, LocalVariable, Stop};
 use crate::view::local_memory::segment_size;
 use crate::view::panels::number_format;
 use crate::view::panels::shared_variables::{self, Choice, group_name};
@@ -41,12 +41,18 @@ pub struct Found {
 
 impl Chosen {
     pub(super) fn or_first_of(&self, choices: &[Choice]) -> Self {
-        match (&self.source, choices.first()) {
+        let is_numbers = |local: &LocalVariable| local.variable.declared.innermost().scalar().is_some();
+        let numbers = choices.iter().find(|choice| choice.variable.as_ref().is_some_and(is_numbers));
+        match (&self.source, numbers.or(choices.first())) {
             (None, Some(first)) => {
                 Self { source: Some(first.source.clone()), variable: address(first), ..self.clone() }
             }
             _ => self.clone(),
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.source.is_none()
     }
 
     pub(super) fn is(&self, choice: &Choice) -> bool {
@@ -56,12 +62,13 @@ impl Chosen {
     pub(super) async fn find(&self, stop: &Stop, selected: FrameRef, sources: &Sources) -> Result<Found> {
         let source = match (&self.source, selected.thread.wave()) {
             (Some(text), _) => self.parse(text)?,
-            (None, Some(_)) => fail!("This kernel has no {} to show. {EXAMPLE}", stop.debugger.words().shared_memory()),
+            (None, Some(_)) => fail!("{}", no_arrays(stop, "")),
             (None, None) => fail!("This is a host thread. {EXAMPLE}"),
         };
         let call = self.frame(stop, selected, source.expression).await?;
         let region = source.locate(stop, call).await?;
-        let (name, title) = (subscripted(&region.name), self.title(stop, call, &region).await?);
+        let (name, title) = (region.name.clone(), self.title(stop, call, &region).await?);
+        let is_own_type = source.format.is_none() && region.dtype().is_some();
         let (subject, remark) = match &self.reference {
             Some(file) => {
                 let reference = Reference::open(&sources.file_named(file), &region.name).await?;
@@ -76,6 +83,7 @@ impl Chosen {
         if subject.buffer.count() == 0 {
             fail!("`{}` has no elements: it is {}", source.expression, subject.buffer.description());
         }
+        let name = subscripted(&name, (!is_own_type).then_some(subject.buffer.dtype));
         Ok(Found { title, name, subject, remark })
     }
 
@@ -141,17 +149,23 @@ impl Chosen {
     }
 }
 
+pub(super) fn no_arrays(stop: &Stop, consequence: &str) -> String {
+    let memory = stop.debugger.words().shared_memory();
+    format!("This kernel has no array in {memory}, or no debug information for one{consequence}. {EXAMPLE}")
+}
+
 fn address(choice: &Choice) -> Option<String> {
     choice.variable.as_ref().map(|local| local.address.to_string())
 }
 
 /// As it is written before a subscript. An address is not.
-fn subscripted(name: &str) -> String {
+fn subscripted(name: &str, seen_as: Option<Dtype>) -> String {
     let is_postfix = name.replace("->", ".").chars().all(|own| own.is_alphanumeric() || "_.:%[]".contains(own));
-    match Address::parse(name) {
-        Some(_) => String::new(),
-        None if is_postfix => name.into(),
-        None => format!("({name})"),
+    match (Address::parse(name), seen_as) {
+        (Some(_), _) => String::new(),
+        (None, Some(dtype)) => format!("({name} as {dtype})"),
+        (None, None) if is_postfix => name.into(),
+        (None, None) => format!("({name})"),
     }
 }
 
