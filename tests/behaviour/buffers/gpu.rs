@@ -7,6 +7,8 @@ use serde_json::json;
 use std::process::Command;
 
 const FILLED: &[&str] = &["1024 f32", "1 NaN at [70]", "greatest 1023 at [1023]"];
+/// Small allocations share 2 MiB, whose end is aligned as the window of shared memory is.
+const PAST_THE_POOL: &str = "75712 elements unreadable: [524288] to [599999]";
 
 #[test]
 #[ignore = "needs an NVIDIA GPU: make test-gpu"]
@@ -25,6 +27,7 @@ fn every_kind_of_allocation_is_read_from_the_kernel_and_from_the_host() {
             ("stats row,32", &["32 f32", "greatest 31 at [31]"]),
             ("stats heap,1024", &["mean 2.5"]),
             ("stats heap,16", &["mean 2.5"]),
+            ("stats device,600000", &[PAST_THE_POOL]),
         ],
     );
     editor.break_at(&source, &[marked(&source, "// on the host")]);
@@ -37,7 +40,7 @@ fn every_kind_of_allocation_is_read_from_the_kernel_and_from_the_host() {
         &[
             ("stats halves", &["1024 f16", "1 NaN at [70]"]),
             ("stats heap", &["1024 f32", "mean 2.5"]),
-            ("stats device,600000", &["75712 elements unreadable: [524288] to [599999]"]),
+            ("stats device,600000", &[PAST_THE_POOL]),
         ],
     );
     assert_refusals(
@@ -48,6 +51,14 @@ fn every_kind_of_allocation_is_read_from_the_kernel_and_from_the_host() {
             ("stats table", "the host has only a placeholder"),
         ],
     );
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: make test-gpu"]
+fn the_end_of_an_allocation_is_not_taken_for_shared_memory() {
+    let mut editor = Rig::Gpu.fault("matrix");
+    assert_replies(&mut editor, &[("stats M,4097x4096", &["4096 elements unreadable: [4096][0] to [4096][4095]"])]);
+    assert_refusals(&mut editor, &[("stats M + 4096 * 4096,4", "All of the buffer is unreadable")]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Device memory. `-data-read-memory-bytes` gives zeros for it, so it is read through typed pointers.
 
+mod windows;
+
 use super::{CudaGdb, false_zeros, table_rows};
 use crate::Result;
 use crate::binary::Dumped;
@@ -7,17 +9,13 @@ use crate::debugger::dialect::gpu::Memory;
 use crate::debugger::memory::{Raw, UNCOPIED_RUN, join_reads};
 use crate::debugger::{Debugger, parse};
 use crate::mi::Command;
-use crate::model::expression::TypeName;
-use crate::model::{Address, Frame, FrameContext, Language, Space, Type, TypeKind, Wave};
+use crate::model::{Address, Frame, FrameContext, Language, Space, Type, Wave};
 use async_trait::async_trait;
 
 /// More than any block has.
 const MAX_SHARED_SIZE: u64 = 1 << 18;
 /// A read fails whole, so the edge of what is readable is found with ever smaller ones.
 const CHUNK_SIZES: [usize; 3] = [1024, 32, 1];
-
-/// A generic address of shared or private memory has the offset there in these bits.
-const WINDOW_MASK: u64 = 0xff_ffff;
 
 #[async_trait(?Send)]
 impl Memory for CudaGdb {
@@ -144,44 +142,8 @@ pub async fn read_elsewhere(
         (None, _) => debugger.read_bytes(context, &format!("{:#x}", address.offset), limited).await,
         (Some(_), 1..) if on_host.is_some() => read_typed(debugger, context, "", address.offset, limited).await,
         (Some(_), 1..) => read_typed(debugger, context, "@generic", address.offset, limited).await,
-        (Some(_), 0) => {
-            let offset = address.offset & WINDOW_MASK;
-            let windows = [
-                read_shared(debugger, context, offset, length).await?,
-                read_typed(debugger, context, "@local", offset, length).await?,
-            ];
-            for bytes in windows.into_iter().filter(|bytes| !bytes.is_empty()) {
-                let compared = &bytes[..bytes.len().min(CHUNK_SIZES[0])];
-                let generic = read_generic(debugger, context, address.offset, compared.len()).await?;
-                if !generic.is_empty() && generic.iter().zip(compared).all(|(one, other)| one == other) {
-                    return Ok(bytes);
-                }
-            }
-            Ok(Vec::new())
-        }
+        (Some(_), 0) => windows::read(debugger, context, address.offset, length).await,
     }
-}
-
-/// About `length` bytes. In 13.0 and before, `@generic` is a syntax error in a program that uses Thrust, which has a namespace
-/// of that name. The type is then taken from one of the lane's own pointers.
-async fn read_generic(debugger: &Debugger, context: FrameContext, first: u64, length: usize) -> Result<Vec<u8>> {
-    if debugger.at(context, Command::console("whatis (@generic char *)0")).await.is_ok() {
-        return read_typed(debugger, context, "@generic", first, length).await;
-    }
-    for level in context.level.. {
-        let frame = FrameContext { level, ..context };
-        let Ok(locals) = debugger.locals(frame).await else { break };
-        let is_generic = |target: &Type| target.storage.as_deref() == Some("generic") && target.kind != TypeKind::Void;
-        let pointers = locals
-            .iter()
-            .filter(|local| !local.declared.is_reference() && local.declared.pointee().is_some_and(is_generic));
-        for pointer in pointers.filter_map(|local| local.expression.as_ref()) {
-            let Ok(size @ 1..) = debugger.read_number(frame, pointer.pointee().size()).await else { continue };
-            let run = format!("*({}){first:#x}@{}", TypeName::type_of(pointer), (length as u64 / size).max(1));
-            return Ok(debugger.dump_binary(frame, "value", &run).await?.unwrap_or_default());
-        }
-    }
-    Ok(Vec::new())
 }
 
 /// As many bytes as can be read from `first` on.
