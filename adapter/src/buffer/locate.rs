@@ -10,7 +10,10 @@ use crate::model::number::Scalar;
 use crate::model::types::Bounds;
 use crate::model::{Address, Expr, FrameContext, NumberFormat, Space, Type, TypeKind, Value, Variable, view_suffix};
 use crate::stop::{FrameRef, Stop};
+use futures_util::future::{join_all, try_join_all};
 use std::rc::Rc;
+
+const MAX_CALLERS: usize = 32;
 
 /// An expression or an address, and its suffixes: `C,128x64,bf16`.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +28,26 @@ impl<'a> Source<'a> {
     pub fn parse(text: &'a str) -> Self {
         let (expression, view, shape) = view_suffix::split_with_shape(text);
         Self { expression, shape, format: view.format }
+    }
+
+    /// `call`, or else the nearest of its callers in which the names mean something. A fault is often in a callee.
+    pub async fn home(&self, stop: &Stop, call: FrameRef) -> Result<FrameRef> {
+        if Address::parse(self.expression).is_some() {
+            return Ok(call);
+        }
+        for index in call.index..stop.stack(call.thread, call.lane).await?.len().min(call.index + MAX_CALLERS) {
+            let own = FrameRef { index, ..call };
+            let Ok(context) = stop.context(own).await else { continue };
+            let (frame, names) = (Frame { stop, context }, Expr::parse(self.expression, context.language).variables());
+            let is_known = async |name: &String| match Expr::variable(name) {
+                Some(name) => frame.definition(&name).await.is_some_and(|own| own.kind != TypeKind::Function),
+                None => true,
+            };
+            if join_all(names.iter().map(is_known)).await.into_iter().all(|is_known| is_known) {
+                return Ok(own);
+            }
+        }
+        Ok(call)
     }
 
     /// It assigns nothing and calls nothing.
@@ -103,7 +126,7 @@ impl Frame<'_> {
     /// `length` numbers of an array, from its element `first` on.
     pub async fn numbers(self, array: &Expr, first: usize, length: usize) -> Result<Vec<usize>> {
         let each = (first..first + length).map(async |at| self.number(&array.index(at)).await);
-        futures_util::future::try_join_all(each).await
+        try_join_all(each).await
     }
 
     /// `None` if the expression means nothing here.

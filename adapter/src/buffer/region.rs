@@ -144,7 +144,13 @@ impl Region {
             }
         };
         let layout = self.layout().unwrap_or_else(|| Layout::dense(&[0]));
-        self.laid_out(dtype, if components > 1 { layout.split_elements(components) } else { layout })
+        let layout = match (components, &self.lower_bounds) {
+            (1, _) => layout,
+            (_, None) => layout.split_elements(components),
+            // With a further axis it is no longer Fortran's array, and is indexed as a file's is.
+            (_, Some(_)) => layout.reversed().split_elements(components),
+        };
+        self.laid_out(dtype, layout)
     }
 
     fn laid_out(&self, dtype: Dtype, layout: Layout) -> Result<Buffer> {
@@ -158,6 +164,11 @@ impl Region {
         let buffer = match (self.dtype(), &self.extent, reference.dtype()) {
             (None, _, Some(dtype)) if self.element.type_name == "void" => {
                 return Self { element: Element::of(dtype, 1), ..self.clone() }.like(reference);
+            }
+            (Some(dtype), Extent::Unknown, _)
+                if self.lower_bounds.as_ref().map(Vec::len) == Some(reference.shape().len()) =>
+            {
+                self.laid_out(dtype, Layout::dense(&Layout::dense(reference.shape()).reversed().shape))?
             }
             (Some(dtype), Extent::Unknown | Extent::ToEnd(_), _) => {
                 self.laid_out(dtype, Layout::dense(reference.shape()))?

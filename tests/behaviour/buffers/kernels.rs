@@ -71,6 +71,7 @@ fn every_type_in_every_memory_has_its_statistics(rig: Rig) {
         assert_has(kernel.try_console(&format!("stats {buffer}")).unwrap_err(), why);
     }
     assert_has(kernel.0.console("stats tile"), "1 NaN at [2][9]");
+    assert_has(kernel.0.console("stats C,4"), "mean 1.5, 1 zero\n`C` was found in the caller `buffers");
 
     let frame = kernel_frame(&mut kernel.0);
     let watch = kernel.0.watch(&frame, "typed.bf16,2x4x8");

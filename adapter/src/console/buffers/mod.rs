@@ -10,6 +10,7 @@ pub use report::Report;
 use super::Console;
 use crate::Result;
 use crate::buffer::{self, Reference, Source};
+use crate::model::LaneState;
 use crate::search::Progress;
 use grammar::Action;
 use report::Outcome;
@@ -27,8 +28,9 @@ pub(super) async fn run(console: &Console<'_>, command: Command<'_>, progress: P
         Command::Usage(word) => fail!("{}", super::help::usage(word)),
         Command::BadTolerance(word, text) => fail!("`{word}` takes a number that is 0 or more, not `{text}`"),
     };
-    let (stop, call) = console.in_focus().await?;
-    let region = Source::parse(source).locate(&stop, call).await?;
+    let ((stop, selected), source) = (console.in_focus().await?, Source::parse(source));
+    let call = source.home(&stop, selected).await?;
+    let region = source.locate(&stop, call).await?;
     let (buffer, outcome) = match action {
         Action::Stats => {
             let buffer = region.buffer()?;
@@ -43,9 +45,17 @@ pub(super) async fn run(console: &Console<'_>, command: Command<'_>, progress: P
         Action::Compare { file, tolerance } => {
             let reference = Reference::open(&console.sources.file_named(file), &region.name).await?;
             let buffer = region.like(&reference)?;
-            let comparison = buffer::compare(&stop, &buffer, &reference, tolerance, progress).await?;
+            let comparison = Box::new(buffer::compare(&stop, &buffer, &reference, tolerance, progress).await?);
             (buffer, Outcome::Compared { reference: reference.to_string(), tolerance, comparison })
         }
     };
-    Ok(Report(Box::new(report::Facts { words: stop.debugger.words(), region, buffer, outcome })))
+    let caller =
+        if call == selected { None } else { Some(stop.frame(call).await?.location.function_name().to_owned()) };
+    let may_be_stale = match call.thread.wave() {
+        Some(key) => {
+            stop.lanes(key).await?.iter().any(|lane| lane.index == call.lane && lane.state == LaneState::Inactive)
+        }
+        None => false,
+    };
+    Ok(Report(Box::new(report::Facts { words: stop.debugger.words(), caller, may_be_stale, region, buffer, outcome })))
 }

@@ -9,6 +9,10 @@ pub struct Report(pub(super) Box<Facts>);
 
 pub(super) struct Facts {
     pub words: Vocabulary,
+    /// The function in whose frame it was found, if that is not the selected one.
+    pub caller: Option<String>,
+    /// The lane is inactive.
+    pub may_be_stale: bool,
     pub region: Region,
     pub buffer: Buffer,
     pub outcome: Outcome,
@@ -17,7 +21,7 @@ pub(super) struct Facts {
 pub(super) enum Outcome {
     Stats(Stats),
     Saved(PathBuf, Saved),
-    Compared { reference: String, tolerance: Tolerance, comparison: Comparison },
+    Compared { reference: String, tolerance: Tolerance, comparison: Box<Comparison> },
 }
 
 impl Report {
@@ -29,7 +33,7 @@ impl Report {
                 self.0.compared(reference, *tolerance, comparison)
             }
         };
-        lines.into_iter().flatten().collect()
+        lines.into_iter().chain(self.0.remarks()).flatten().collect()
     }
 }
 
@@ -42,10 +46,16 @@ impl Facts {
         }
     }
 
-    fn length_remark(&self) -> Option<String> {
-        let group = self.words.group;
-        let remark = format!("Its length is unknown, so it was read to the end of the {group}'s shared memory.");
-        self.region.reaches_end().then_some(remark)
+    fn remarks(&self) -> [Option<String>; 3] {
+        let (group, lane) = (self.words.group, self.buffer.context.lane);
+        let is_to_end = self.region.reaches_end() && !matches!(self.outcome, Outcome::Compared { .. });
+        [
+            is_to_end
+                .then(|| format!("Its length is unknown, so it was read to the end of the {group}'s shared memory.")),
+            self.caller.as_ref().map(|caller| format!("`{}` was found in the caller `{caller}`.", self.region.name)),
+            (self.may_be_stale && self.buffer.address.space != Space::Local)
+                .then(|| format!("Lane {lane} is inactive, so its pointers and its own arrays may be stale.")),
+        ]
     }
 
     /// The index, and the position too where a pointer would take that.
@@ -91,7 +101,6 @@ impl Facts {
             occurrences(stats.nans, "NaN", "NaNs"),
             occurrences(stats.infinities, "infinity", "infinities"),
             range,
-            self.length_remark(),
         ]
     }
 
@@ -102,7 +111,6 @@ impl Facts {
         vec![
             Some(format!("Saved {}, {}, to {}{tensor}", self.name(), self.buffer.description(), path.display())),
             is_widened.then(|| format!("This format has no {own}, so the file holds the same values as {written}.")),
-            self.length_remark(),
         ]
     }
 
