@@ -61,6 +61,10 @@ fn a_fragment_reads_as_its_elements(rig: Rig) {
     let elements = editor.children(local("tf"));
     assert_eq!((names(&elements), owns(&elements)), ("[0] [1] [2] [3]".into(), vec!["0", "0.25", "0.5", "0.75"]));
     assert_eq!(assert_evaluate_names_hold(&mut editor, &elements, 0), 4);
+    let top = editor.top();
+    let pointer = editor.watch(&top, "&wide");
+    let in_lanes = editor.children(&pointer);
+    assert_eq!(names(&editor.children(&in_lanes[0])), "x", "an inherited member is listed as the object's own");
     assert_eq!(value(&mut editor, "sums[1].x[2] + (&c)->x[1]"), "0.75");
     assert_eq!(items(&mut editor, "isnan(low.x[zebra % 8 + 1])"), [5]);
 }

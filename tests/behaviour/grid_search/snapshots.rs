@@ -143,12 +143,12 @@ mod gpu {
         editor.break_if(kernel_source("indirect"), 38, "item 70");
         editor.go();
         editor.stopped();
-        let (pid, marked) = (editor.pid(), "blockIdx.x == 1 && (j == 77 || tile[tid + 1] == -1 || in[gid] == -1)");
+        let (pid, marked) = (editor.pid(), "blockIdx.x == 1 && (j == 77 || tile[tid + 1] == -1 || p.out[gid] == -1)");
         let snapshots = || held_by(pid, &std::env::temp_dir()).len();
         let before = snapshots();
         assert_eq!(items(&mut editor, marked), [0; 0]);
         assert_eq!(snapshots(), before + 1);
-        for assignment in ["j = 77", "tile[9] = -1", "((@global float *)in)[75] = -1"] {
+        for assignment in ["j = 77", "tile[9] = -1", "p.out[75] = -1"] {
             editor.console(assignment);
         }
         assert_eq!(items(&mut editor, marked), [70, 72, 75]);

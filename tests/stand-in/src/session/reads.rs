@@ -126,8 +126,12 @@ impl Session {
         for word in start / 4..end.div_ceil(4) {
             let memory = self.gpu.memory(self.wave(wave), (4 * word % row_size / 4) as u32);
             let at = memory.base(Space::PrivateLane) + 4 * word / row_size * 4;
-            let reply = self.pass(&Command::new("data-read-memory-bytes", format!("{at} 4")), focus)?;
-            contents.extend(reply.rows("memory").filter_map(|block| block.str("contents")));
+            let reply = self.pass(&Command::new("data-read-memory-bytes", format!("{} 8", at & !7)), focus)?;
+            let pair = reply.rows("memory").find_map(|block| u64::from_str_radix(block.str("contents")?, 16).ok());
+            // The word may be half of a pointer into an aperture.
+            let as_on_gpu = |bits| memory.locate_held(bits).map_or(bits, |(space, offset)| space.aperture() + offset);
+            let bits = pair.map(|pair| (as_on_gpu(pair.swap_bytes()) >> (at % 8 * 8)) as u32);
+            contents.extend(bits.map(|bits| format!("{:08x}", bits.swap_bytes())));
         }
         let skipped = 2 * (start % 4) as usize;
         let contents = contents.get(skipped..skipped + 2 * end.saturating_sub(start) as usize);
