@@ -48,7 +48,7 @@ pub async fn run(
     progress: Progress<'_>,
 ) -> Result<Search> {
     let tally = search::run(stop, condition, extent, progress).await?;
-    let (resident, noun) = (stop.all_waves().await?.len(), stop.debugger.words().wave);
+    let (resident, noun) = (stop.resident_waves().await?.len(), stop.debugger.words().wave);
     if resident == 0 {
         fail!("There are no lanes to search: no {noun} is resident");
     }
@@ -58,7 +58,7 @@ pub async fn run(
         fail!("{}", search.doubts(rank).join("\n"));
     }
     if let Some(Found { wave, lanes }) = search.tally.found.first() {
-        stop.focus_wave(wave, Some(lanes[0].0.index)).await?;
+        stop.focus_wave(&stop.on_users_line(wave).await, Some(lanes[0].0.index)).await?;
     }
     Ok(search)
 }

@@ -35,11 +35,9 @@ pub type Progress<'a> = &'a dyn Fn(usize, usize);
 /// The debugger has itself evaluated the condition in every lane of [`Tally::found`].
 pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progress<'_>) -> Result<Tally> {
     stop.debugger.gpu()?;
-    let all = stop.all_waves().await?;
+    let all = stop.resident_waves().await?;
     let mut waves: Vec<_> = all.iter().collect();
-    let is_fortran =
-        |wave: &&Wave| wave.location.file.as_deref().and_then(Language::of_file) == Some(Language::Fortran);
-    let parsed = Expr::parse(condition, if waves.iter().any(is_fortran) { Language::Fortran } else { Language::C });
+    let parsed = Expr::parse(condition, language(stop, &all).await);
     if let Some(open) = parsed.unclosed() {
         fail!("`{open}` has no `)`");
     }
@@ -56,6 +54,17 @@ pub async fn run(stop: &Stop, condition: &str, extent: Extent, progress: Progres
             Ending::Denied if may_use_bulk => may_use_bulk = false,
             Ending::Denied => fail!("The debugger gives different answers for one lane"),
         }
+    }
+}
+
+async fn language(stop: &Stop, waves: &[Wave]) -> Language {
+    let is_fortran = |wave: &Wave| wave.location.file.as_deref().and_then(Language::of_file) == Some(Language::Fortran);
+    match waves {
+        // All may be inside a library, as they are at a barrier.
+        [first, ..] if waves.iter().any(is_fortran) || is_fortran(&stop.on_users_line(first).await) => {
+            Language::Fortran
+        }
+        _ => Language::C,
     }
 }
 
@@ -103,7 +112,7 @@ impl Search<'_> {
         if is_long {
             self.stop.advise_once(&format!(
                 "{why} The search goes lane by lane, which can take minutes; a step or another search ends it. \
-                 Begin the condition with `blockIdx.x == N &&` to read one {} only.",
+                 Begin the condition with `blockIdx.x == N &&` to read only one {}.",
                 words.group
             ));
         }

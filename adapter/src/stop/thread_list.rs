@@ -99,6 +99,13 @@ impl Stop {
         self.all_waves.get((), place).await
     }
 
+    /// One of the [resident waves](Self::resident_waves), on the user's line.
+    pub async fn on_users_line(&self, wave: &Wave) -> Wave {
+        let mut wave = wave.clone();
+        self.find_lines(std::slice::from_mut(&mut wave)).await;
+        wave
+    }
+
     /// Every resident wave, on its innermost frame's line, which may be a library's.
     pub async fn resident_waves(&self) -> Result<Rc<[Wave]>> {
         let read = async {

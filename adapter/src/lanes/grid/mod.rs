@@ -71,7 +71,7 @@ impl<'a> Condition<'a> {
     pub async fn prepare(&self, waves: usize) -> Result<()> {
         let debugger = &self.stop.debugger;
         let Some(snapshots) = debugger.snapshots().filter(|_| self.may_use_bulk) else { return Ok(()) };
-        let resident = self.stop.all_waves().await?.len();
+        let resident = self.stop.resident_waves().await?.len();
         if snapshots.current().is_some() || waves > snapshots.cost(resident) {
             self.snapshot.replace(Some(snapshots.take(debugger, resident).await?));
             // They were made without it.

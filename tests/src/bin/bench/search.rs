@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 const LEFT_OUT: &str = "skip_global_memory,skip_nonrelocated_elf_images,skip_constbank_memory";
 const LEAST_LANES: usize = 100_000;
 const ROUNDS: usize = 3;
+/// Each writes two snapshots.
+const LIVE_ROUNDS: usize = 2;
 
 fn time_search(adapter: &mut Adapter, condition: &str) -> Duration {
     adapter.time(|adapter| {
@@ -42,9 +44,8 @@ pub fn live() {
     let subject = Subject::marked("tests/kernels/big.cu", "// L_COND", build, &[]);
     let (mut floor, mut first, mut local, mut pointer) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut peak = 0f64;
-    let rounds = std::env::var("GPUSAN_BENCH_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().expect("a number"));
     // A stopped kernel holds the GPU, so the sessions take turns.
-    for _ in 0..rounds {
+    for _ in 0..LIVE_ROUNDS {
         let configuration =
             json!({"miDebuggerPath": tools::cuda_gdb(), "logFile": std::env::var("GPUSAN_BENCH_LOG").ok()});
         let mut adapter = Adapter::launch(own_command(), configuration, Some(&subject));
