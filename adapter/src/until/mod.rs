@@ -75,7 +75,6 @@ impl Walk {
         loop {
             let Some(stop) = self.next_stop(cancelled).await else { return Ending::ProgramEnded };
             let next = match cancelled.run_until_cancelled(Box::pin(self.examine(&stop, &progress))).await {
-                _ if self.steps > 0 && matches!(stop.info.reason, StopReason::Fault(_)) => return Ending::Fault,
                 None => return Ending::Cancelled,
                 Some(Ok(Next::End(ending))) => return ending,
                 Some(Ok(Next::Step(step))) => step,
@@ -121,6 +120,7 @@ impl Walk {
             (StopReason::Step | StopReason::Breakpoint { .. }, true) => {}
             (StopReason::Step, false) => return Ok(Next::End(Ending::ThreadEnded)),
             (StopReason::Breakpoint { .. }, false) => return Ok(Next::End(Ending::Breakpoint)),
+            (StopReason::Fault(_), _) => return Ok(Next::End(Ending::Fault)),
             _ => return Ok(Next::End(Ending::Interrupted)),
         }
         let call = self.focus_active_lane(stop).await?;

@@ -10,7 +10,7 @@ use crate::recording::{Call, Moment, cell};
 use crate::stop::{FrameRef, Stop};
 use crate::view::{self, Row, Viewer};
 use futures_util::future::try_join_all;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 const MAX_LEAVES: usize = 1 << 16;
 
@@ -47,11 +47,13 @@ impl Kind {
 pub struct NonFinite {
     pub kind: Kind,
     pub unwatched: Unwatched,
+    /// The lanes' scalars that were taken for garbage. Optimised code runs its lines out of order, so they may not be.
+    doubted: HashSet<(u32, String)>,
 }
 
 impl NonFinite {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, unwatched: Unwatched::new() }
+        Self { kind, unwatched: Unwatched::new(), doubted: HashSet::new() }
     }
 
     pub async fn hits<'a>(
@@ -85,11 +87,21 @@ impl NonFinite {
         Ok(hits)
     }
 
-    fn in_local<'a>(&self, row: &Row, visit: &Visit, position: &Position, arrival: &'a Arrival) -> Option<Hit<'a>> {
+    fn in_local<'a>(&mut self, row: &Row, visit: &Visit, position: &Position, arrival: &'a Arrival) -> Option<Hit<'a>> {
+        let key = || (arrival.lane, row.name.clone());
+        let was_doubted = !self.doubted.is_empty() && self.doubted.remove(&key());
         let now = cell(row, arrival.lane).filter(|now| self.kind.is_within(now))?;
+        let hit = |part, is_exact| Some(Hit { arrival, subject: row.name.clone(), part, is_exact });
+        let has_initialiser = (position.source.as_ref().zip(arrival.location.line))
+            .is_some_and(|(source, line)| source.has_initialiser(&row.name, line));
         let before = visit.values()?.local(&row.name);
         let before = match arrival.standing(&row.name, position) {
-            Standing::Uninitialised => return None,
+            Standing::Uninitialised => {
+                let was_hidden = visit.values()?.local(&format!("{} (outer)", row.name)).is_some();
+                self.doubted.extend((self.kind.is(now) && has_initialiser && !was_hidden).then(key));
+                return None;
+            }
+            Standing::Initialised if was_doubted => return hit(row.name.clone(), false),
             Standing::Fresh => None,
             Standing::Initialised => Some(cell(before?, arrival.lane)),
         };
@@ -101,7 +113,7 @@ impl NonFinite {
             return None;
         }
         let is_exact = is_written || (was_known && is_named.unwrap_or(position.source.is_none()));
-        Some(Hit { arrival, subject: row.name.clone(), part: part_of(&row.name, &path), is_exact })
+        hit(part_of(&row.name, &path), is_exact)
     }
 
     async fn in_memory<'a>(

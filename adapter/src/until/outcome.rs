@@ -95,7 +95,7 @@ impl Outcome {
         let mut lines = vec![match &finding.noticed_at {
             None => format!("{location} made `{subject}` {what}{lanes}, after {steps}."),
             Some(now) => format!(
-                "`{subject}` is {what}{lanes} at {now}, after {steps}. The last line, {location}, does not name it, so it was written through a pointer or in optimised code."
+                "`{subject}` is {what}{lanes} at {now}, after {steps}. Either {location} wrote it through a pointer, or optimised code has run an earlier line late."
             ),
         }];
         lines.extend(finding.text.iter().map(|text| format!("    {}", gpusan_reports::render::printable(text.trim()))));

@@ -1,7 +1,8 @@
 //! `until` and Step Back on a host thread, with each real gdb.
 
 use super::until;
-use crate::rig::{assert_has, host_at, value};
+use crate::rig::{assert_has, host_at, host_source, value};
+use gpusan_dap_tests::tools;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -18,4 +19,14 @@ fn a_host_thread_is_stepped_and_recorded(gdb: PathBuf) {
     assert_eq!((value(&mut editor, "books[1]"), value(&mut editor, "debt")), ("0".into(), "inf".into()));
     editor.step("continue");
     assert_has(until(&mut editor, "nan"), "The thread is at the end of main.");
+}
+
+#[test]
+fn optimised_code_is_not_said_to_be_free_of_infinities() {
+    let program = tools::compile(host_source("overflow.c"), &["-O2", "-fno-inline"]);
+    let mut editor = host_at("overflow.c", 14, &tools::gdb(), json!({"program": program}));
+    editor.break_at(host_source("overflow.c"), &[]);
+    let reply = until(&mut editor, "inf");
+    println!("{reply}");
+    assert_has(reply.lines().next().unwrap(), " an infinity");
 }

@@ -115,6 +115,10 @@ impl Statements {
         self.all.iter().any(|simple| simple.names.contains(name))
     }
 
+    pub fn has_initialiser(&self, name: &str, line: u32) -> bool {
+        self.declaration(name, line).is_some_and(|(_, standing)| standing == Standing::Fresh)
+    }
+
     /// Whether a variable has a value for a thread that is about to run a line.
     pub fn is_initialised(&self, name: &str, line: u32) -> bool {
         self.declaration(name, line).is_none_or(|(at, standing)| {
