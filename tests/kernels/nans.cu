@@ -64,7 +64,8 @@ __global__ void stale(float *out, const float *in) {
 __global__ void parts(float *out, const float *in) {
   float x = in[threadIdx.x];  // parts
   Moments moments = {1, x, {0, 0}};
-  float steps[300] = {};
+  float steps[300];
+  steps[0] = x;
   moments.spread[1] = (x - 2) / (x - 2);  // in a member
   steps[250] = (x - 4) / (x - 4);  // in an element
   __half small = __float2half(x == 6 ? 70000.f : x);  // too much for a half
