@@ -7,7 +7,7 @@ use crate::model::lane_set;
 use crate::recording::Past;
 
 pub enum PastLine {
-    Answered(Reply),
+    Answered(Box<Reply>),
     /// Go to this lane of the recording.
     Lane(u32),
     /// It is not about any stop.
@@ -16,7 +16,7 @@ pub enum PastLine {
 
 /// `index` is the selected frame's.
 pub fn interpret(past: &Past, index: usize, line: &str) -> Result<PastLine> {
-    let value = |expression| past.evaluate(index, expression).map(|row| PastLine::Answered(Reply::Value(row)));
+    let value = |expression| past.evaluate(index, expression).map(|row| PastLine::Answered(Reply::Value(row).into()));
     let command = match grammar::parse(line) {
         Line::Expression(expression) => return value(expression),
         Line::Word(word, _) if value(word).is_ok() => return value(word),
@@ -30,10 +30,10 @@ pub fn interpret(past: &Past, index: usize, line: &str) -> Result<PastLine> {
             let lanes: Vec<_> = past.moment.lanes.iter().map(|(lane, _)| lane.index).collect();
             fail!("There is no lane {lane} in the recording: it has {}", lane_set::describe(&lanes))
         }
-        Command::Lanes(None) => PastLine::Answered(Reply::Lanes(past.lanes(index))),
+        Command::Lanes(None) => PastLine::Answered(Reply::Lanes(past.lanes(index)).into()),
         Command::Lanes(Some(expression)) => {
             let (value, lanes) = past.in_each_lane(index, expression)?;
-            PastLine::Answered(Reply::LaneValues { expression: expression.to_owned(), value, lanes })
+            PastLine::Answered(Reply::LaneValues { expression: expression.to_owned(), value, lanes }.into())
         }
         _ => fail!(
             "This is a recorded stop, where only `lane`, `lanes` and locals work. Continue returns to the present."

@@ -135,13 +135,13 @@ impl Session {
             Some(purpose) => {
                 let mut row = past.evaluate(index, &arguments.expression)?;
                 row.remark.take_if(|_| purpose == Purpose::Clipboard);
-                PastLine::Answered(Reply::Value(row))
+                PastLine::Answered(Reply::Value(row).into())
             }
             None => past::interpret(past, index, &arguments.expression)?,
         };
         Ok(match line {
             PastLine::Timeless => None,
-            PastLine::Answered(reply) => Some((self.evaluated(*target, reply, arguments), Vec::new())),
+            PastLine::Answered(reply) => Some((self.evaluated(*target, *reply, arguments), Vec::new())),
             PastLine::Lane(lane) => {
                 self.engine.recording(*target)?.focus_lane(stop, lane);
                 let place = past.moment.stack(lane).map(|stack| format!(", at {}", stack[0].location));

@@ -96,7 +96,7 @@ impl Goal {
         let value_now = |name: &Expr| Some((name.to_string(), now.call(now.focus, 0)?.value(name, lane)?.brief()));
         let first_line = visit.statement.as_ref().map(|statement| statement.first_line);
         let location = Location { line: first_line.or(visit.location.line), ..visit.location.clone() };
-        Ok(Some(Ending::Found(Finding {
+        Ok(Some(Ending::Found(Box::new(Finding {
             subject: first.part.clone(),
             lanes: alike.map(|hit| hit.arrival.lane).collect(),
             just_ran: arrivals.iter().filter(has_just_run).map(|arrival| arrival.lane).collect(),
@@ -105,7 +105,7 @@ impl Goal {
             noticed_at: (!first.is_exact).then(|| first.arrival.location.clone()),
             before: operands(stop, call, visit, first.arrival).await?,
             after: variables.iter().filter_map(value_now).collect(),
-        })))
+        }))))
     }
 
     pub fn into_summary(self) -> (Sought, Unwatched) {

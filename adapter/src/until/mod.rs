@@ -169,7 +169,8 @@ impl Walk {
             None => None,
         };
         self.target.end_walk(instead).await;
-        if let (Ending::Found(Finding { location, just_ran, .. }), Ok(stop)) = (&ending, self.target.stop()) {
+        if let (Ending::Found(finding), Ok(stop)) = (&ending, self.target.stop()) {
+            let Finding { location, just_ran, .. } = &**finding;
             let finished = Finished { thread: self.thread, lanes: just_ran.clone(), location: location.clone() };
             self.recording.set_finished(&stop, Some(finished));
         }

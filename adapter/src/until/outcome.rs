@@ -28,7 +28,7 @@ pub enum Sought {
 }
 
 pub enum Ending {
-    Found(Finding),
+    Found(Box<Finding>),
     HoldsAlready,
     FunctionEnded(Location),
     ThreadEnded,
