@@ -28,6 +28,8 @@ struct TensorImpl {
 };
 }
 struct Tensor { c10::intrusive_ptr<c10::TensorImpl> impl_; };
+namespace undescribed { struct TensorImpl; }
+struct { c10::intrusive_ptr<undescribed::TensorImpl> impl_; } opaque_tensor;
 
 float *pages(size_t size) {
   return (float *)mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -57,5 +59,5 @@ int main() {
   c10::StorageImpl storage{{{matrix}}};
   c10::TensorImpl columns_impl{{{&storage}}, {2, {{4, 6, 0, 0, 0, 2, 8}}}, 1, {6}};
   Tensor odd_columns_transposed{{&columns_impl}};
-  printf("%d\n", constants[0] + rows + (int)on_device[0] + (flat == huge));  // the breakpoint
+  printf("%d\n", constants[0] + rows + (int)on_device[0] + (flat == huge) + !opaque_tensor.impl_.target_);  // the breakpoint
 }

@@ -3,14 +3,14 @@
 use super::layout::Layout;
 use super::region::{Element, Extent};
 use super::{Dtype, Region, aten, containers};
-use crate::Result;
 use crate::lanes;
 use crate::model::expression::{BinaryOp, Node};
 use crate::model::number::Scalar;
 use crate::model::types::Bounds;
 use crate::model::{Address, Expr, FrameContext, NumberFormat, Space, Type, TypeKind, Value, Variable, view_suffix};
 use crate::stop::{FrameRef, Stop};
-use futures_util::future::{join_all, try_join_all};
+use crate::{Error, Result};
+use futures_util::future::try_join_all;
 use std::rc::Rc;
 
 const MAX_CALLERS: usize = 32;
@@ -30,24 +30,24 @@ impl<'a> Source<'a> {
         Self { expression, shape, format: view.format }
     }
 
-    /// `call`, or else the nearest of its callers in which the names mean something. A fault is often in a callee.
-    pub async fn home(&self, stop: &Stop, call: FrameRef) -> Result<FrameRef> {
-        if Address::parse(self.expression).is_some() {
-            return Ok(call);
-        }
+    /// In `call`, or else in the nearest caller that has one of its names as a variable: a fault is often in a callee.
+    pub async fn locate_from(&self, stop: &Stop, call: FrameRef) -> Result<(FrameRef, Region)> {
+        let why = match self.locate(stop, call).await {
+            Err(why @ (Error::Refused(_) | Error::Other(_))) => why,
+            found => return Ok((call, found?)),
+        };
         for index in call.index..stop.stack(call.thread, call.lane).await?.len().min(call.index + MAX_CALLERS) {
             let own = FrameRef { index, ..call };
             let Ok(context) = stop.context(own).await else { continue };
-            let (frame, names) = (Frame { stop, context }, Expr::parse(self.expression, context.language).variables());
-            let is_known = async |name: &String| match Expr::variable(name) {
-                Some(name) => frame.definition(&name).await.is_some_and(|own| own.kind != TypeKind::Function),
-                None => true,
-            };
-            if join_all(names.iter().map(is_known)).await.into_iter().all(|is_known| is_known) {
-                return Ok(own);
+            let names = Expr::parse(self.expression, context.language).variables();
+            match stop.locals(context).await.is_ok_and(|locals| locals.iter().any(|local| names.contains(&local.name)))
+            {
+                true if own == call => break,
+                true => return Ok((own, self.locate(stop, own).await?)),
+                false => {}
             }
         }
-        Ok(call)
+        Err(why)
     }
 
     /// It assigns nothing and calls nothing.

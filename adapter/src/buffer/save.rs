@@ -6,7 +6,7 @@ use crate::Result;
 use crate::os::files;
 use crate::stop::Stop;
 use futures_util::TryStreamExt;
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -36,7 +36,8 @@ pub async fn save(
     let dtype = format.type_for(buffer.dtype);
     let header = format.header(name, dtype, declared.shape()).map_err(failed)?;
     let wanted = path.to_owned();
-    let mut draft = files::unblock(move || Draft::create(&wanted, may_replace)?.with(&header)).await.map_err(failed)?;
+    let draft = files::unblock(move || Draft::create(&wanted, may_replace)).await.map_err(failed)?;
+    draft.append(header).await.map_err(failed)?;
     let (mut gaps, mut chunks) = (Gaps::default(), declared.read(stop, 0..buffer.count()));
     while let Some(chunk) = chunks.try_next().await? {
         progress(chunk.elements.end, buffer.count());
@@ -45,7 +46,7 @@ pub async fn save(
             Some(_) if gaps.count > 0 => {}
             Some(bytes) => {
                 let bytes = if dtype == buffer.dtype.stored() { bytes } else { buffer.dtype.widened(&bytes) };
-                draft = files::unblock(move || draft.with(&bytes)).await.map_err(failed)?;
+                draft.append(bytes).await.map_err(failed)?;
             }
         }
     }
@@ -53,6 +54,7 @@ pub async fn save(
     if let Some(gaps) = gaps.text(&declared) {
         fail!("Nothing was saved, as `{name}` has {gaps}");
     }
+    draft.on_thread(File::sync_all).await.map_err(failed)?;
     files::unblock(move || draft.finish(may_replace)).await.map_err(failed)?;
     Ok(Saved { dtype, tensor: (format == Format::Safetensors).then(|| name.to_owned()) })
 }
@@ -80,12 +82,17 @@ impl Draft {
         Ok(Self { file: file.map_err(without_path)?, destination })
     }
 
-    fn with(self, bytes: &[u8]) -> io::Result<Self> {
-        self.file.as_file().write_all(bytes).map(|()| self)
+    /// The draft itself stays here, so that a cancel removes it at once.
+    async fn on_thread(&self, work: impl FnOnce(&File) -> io::Result<()> + Send + 'static) -> io::Result<()> {
+        let file = self.file.as_file().try_clone()?;
+        files::unblock(move || work(&file)).await
+    }
+
+    async fn append(&self, bytes: Vec<u8>) -> io::Result<()> {
+        self.on_thread(move |mut file| file.write_all(&bytes)).await
     }
 
     fn finish(self, may_replace: bool) -> io::Result<()> {
-        self.file.as_file().sync_all()?;
         let moved = match may_replace {
             true => self.file.persist(&self.destination),
             false => self.file.persist_noclobber(&self.destination),

@@ -38,6 +38,7 @@ fn arrays_and_containers_know_their_shape(gdb: PathBuf) {
         &mut editor,
         &[
             ("stats on_device", "the host has only a placeholder"),
+            ("stats opaque_tensor", "-femit-class-debug-always"),
             ("stats rows", "is one `int`"),
             ("stats flat++,4", "would change the program"),
             ("stats flat,6x8,fp16", "`fp16` is not a length, a shape such as 128x64, or a type"),

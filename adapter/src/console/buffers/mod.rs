@@ -28,9 +28,8 @@ pub(super) async fn run(console: &Console<'_>, command: Command<'_>, progress: P
         Command::Usage(word) => fail!("{}", super::help::usage(word)),
         Command::BadTolerance(word, text) => fail!("`{word}` takes a number that is 0 or more, not `{text}`"),
     };
-    let ((stop, selected), source) = (console.in_focus().await?, Source::parse(source));
-    let call = source.home(&stop, selected).await?;
-    let region = source.locate(&stop, call).await?;
+    let (stop, selected) = console.in_focus().await?;
+    let (call, region) = Source::parse(source).locate_from(&stop, selected).await?;
     let (buffer, outcome) = match action {
         Action::Stats => {
             let buffer = region.buffer()?;
