@@ -45,6 +45,7 @@ case ${1:-} in
     screenshot)
         prepare vscode
         node test/editor/screenshots.ts "$root/docs/images"
+        node test/editor/memoryScreenshots.ts "$root/docs/images"
         ;;
     exec)
         prepare node

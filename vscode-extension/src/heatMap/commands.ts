@@ -34,7 +34,7 @@ export function heatMapCommands(
       }
     }),
     command("compareHeatMap", async (clicked: unknown) => {
-      const options = { title: "Reference", filters: { "NumPy or safetensors": ["npy", "safetensors"] } };
+      const options = { title: "Reference", filters: { "NumPy or safetensors": ["npy", "npz", "safetensors"] } };
       const file = clicked instanceof vscode.Uri ? clicked : (await vscode.window.showOpenDialog(options))?.[0];
       if (file) {
         await show({ ...panel.query, reference: file.fsPath });

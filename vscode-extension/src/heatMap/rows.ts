@@ -11,7 +11,6 @@ export interface Row {
 
 /** What a context menu passes. */
 export interface ClickedRow {
-  sessionId?: string;
   container?: Row;
   variable?: Row;
 }

@@ -22,6 +22,8 @@ let query: MemoryQuery = {};
 let map: HeatMap | undefined;
 /** An element's index. There is none until the user goes somewhere. */
 let cursor: number | undefined;
+/** `map` is about an older query. */
+let isAsking = false;
 let scrollTimer = 0;
 
 const controls = new MemoryControls({ ask, goTo, cursor: () => cursor ?? map?.plane.base ?? 0 });
@@ -80,7 +82,7 @@ function say(text: string): string {
 }
 
 function ask(next: MemoryQuery): void {
-  query = next;
+  [query, isAsking] = [next, true];
   send<"memory">({ kind: "query", query });
 }
 
@@ -91,7 +93,8 @@ function move(change: Pick<MemoryQuery, "at" | "zoom">): void {
 }
 
 function turnPage(): void {
-  if (map && document.body.dataset.state === "current" && !holds(map.page.area, table.inSight, table.inSight)) {
+  const isCurrent = !isAsking && document.body.dataset.state === "current";
+  if (map && isCurrent && !holds(map.page.area, table.inSight, table.inSight)) {
     const at = Math.min(indexAt(map.plane, middle(table.inSight)), map.count - 1);
     if (at !== query.at) {
       move({ at });
@@ -116,7 +119,7 @@ function goTo(index: number, zoom?: { area: Area | undefined }): void {
   const area = zoom ? zoom.area : followed;
   const isLoaded = isInPlane(map.plane, cursor) && holds(map.page.area, table.inSight, table.inSight);
   // An answer that is on its way is about another place.
-  if (!isLoaded || area !== query.zoom || content.classList.contains("moving")) {
+  if (!isLoaded || area !== query.zoom || isAsking) {
     move({ at: cursor, zoom: area });
   }
 }
@@ -212,11 +215,13 @@ function drawKey({ marked, scale, comparison }: HeatMap): void {
   const button = (title: string, child: Node | string, onclick: () => void) =>
     element("button", { title, onclick }, child);
   const finders = KINDS.filter(({ mark }) => marked[mark].count > 0).map(({ mark, className, key, meaning }) => {
-    const { count } = marked[mark];
+    const { count, at } = marked[mark];
     const text = mark === "outlier" ? counted(count, meaning) : `${count.toLocaleString("en")} ${meaning}`;
     const entry = keyEntry(className, mark === "unreadable" ? "?" : "", text);
     entry.append(element("kbd", { ariaHidden: "true" }, key.toUpperCase()));
-    return button(`Go to the next (${key.toUpperCase()})`, entry, () => {
+    const which =
+      mark === "unreadable" ? " part" : at.length < count ? ` of ${at.length} that are spread over them` : "";
+    return button(`Go to the next${which} (${key.toUpperCase()})`, entry, () => {
       goToNext(mark, false);
     });
   });
@@ -274,7 +279,7 @@ run<"memory">({
   },
   show(next) {
     const isNew = layoutOf(next.map) !== layoutOf(map);
-    map = next.map;
+    [map, isAsking] = [next.map, false];
     content.classList.remove("moving");
     controls.show(next);
     if (!map) {

@@ -46,8 +46,8 @@ export class MemoryControls {
   private readonly listener: Listener;
   private readonly title = element("span", { className: "title" });
   private readonly remark = element("span", { className: "remark", role: "status" });
-  private readonly choice = element("select", { ariaLabel: "Variable" });
-  private readonly ownType = element("option", { value: "" }, "its own");
+  private readonly choice = element("select", { className: "choice", ariaLabel: "Variable" });
+  private readonly ownType = element("option", { value: "" }, "auto");
   private readonly type = element("select", {}, this.ownType, ...options(TYPES));
   private readonly axes = element("select", { ariaLabel: "Axes", title: "The axes that run down and across" });
   private readonly slices = element("span", { className: "slices" });
@@ -68,12 +68,9 @@ export class MemoryControls {
       this.change({ ...PLACE, columns: Number.isSafeInteger(columns) && columns > 0 ? columns : undefined });
     },
   );
-  private readonly reference = input(
-    { className: "reference", placeholder: "ref.npy", title: "A .npy or safetensors file" },
-    (own) => {
-      this.change({ reference: text(own) });
-    },
-  );
+  private readonly reference = input({ className: "reference", placeholder: "ref.npy" }, (own) => {
+    this.change({ reference: text(own) });
+  });
   private readonly tolerances = (["rtol", "atol"] as const).map((name) => {
     const own = input({ type: "number", min: "0", step: "any", className: "tolerance" }, () => {
       this.change({ [name]: number(own) });
@@ -103,6 +100,7 @@ export class MemoryControls {
         const missing = `There is no element ${this.place.value} in ${describeShape(this.map)}.`;
         this.remark.textContent = index === undefined ? missing : (this.map.remark ?? "");
         if (index !== undefined) {
+          this.place.value = "";
           listener.goTo(index);
         }
       }
@@ -122,11 +120,16 @@ export class MemoryControls {
   }
 
   showQuery(query: MemoryQuery): void {
+    // A read that is cancelled has no answer to say what it was of.
+    if (query.source !== this.query.source) {
+      this.source.show(query.source);
+    }
     this.query = query;
     this.type.value = query.type ?? "";
     this.shape.show(query.shape);
     this.columns.show(query.columns);
     this.reference.show(query.reference);
+    this.reference.title = query.reference ?? "A .npy, .npz or safetensors file to compare with";
     for (const { name, own, label } of this.tolerances) {
       own.show(query[name]);
       label.hidden = query.reference === undefined;
@@ -177,7 +180,7 @@ export class MemoryControls {
     this.map = map;
     const [axes, sliced] = [map ?? { shape: [] }, this.slicedAxes()];
     this.remark.textContent = map?.remark ?? "";
-    this.ownType.textContent = map && this.query.type === undefined ? `its own (${map.type})` : "its own";
+    this.ownType.textContent = map && this.query.type === undefined ? `auto (${map.type})` : "auto";
     this.shape.placeholder = map ? describeShape(map).replaceAll(" × ", "x") : "128x64";
     this.columns.placeholder = String(map?.plane.columns ?? "");
     this.place.placeholder = subscript(axes, 0);

@@ -2,7 +2,7 @@
 
 import { type Area, type HeatMap, HOTTEST, MARKS } from "../memoryProtocol.ts";
 import { element, isDark, pen, themed } from "./dom.ts";
-import { heatChannels } from "./heat.ts";
+import { heatChannels, heatColour } from "./heat.ts";
 import { clamp, holds, type Spot } from "./memoryPlane.ts";
 import { KINDS } from "./memoryText.ts";
 
@@ -169,15 +169,19 @@ export class MemoryMap {
       differs: themed("differs"),
       unreadable: hatch(context),
     };
+    const coldest = heatColour(0, isDark());
     for (const { mark } of [...KINDS].reverse()) {
       const marked = [...this.marks.keys()].filter((at) => (this.marks[at] ?? 0) & MARKS[mark]);
       const isFew = marked.length <= FEW;
-      context.fillStyle = fills[mark];
       context.strokeStyle = themed("text");
       for (const at of marked) {
-        const box = this.box(this.cellsOf(at), isFew ? SMALLEST_MARK : mark === "nonFinite" ? 2 : 1);
-        // Among many differences, the larger are the stronger.
-        context.globalAlpha = mark === "differs" && !isFew ? 0.5 + (heats[at] ?? 0) / HOTTEST / 2 : 1;
+        const box = this.box(this.cellsOf(at), isFew ? SMALLEST_MARK : mark === "unreadable" ? 1 : 2);
+        if (mark === "differs" && !isFew) {
+          // Among many differences, the larger are the stronger. Those that overlap must not add up.
+          Object.assign(context, { globalAlpha: 1, fillStyle: coldest }).fillRect(...box);
+          context.globalAlpha = 0.5 + Math.min((heats[at] ?? 0) / HOTTEST, 1) / 2;
+        }
+        context.fillStyle = fills[mark];
         context.fillRect(...box);
         if (isFew && mark === "nonFinite") {
           const [x, y, width, height] = box;

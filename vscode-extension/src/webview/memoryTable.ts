@@ -162,10 +162,11 @@ export class MemoryTable {
     const heads = across.map((column) =>
       element("th", { scope: "col" }, plane.axes ? String(along + column) : `+${column}`),
     );
+    const what = map.comparison ? "diff" : "index";
     [this.table.ariaRowCount, this.table.ariaColCount] = [String(plane.rows + 1), String(plane.columns + 1)];
     this.table.setAttribute("aria-activedescendant", "cursor");
     this.table.replaceChildren(
-      element("thead", {}, element("tr", {}, element("th", { className: "corner" }, "index"), ...heads)),
+      element("thead", {}, element("tr", {}, element("th", { className: "corner" }, what), ...heads)),
       element("tbody", {}, ...Array.from({ length: rows }, (_, at) => drawRow(corner.row + at))),
     );
   }

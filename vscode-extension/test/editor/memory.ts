@@ -4,8 +4,7 @@ import { built } from "./machine.ts";
 import { enter, openDump } from "./memoryPanel.ts";
 import { becomes, range, shows, suite } from "./suite.ts";
 
-const NAMESAKES = `#include <cuda_runtime.h>
-__device__ float upper(float *tile, int tid) {
+const NAMESAKES = `__device__ float upper(float *tile, int tid) {
   float own[2] = {1000.0f + tid, 2000.0f + tid};
   return tile[tid % 32] + own[tid % 2];
 }
@@ -89,7 +88,7 @@ export const memorySuite = suite(
     scenario("a kernel with no shared memory says what else can be shown", async (window) => {
       await window.stopDebugging();
       const memory = await openDump(window, "wild.nvcore");
-      await memory.getByText(/has no shared memory.*Enter a pointer/).waitFor();
+      await memory.getByText(/no array in shared memory.*Enter a pointer/).waitFor();
       await enter(memory, "Pointer or address", "dta,256");
       await memory.getByText(/No symbol "dta"/).waitFor();
       await enter(memory, "Pointer or address", "data,16x16");
@@ -111,7 +110,7 @@ export const memorySuite = suite(
       await window.menu(await window.variable(/^tile/), "Show as Heat Map");
       memory = await window.panel("memory");
       await shows(memory.locator("td.cell"), TILE.slice(32));
-      await shows(memory.locator(".title"), ["wave (0,0,0)/0 lane 0 in upper"]);
+      await memory.locator(".title", { hasText: /^wave \(0,0,0\)\/0 .*lane 0 in upper$/ }).waitFor();
       await becomes(() => memory.locator("option:checked").first().textContent(), "Variables");
 
       await (await window.see(".debug-variables .monaco-list-row", /^Locals$/)).click();
@@ -128,7 +127,7 @@ export const memorySuite = suite(
       await window.menu(await row(/^own/), "Show as Heat Map");
       const memory = await window.panel("memory");
       await shows(memory.locator("td.cell"), [1001, 2001]);
-      await shows(memory.locator(".title"), ["wave (0,0,0)/0 lane 1 in upper"]);
+      await memory.locator(".title", { hasText: /^wave \(0,0,0\)\/0 .*lane 1 in upper$/ }).waitFor();
       await window.stopDebugging();
     });
   },

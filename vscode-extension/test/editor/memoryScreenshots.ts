@@ -26,10 +26,15 @@ try {
   await window.useTheme("Dark Modern");
   await window.command("View: Set Panel Alignment to Justify");
   await showNan();
+  const { x = 0, y = 0 } = (await window.page.locator(".part.panel").boundingBox()) ?? {};
+  await window.page.mouse.move(x + 600, y);
+  await window.page.mouse.down();
+  await window.page.mouse.move(x + 600, y - 130);
+  await window.page.mouse.up();
   await save("heat-map.png", "= NaN");
   if (process.argv.includes("--all")) {
-    await enter(map, "Pointer or address", "V,1024x160");
-    await save("unreadable.png", "1024 × 160");
+    await enter(map, "Pointer or address", "V,4096x160");
+    await save("unreadable.png", "4096 × 160");
     await enter(map, "Pointer or address", "grid");
     await save("small.png", "3 × 5 × 7");
     await window.command("View: Move Panel Right");
