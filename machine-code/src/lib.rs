@@ -4,6 +4,8 @@
 //! from the function's entry to the stop become a circuit, in which all that is known (the registers at the stop, the
 //! work-item's ids, constants and memory) is propagated forwards and backwards. What is not modelled stays unknown.
 //!
+//! The same model gives a register's [`Origin`], by which its value is known in lanes that have not been read.
+//!
 //! The crate does no I/O. It takes a debugger's disassembly as [`Code`], a stopped [`Wave`], and a [`Memory`] to ask.
 
 mod amdgcn;
@@ -11,6 +13,7 @@ mod bits;
 mod circuit;
 mod code;
 mod instruction;
+mod origin;
 mod recover;
 mod sass;
 mod term;
@@ -20,6 +23,7 @@ mod wave;
 
 pub use code::{Code, InstructionSet};
 pub use instruction::AccessKind;
+pub use origin::Origin;
 pub use term::{Register, Space};
 pub use verdict::{BadLane, Explanation, Reason, Site, explain};
 pub use wave::{Address, Lane, Layout, Memory, Read, Wave};
