@@ -64,6 +64,10 @@ impl Session {
                 self.pass(&Command::new("gdb-set", text), focus)?;
                 self.settings.scheduler_locking = mode.into();
             }
+            // gdb needs no frame to give a variable of its own a number, so the selected wave may be running.
+            (word, value) if word.starts_with("$gpusan") && value.trim_matches(['=', ' ']).parse::<i64>().is_ok() => {
+                return self.pass(&Command::new("gdb-set", text), focus);
+            }
             (word, _) if word == "var" || word == "variable" || word.starts_with(['$', '*', '{', '(']) => {
                 return self.pass(&Command::new("gdb-set", self.rewrite(text, focus)?), focus);
             }
