@@ -210,6 +210,11 @@ impl Debugger {
         }
     }
 
+    /// Sets a variable of the debugger's that a condition reads. The program may be running.
+    pub fn set_flag(&self, variable: &str, is_set: bool) {
+        self.mi.post(Command::new(&format!("-gdb-set {variable} = {}", u8::from(is_set))));
+    }
+
     pub fn delete_breakpoint(&self, number: u32) {
         self.aliases(number).into_iter().for_each(|alias| self.delete_breakpoint(alias));
         self.families.borrow_mut().remove(&number);

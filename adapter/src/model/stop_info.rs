@@ -18,6 +18,8 @@ pub struct StopInfo {
     pub returned: Option<Expr>,
     /// How a watched value changed.
     pub change: Option<String>,
+    /// Why the breakpoint's condition is not known to hold.
+    pub doubt: Option<String>,
     /// It was reported in a hardware slot that has no wave, and `thread` is only somewhere to be.
     pub is_vacant: bool,
 }
@@ -32,6 +34,7 @@ impl StopInfo {
             reason,
             returned: None,
             change: None,
+            doubt: None,
             is_vacant: false,
         }
     }
@@ -45,6 +48,7 @@ impl StopInfo {
             reason,
             returned: None,
             change: None,
+            doubt: None,
             is_vacant: false,
         }
     }

@@ -1,6 +1,6 @@
 //! The user's breakpoints, as this target's debugger has bound them.
 
-use super::conditions::{Condition, Experience, Test};
+use super::conditions::{Condition, Experience, Gate, Test};
 use super::guard::Guard;
 use super::hooks::is_internal;
 use super::moved_breakpoint::{self, Placement};
@@ -8,6 +8,7 @@ use super::{Notification, Target};
 use crate::Result;
 use crate::debugger::{Binding, BreakpointLocation, BreakpointSpec, truth_of};
 use crate::jit::frameworks;
+use crate::model::expression::may_have_effects;
 use crate::model::frame::{bare_name, base_name};
 use crate::model::hit_count::HitCount;
 use crate::model::{BreakpointId, Expr, FrameContext, Language};
@@ -50,9 +51,10 @@ pub(super) struct Bound {
     pub binding: Binding,
     /// The debugger has the breakpoint's own condition now, and not only a guard.
     pub is_tested_by_debugger: bool,
+    pub gate: Option<Gate>,
     /// The condition that the debugger has now.
     condition: Option<String>,
-    pub experience: Experience,
+    experience: Experience,
     complaint: String,
     /// The addresses in other code that the debugger moved the breakpoint to, because its own is not loaded.
     pub misplaced: Vec<u64>,
@@ -62,11 +64,24 @@ pub(super) struct Bound {
 }
 
 impl Bound {
+    pub fn name(&self) -> String {
+        match &self.wanted.spec {
+            BreakpointSpec::Line { file, line } => format!("{}:{line}", base_name(file)),
+            BreakpointSpec::Function(name) => name.clone(),
+            other => format!("{other:x?}"),
+        }
+    }
+
     fn is_host_event(&self) -> bool {
         matches!(self.wanted.spec, BreakpointSpec::HostEvent(_))
     }
 
-    fn is_at(&self, address: Option<u64>) -> bool {
+    /// Whether a hit that the debugger reports has passed the breakpoint's condition.
+    pub fn is_tested_now(&self) -> bool {
+        self.is_tested_by_debugger && !self.gate.as_ref().is_some_and(Gate::is_open)
+    }
+
+    pub fn is_at(&self, address: Option<u64>) -> bool {
         self.binding.sites.iter().any(|site| site.is_enabled && Some(site.address) == address)
     }
 
@@ -160,11 +175,24 @@ impl Target {
         if let Some(bound) = self.breakpoints.borrow_mut().remove(&id) {
             self.debugger.delete_breakpoint(bound.binding.number);
             self.wave_breakpoints.borrow_mut().remove(&bound.binding.number);
+            self.testing.removed.borrow_mut().insert(bound.binding.number);
         }
     }
 
     pub(super) async fn insert_breakpoint(&self, wanted: &Breakpoint) -> Result<Status> {
+        // A program that runs meanwhile must not get past the place, so there the old breakpoint goes last.
+        if !wanted.spec.is_code() || !self.is_running() {
+            self.remove_breakpoint(wanted.id);
+        }
+        let bound = self.make_breakpoint(wanted).await;
         self.remove_breakpoint(wanted.id);
+        let mut bound = bound?;
+        let status = bound.assess();
+        self.breakpoints.borrow_mut().insert(wanted.id, bound);
+        Ok(status)
+    }
+
+    async fn make_breakpoint(&self, wanted: &Breakpoint) -> Result<Bound> {
         if let Some(Condition::Filter(_)) = wanted.condition {
             self.debugger.gpu()?;
         }
@@ -173,18 +201,18 @@ impl Target {
         {
             fail!("{}", self.debugger.explain_refused_watchpoint(access));
         }
-        let mut bound = self.bind(wanted, Experience::None).await?;
-        if bound.has_fixed_condition() {
-            self.debugger.delete_breakpoint(bound.binding.number);
-            bound = self.bind(wanted, Experience::BeyondDebugger).await?;
+        let bound = self.bind(wanted, Experience::None).await?;
+        if !bound.has_fixed_condition() {
+            return Ok(bound);
         }
-        let status = bound.assess();
-        self.breakpoints.borrow_mut().insert(wanted.id, bound);
-        Ok(status)
+        self.debugger.delete_breakpoint(bound.binding.number);
+        self.bind(wanted, Experience::BeyondDebugger).await
     }
 
     async fn bind(&self, wanted: &Breakpoint, experience: Experience) -> Result<Bound> {
-        let own = self.own_test(wanted, experience);
+        let mut gate = Gate::of(wanted, &self.debugger);
+        gate.iter_mut().for_each(|gate| self.move_gate(gate, true));
+        let own = self.own_test(wanted, experience, gate.as_ref());
         let is_tested_by_debugger = own.as_ref().is_some_and(|own| own.is_exact);
         let condition = self.guarded(own, &wanted.spec, &[]);
         let (binding, complaint) = self.debugger.insert_breakpoint(&wanted.spec, condition.as_deref()).await?;
@@ -194,6 +222,7 @@ impl Target {
             binding,
             condition,
             is_tested_by_debugger,
+            gate,
             experience,
             complaint,
             hits: 0,
@@ -208,6 +237,16 @@ impl Target {
             .values()
             .find(|bound| bound.binding.number == number)
             .map(|bound| (bound.wanted.clone(), part(bound)))
+    }
+
+    /// The breakpoints in the code here, with their numbers, but for those whose conditions assign or call.
+    pub(super) fn breakpoints_at(&self, address: Option<u64>) -> Vec<(u32, Breakpoint)> {
+        let has_effects =
+            |own: &Breakpoint| matches!(&own.condition, Some(Condition::Expression(text)) if may_have_effects(text));
+        let all = self.breakpoints.borrow();
+        let here = all.values().filter(|bound| bound.wanted.spec.is_code() && bound.is_at(address));
+        let usable = here.filter(|bound| !has_effects(&bound.wanted) && !self.is_suspended(bound.binding.number));
+        usable.map(|bound| (bound.binding.number, bound.wanted.clone())).collect()
     }
 
     /// The number of a breakpoint that stops a host thread here, whether or not the debugger has named it.
@@ -244,6 +283,9 @@ impl Target {
     /// Takes note that the debugger has bound a breakpoint anew.
     pub async fn rebound(&self, binding: Binding) {
         let Some((wanted, true)) = self.numbered(binding.number, |bound| bound.binding != binding) else { return };
+        if self.debugger.gpu().is_ok() {
+            self.want_next_hit(Some(wanted.id));
+        }
         let misplaced = self.disable_misplaced(&wanted, &binding).await;
         if binding.sites.iter().any(|site| site.has_bad_condition)
             && self.debugger.gpu().is_ok_and(|gpu| gpu.coordinates_depend_on_frame())
@@ -259,8 +301,32 @@ impl Target {
             (bound.binding, bound.misplaced) = (binding, misplaced);
             if bound.assess() != before && !is_internal(wanted.id) {
                 self.notify(Notification::Breakpoint(wanted.id, bound.status.clone()));
+                self.warn_of_bad_condition(bound);
             }
         }
+    }
+
+    /// The debugger has switched such a breakpoint off, which an editor shows faintly or not at all.
+    fn warn_of_bad_condition(&self, bound: &Bound) {
+        let (Status::Failed(_), Some(Condition::Expression(text))) = (&bound.status, &bound.wanted.condition) else {
+            return;
+        };
+        let advice = match &bound.wanted.spec {
+            BreakpointSpec::Line { file, .. } if frameworks::is_python(file) => {
+                let source = self.debugger.sources.text(file).unwrap_or_default();
+                let is_triton =
+                    bound.own_sites().any(|site| frameworks::is_triton(site.location.function_name(), Some(&source)));
+                frameworks::variables_advice(is_triton, &source).unwrap_or_default()
+            }
+            _ => format!(
+                "If a variable of it is missing there, build with {}.",
+                crate::vendor::debug_flags(self.debugger.vendor())
+            ),
+        };
+        let place = bound.name();
+        self.say(
+            format!("The breakpoint at {place} will not stop: `{text}` cannot be evaluated there. {advice}").trim(),
+        );
     }
 
     async fn disable_misplaced(&self, wanted: &Breakpoint, binding: &Binding) -> Vec<u64> {
@@ -277,8 +343,13 @@ impl Target {
         misplaced
     }
 
-    fn own_test(&self, wanted: &Breakpoint, experience: Experience) -> Option<Test> {
-        wanted.condition.as_ref()?.for_debugger(&wanted.spec, self.debugger.gpu().ok(), experience)
+    fn own_test(&self, wanted: &Breakpoint, experience: Experience, gate: Option<&Gate>) -> Option<Test> {
+        let test = wanted.condition.as_ref()?.for_debugger(&wanted.spec, self.debugger.gpu().ok(), experience)?;
+        Some(Test { text: gate.map_or(Some(test.text.clone()), |gate| gate.around(&test.text))?, ..test })
+    }
+
+    pub(super) fn experience_of(&self, id: BreakpointId) -> Experience {
+        self.breakpoints.borrow().get(&id).map(|bound| bound.experience).unwrap_or_default()
     }
 
     pub(super) fn learn_from_hit(&self, id: BreakpointId, experience: Experience) {
@@ -314,7 +385,7 @@ impl Target {
 
     pub(super) fn update_conditions(&self) {
         for bound in self.breakpoints.borrow_mut().values_mut() {
-            let mut own = self.own_test(&bound.wanted, bound.experience);
+            let mut own = self.own_test(&bound.wanted, bound.experience, bound.gate.as_ref());
             if bound.has_fixed_condition() {
                 if own.as_ref().map(|own| &own.text) == bound.condition.as_ref() {
                     continue;
@@ -346,16 +417,11 @@ impl Target {
                 || wanted.hit_count.is_some()
                 || matches!(wanted.condition, Some(Condition::Filter(_)))
         };
-        let is_untested = |bound: &Bound| bound.wanted.condition.is_some() && !bound.is_tested_by_debugger;
+        let is_untested = |bound: &Bound| bound.wanted.condition.is_some() && !bound.is_tested_now();
         self.breakpoints.borrow().values().any(|bound| is_silent(&bound.wanted) || is_untested(bound))
     }
 
     pub(super) fn report_unbound_breakpoints(&self) {
-        let name = |bound: &Bound| match &bound.wanted.spec {
-            BreakpointSpec::Line { file, line } => format!("{}:{line}", base_name(file)),
-            BreakpointSpec::Function(name) => name.clone(),
-            other => format!("{other:x?}"),
-        };
         let advice = |bound: &Bound| match &bound.wanted.spec {
             BreakpointSpec::Line { file, .. } if frameworks::is_python(file) => {
                 frameworks::lines_advice(&self.debugger.sources.text(file).unwrap_or_default())
@@ -368,7 +434,7 @@ impl Target {
         let mut unbound = BTreeMap::<_, Vec<_>>::new();
         for bound in self.breakpoints.borrow().values() {
             if !bound.was_ever_bound && !is_internal(bound.wanted.id) {
-                unbound.entry(advice(bound)).or_default().push(name(bound));
+                unbound.entry(advice(bound)).or_default().push(bound.name());
             }
         }
         for (advice, names) in unbound {

@@ -86,6 +86,7 @@ impl Target {
             Ok(true) => return,
             Ok(false) => {
                 self.report_unbound_breakpoints();
+                self.report_coverage();
                 for hook in self.hooks.all() {
                     hook.on_exit(self);
                 }

@@ -21,6 +21,7 @@ impl Target {
 
     /// Keeps other waves' hits from stopping the program. Returns false if the debugger sees to that itself.
     pub(super) fn guard_wave(&self, wave: &Wave) -> bool {
+        self.lift_open_gates();
         let Some(condition) = self.debugger.gpu().ok().and_then(|gpu| gpu.step_guard(wave)) else { return false };
         let process = ThreadKey::Wave(wave.key).number().and_then(|thread| self.debugger.process_of(thread));
         self.set_guard(Some(Guard { condition, process }));
@@ -45,7 +46,11 @@ impl Target {
         for &number in &numbers {
             self.debugger.enable_breakpoint(number, false);
         }
-        run.suspended_breakpoints.set(numbers.into_iter().chain(run.suspended_breakpoints.take()).collect());
+        run.suspended_breakpoints.borrow_mut().extend(numbers);
+    }
+
+    pub(super) fn is_suspended(&self, number: u32) -> bool {
+        self.current_run().is_some_and(|run| run.suspended_breakpoints.borrow().contains(&number))
     }
 
     pub(super) fn restore_breakpoints(&self, run: &Run) {

@@ -10,6 +10,7 @@ use crate::debugger::{RawStop, TracedProcess};
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
+use tokio::sync::SemaphorePermit;
 use tokio::time::{sleep, timeout};
 
 /// How long SIGINT has, before SIGSTOP follows it.
@@ -25,6 +26,16 @@ pub(super) struct Interrupts {
     /// Each signal has been sent, its stop has not come, and that stop is to be shown only if the user wants a pause.
     awaits_sigint: Cell<bool>,
     awaits_sigstop: Cell<bool>,
+}
+
+enum Halt<'a> {
+    At(RawStop),
+    /// The debugger had stopped the program already.
+    InSweep {
+        _gap: Option<SemaphorePermit<'a>>,
+    },
+    /// The program has ended, or come to a stop of its own.
+    Over,
 }
 
 impl Interrupts {
@@ -43,6 +54,14 @@ impl Target {
     pub async fn pause(self: &Rc<Self>) -> Result<()> {
         let Some(run) = self.current_run() else { return self.stop().map(drop) };
         run.user_wants_pause.set(true);
+        if self.testing.batch.is_busy() {
+            self.testing.batch.pause_wanted.notify_waiters();
+            return Ok(());
+        }
+        // A signal can wait long behind the hits of a large grid.
+        if run.meter.is_watched() {
+            self.want_next_hit(None);
+        }
         self.interrupt(&run).await?;
         let target = self.clone();
         run.spawn(async move {
@@ -60,10 +79,16 @@ impl Target {
         let Some(run) = self.current_run().filter(|_| !self.debugger.edits_breakpoints_live()) else {
             return Ok(work.await);
         };
-        let record = self.halt(&run).await.map_err(|why| error!("The program did not pause for this change. {why}"))?;
+        let halt = self.halt(&run).await.map_err(|why| error!("The program did not pause for this change. {why}"))?;
         let result = work.await;
-        if let Some(record) = record {
-            self.handle_stop(record).await;
+        if let Halt::At(record) = halt {
+            let target = self.clone();
+            let handled = tokio::task::spawn_local(async move { target.handle_stop(record).await });
+            // A sweep goes on by itself, as it would hold up the request.
+            tokio::select! {
+                _ = handled => {}
+                _ = self.testing.batch.gap() => {}
+            }
         }
         Ok(result)
     }
@@ -77,10 +102,14 @@ impl Target {
         self.enter(State::Ended);
     }
 
-    /// Interrupts the program and claims its next stop. `None` if it has ended or come to a stop of its own.
-    async fn halt(&self, run: &Run) -> Result<Option<RawStop>> {
+    /// Interrupts the program and claims its next stop.
+    async fn halt(&self, run: &Run) -> Result<Halt<'_>> {
         let stopped = run.intercept_stop();
         let insist = async {
+            if self.testing.batch.is_busy() {
+                // It has a gap before it resumes the program.
+                return std::future::pending().await;
+            }
             match self.interrupt_quietly(run).await {
                 // The program may have stopped just before.
                 Ok(()) | Err(crate::Error::Refused(_)) => error!("{}", self.escalate_interrupt().await),
@@ -89,7 +118,8 @@ impl Target {
         };
         tokio::select! {
             biased;
-            record = stopped => Ok(record.ok()),
+            record = stopped => Ok(record.map_or(Halt::Over, Halt::At)),
+            gap = self.testing.batch.gap() => Ok(Halt::InSweep { _gap: gap }),
             why = insist => Err(why),
         }
     }
@@ -110,7 +140,8 @@ impl Target {
             Some(process) => self.send_sigstop(&process).await,
             None => {
                 // Another stop may come first, and then the signal is still on its way in the next run.
-                if self.debugger.interrupts_through_host() && !self.debugger.has_reported_stop() {
+                let may_be_overtaken = self.debugger.interrupts_through_host() || run.meter.is_watched();
+                if may_be_overtaken && !self.debugger.has_reported_stop() {
                     self.interrupts.awaits_sigint.set(true);
                 }
                 self.debugger.interrupt().await

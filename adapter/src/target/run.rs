@@ -1,10 +1,11 @@
 //! One run of the program: from a resume to the next stop that the user sees. Silent stops are part of it.
 
 use super::advance::Advance;
+use super::conditions::Meter;
 use super::stepping::Stepping;
 use crate::debugger::RawStop;
 use crate::model::FrameContext;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -36,7 +37,8 @@ pub(super) struct Run {
     /// The debugger has given up a resume.
     pub is_aborted: Cell<bool>,
     /// The debugger's breakpoints that are off for this run.
-    pub suspended_breakpoints: Cell<Vec<u32>>,
+    pub suspended_breakpoints: RefCell<Vec<u32>>,
+    pub meter: Meter,
     pub is_looking_for_stop: Cell<bool>,
     interceptor: Cell<Option<oneshot::Sender<RawStop>>>,
     over: CancellationToken,
@@ -52,7 +54,8 @@ impl Run {
             has_woken_host: Cell::default(),
             overtaken: Cell::default(),
             is_aborted: Cell::default(),
-            suspended_breakpoints: Cell::default(),
+            suspended_breakpoints: RefCell::default(),
+            meter: Meter::default(),
             is_looking_for_stop: Cell::default(),
             interceptor: Cell::default(),
             over: CancellationToken::new(),

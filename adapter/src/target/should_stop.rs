@@ -55,11 +55,18 @@ impl Target {
         }
         let is_interrupt = record.is_interrupt() || matches!(stop.info.reason, StopReason::Pause);
         let is_own_interrupt = is_interrupt && self.interrupts.claim(record) && !run.user_wants_pause.get();
-        let verdict = match stop.info.reason {
+        if !matches!(run.motion, Motion::Step(_)) && !matches!(stop.info.reason, StopReason::Step) {
+            self.begin_batch();
+        }
+        let mut verdict = match stop.info.reason {
             StopReason::Breakpoint { number } => self.handle_hit(&mut stop, record, number, &run).await?,
             _ if is_own_interrupt => Verdict::Bookkeeping,
             _ => Verdict::Show,
         };
+        self.watch_conditions(&run);
+        if verdict != Verdict::Show && self.debugger.is_current(record) && self.sweep(&mut stop, &run).await? {
+            verdict = Verdict::Show;
+        }
         if !self.debugger.is_current(record) {
             return Ok(None);
         }
@@ -68,10 +75,10 @@ impl Target {
             Motion::Advance(advance) => return self.continue_advance(&run, advance, stop, is_wanted).await,
             Motion::Step(stepping) => return self.continue_step(&run, stepping, stop, is_wanted).await,
             Motion::Free(_) => !is_wanted,
-            Motion::Command { only_continues } => *only_continues && verdict == Verdict::Bookkeeping,
+            Motion::Command { only_continues } => *only_continues && !is_wanted,
         };
         if goes_on && !run.user_wants_pause.get() {
-            return self.debugger.resume(Some(stop.info.context())).await.map(|()| None);
+            return self.resume_all(&stop).await.map(|()| None);
         }
         if !is_wanted {
             stop.info.reason = StopReason::Pause;
@@ -119,6 +126,9 @@ impl Target {
             return;
         }
         self.set_guard(None);
+        self.hold_gates_closed(false);
+        self.testing.batch.note_shown(&stop);
+        self.end_progress();
         if let Some(run) = self.current_run() {
             self.clean_up_after(&run);
         }
@@ -128,6 +138,7 @@ impl Target {
         if let Some(caveat) = stop.info.wave.as_ref().and_then(|_| self.debugger.gpu().ok()?.capabilities().caveat) {
             stop.advise_once(caveat);
         }
+        stop.info.doubt.iter().for_each(|doubt| self.say(doubt));
         self.enter(State::Stopped(stop.clone()));
         self.notify(Notification::Stopped(stop));
     }

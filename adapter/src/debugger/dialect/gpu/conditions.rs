@@ -1,9 +1,11 @@
 //! Conditions on waves and work-items.
 
 use crate::debugger::Debugger;
+use crate::debugger::dialect::bulk::Located;
 use crate::model::expression::coordinates::{AXES, Coordinate, Vector};
-use crate::model::{Filter, Wave};
+use crate::model::{Dim3, Dispatch, Filter, Wave};
 use async_trait::async_trait;
+use gpusan_machine_code::Register;
 
 /// Something that holds wherever a breakpoint's condition does. A wave that fails it need not stop to be asked.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +52,16 @@ pub trait Conditions {
 
     fn filter_condition(&self, filter: Filter) -> Option<String> {
         self.knows_coordinates().then(|| coordinate_condition(self, filter))
+    }
+
+    /// The work-items that a wave's lanes can be, where its index tells.
+    fn local_ids(&self, _wave: &Wave, _dispatch: &Dispatch) -> Option<Vec<Dim3>> {
+        None
+    }
+
+    /// The lane's own registers that hold a variable, the least significant first.
+    fn registers_holding(&self, _variable: &Located<'_>) -> Option<Vec<Register>> {
+        None
     }
 
     /// Holds in these waves, which are of one workgroup.

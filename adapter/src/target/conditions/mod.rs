@@ -1,4 +1,17 @@
-//! Breakpoint conditions. The debugger tests them where it can, as that is much faster, and the lane reader where it cannot.
+//! Breakpoint conditions. The debugger tests them where it can, as that is much faster. The lane reader does where it
+//! cannot, where it is not to be believed, and where its hits come in batches.
+
+mod arrival;
+mod batch;
+mod coverage;
+mod derived;
+mod gate;
+mod progress;
+mod sieve;
+mod sweep;
+
+pub use gate::Gate;
+pub use progress::{Meter, Progress};
 
 use crate::Result;
 use crate::debugger::BreakpointSpec;
@@ -6,10 +19,27 @@ use crate::debugger::dialect::{Gpu, Screen};
 use crate::lanes::{self, Verdict};
 use crate::model::expression::coordinates::{Coordinate, Vector};
 use crate::model::expression::lowering::{self, OperandType};
-use crate::model::expression::{BinaryOp, Node};
-use crate::model::{Expr, Filter, FrameContext, Language, ThreadKey};
+use crate::model::expression::{BinaryOp, Node, may_have_effects};
+use crate::model::{Expr, Filter, FrameContext, Lack, Language, ThreadKey, Unavailable};
 use crate::stop::{FrameRef, Stop};
 use futures_util::future::try_join_all;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use tokio::sync::watch;
+
+/// What a target keeps about conditions from one hit to the next.
+#[derive(Default)]
+pub struct Testing {
+    pub batch: batch::Batch,
+    /// The debugger's numbers for breakpoints that have been removed. A hit may have been on its way.
+    pub removed: RefCell<BTreeSet<u32>>,
+    /// Of the launches that were under way at the last batch.
+    coverage: RefCell<Vec<coverage::Coverage>>,
+    /// The breakpoints that are known to have missed workgroups.
+    has_missed: RefCell<BTreeSet<u32>>,
+    are_gates_closed: Cell<bool>,
+    progress: watch::Sender<Option<Progress>>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
@@ -121,10 +151,18 @@ fn equalities(condition: &Expr) -> Vec<(Coordinate, u64)> {
         // `010` is octal.
         Some((Coordinate::of(coordinate)?, text.parse().ok().filter(|value: &u64| value.to_string() == *text)?))
     };
+    let equality = |part: &Expr| match part.parts() {
+        (Node::Binary(BinaryOp::Equal), [left, right]) => pair(left, right).or(pair(right, left)),
+        _ => None,
+    };
+    conjuncts(condition).into_iter().filter_map(equality).collect()
+}
+
+/// The parts that must all hold for the condition to.
+fn conjuncts(condition: &Expr) -> Vec<&Expr> {
     match condition.parts() {
-        (Node::Group | Node::Binary(BinaryOp::And), parts) => parts.iter().flat_map(equalities).collect(),
-        (Node::Binary(BinaryOp::Equal), [left, right]) => Vec::from_iter(pair(left, right).or(pair(right, left))),
-        _ => Vec::new(),
+        (Node::Group | Node::Binary(BinaryOp::And), parts) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![condition],
     }
 }
 
@@ -154,46 +192,25 @@ impl Trial {
             Ok(bound) => Ok((lane, lanes::holds(stop, FrameContext { lane, ..context }, bound).await?)),
             Err(why) => Ok::<_, crate::Error>((lane, Err(why.clone()))),
         };
-        let verdicts = try_join_all(lanes.iter().map(test)).await?;
+        let mut verdicts = try_join_all(lanes.iter().map(test)).await?;
+        // A host's frame may be in a language that only the debugger knows.
+        if let (ThreadKey::Host(_), [(_, verdict @ Err(Unavailable { kind: Lack::Invalid, .. }))]) =
+            (thread, &mut verdicts[..])
+            && !may_have_effects(condition)
+            && let Some(truth) =
+                stop.debugger.read(context, Expr::c(condition)).await?.ok().and_then(|value| value.truth())
+        {
+            *verdict = Ok(truth);
+        }
         Ok(Self { verdicts, hides_coordinates: bound.is_ok_and(|bound| bound.hides_coordinates()) })
     }
 
-    /// The lanes in which it holds. Failing those, the ones in which it has no value: as in gdb, that stops.
-    pub fn hit_lanes(&self) -> Vec<u32> {
-        let lanes = |test: fn(&Verdict) -> bool| -> Vec<_> {
-            self.verdicts.iter().filter(|(_, verdict)| test(verdict)).map(|(lane, _)| *lane).collect()
-        };
-        Some(lanes(|verdict| *verdict == Ok(true)))
-            .filter(|lanes| !lanes.is_empty())
-            .unwrap_or_else(|| lanes(Verdict::is_err))
-    }
-}
-
-/// How far the testing of a slow condition has come.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Progress {
-    pub title: String,
-    pub message: String,
-    pub percentage: Option<usize>,
-}
-
-/// What a target keeps about conditions from one hit to the next.
-#[derive(Default)]
-pub(super) struct Testing {}
-
-impl super::Target {
-    /// Resumes all threads. `run` has begun, and has left `stop`.
-    pub(super) async fn run_on(
-        self: &std::rc::Rc<Self>,
-        _stop: &Stop,
-        _run: std::rc::Rc<super::Run>,
-        focus: FrameContext,
-    ) -> Result<()> {
-        self.debugger.resume(Some(focus)).await
+    pub fn lanes_where(&self, test: impl Fn(&Verdict) -> bool) -> Vec<u32> {
+        self.verdicts.iter().filter(|(_, verdict)| test(verdict)).map(|(lane, _)| *lane).collect()
     }
 
-    /// Runs a command of the user's, which a hit that is declined would end.
-    pub(super) async fn with_gates_closed<T>(&self, _line: &str, command: impl Future<Output = T>) -> T {
-        command.await
+    /// Why it has no value in the first lane where that is so.
+    pub fn doubt(&self) -> Option<&Unavailable> {
+        self.verdicts.iter().find_map(|(_, verdict)| verdict.as_ref().err())
     }
 }
