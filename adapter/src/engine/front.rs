@@ -7,6 +7,7 @@ use crate::launch::handover::Handover;
 use crate::launch::mpi::Rank;
 use crate::launch::{Config, Terminal, Window};
 use crate::sanitizer::DriverVerdict;
+use crate::target::Progress;
 use async_trait::async_trait;
 use futures_util::future::LocalBoxFuture;
 use gpusan_reports::Finding;
@@ -28,6 +29,9 @@ pub trait Front {
     async fn show_progress(&self, _title: &str, work: LocalBoxFuture<'_, ()>) {
         work.await;
     }
+
+    /// How far a slow condition has come in a rank, or with `None` that it is slow no longer.
+    fn on_progress(&self, _rank: Option<u32>, _progress: Option<Progress>) {}
 
     /// Whether a stop at a breakpoint is to describe its wave and lane, which takes more reads.
     fn wants_focus_at_breakpoints(&self) -> bool {

@@ -6,7 +6,7 @@ use crate::launch::{Launched, Terminal};
 use crate::model::StopReason;
 use crate::sanitizer::{DriverVerdict, DriverWatch};
 use crate::stop::Stop;
-use crate::target::Notification;
+use crate::target::{Notification, Progress};
 use std::cell::Cell;
 use std::rc::Rc;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -32,9 +32,22 @@ impl Relay {
         };
         tokio::select! {
             biased;
+            () = self.relay_progress() => {}
             () = relay => {}
             never = self.parts.outlet.relay_output(self.terminal()) => never,
         }
+        self.show_progress(None);
+    }
+
+    async fn relay_progress(&self) {
+        let mut progress = self.launched.target.progress();
+        while progress.changed().await.is_ok() {
+            self.show_progress(progress.borrow_and_update().clone());
+        }
+    }
+
+    fn show_progress(&self, progress: Option<Progress>) {
+        self.parts.outlet.front.on_progress(self.launched.rank.as_ref().map(|rank| rank.number), progress);
     }
 
     fn terminal(&self) -> Option<&Terminal> {
@@ -103,6 +116,7 @@ impl Relay {
     }
 
     async fn ended(&self, code: Option<i32>) {
+        self.show_progress(None);
         let verdict = self.ask_driver(code).await;
         let tell_verdict = || {
             if let Some(verdict) = verdict {

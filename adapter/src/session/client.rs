@@ -9,7 +9,7 @@ use crate::Result;
 use crate::engine::{self, BreakpointState, Front, MessageKind, Process, Streams};
 use crate::launch::{Config, Console, Host, Window};
 use crate::sanitizer::DriverVerdict;
-use crate::target::Status;
+use crate::target::{Progress, Status};
 use crate::wire::{Incoming, Peer};
 use async_trait::async_trait;
 use futures_util::future::LocalBoxFuture;
@@ -169,6 +169,10 @@ impl Front for Client {
             Ok(())
         };
         let _ = self.open_background_task(title).run(true, work).await;
+    }
+
+    fn on_progress(&self, rank: Option<u32>, progress: Option<Progress>) {
+        self.show_run_progress(rank, progress);
     }
 
     /// Helix names a thread only by its id.

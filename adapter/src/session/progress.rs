@@ -2,21 +2,36 @@
 
 use super::client::Client;
 use super::protocol::Event;
+use crate::engine::about;
+use crate::target::Progress;
 use crate::{Error, Result};
 use dap::requests::CancelArguments;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 /// Quicker work shows no progress.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+/// The console's lines on a slow run come ever more seldom, within these bounds.
+const SILENCES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(30)];
 
 /// The work that can be cancelled. A request's id is its `seq`, and other work counts down from -1.
 #[derive(Default)]
 pub struct Tasks {
     open: RefCell<HashMap<i64, CancellationToken>>,
     last_background_id: Cell<i64>,
+    /// By rank.
+    runs: RefCell<HashMap<Option<u32>, SlowRun>>,
+}
+
+/// A run of the program whose progress is shown.
+struct SlowRun {
+    id: i64,
+    title: String,
+    /// For an editor that shows no progress: the console's last line, and how long it is until the next.
+    last_line: Option<Instant>,
+    silence: Duration,
 }
 
 /// One piece of work, from its arrival to its end. Its id is also its progress id.
@@ -36,9 +51,39 @@ impl Client {
     }
 
     pub fn open_background_task<'a>(&'a self, title: &'a str) -> Task<'a> {
-        let id = self.tasks.last_background_id.get() - 1;
-        self.tasks.last_background_id.set(id);
-        self.open_task(id, false, title)
+        self.open_task(self.next_background_id(), false, title)
+    }
+
+    fn next_background_id(&self) -> i64 {
+        self.tasks.last_background_id.update(|last| last - 1);
+        self.tasks.last_background_id.get()
+    }
+
+    /// It has no Cancel, as Pause does that.
+    pub(super) fn show_run_progress(&self, rank: Option<u32>, progress: Option<Progress>) {
+        let (mut runs, has_bar) = (self.tasks.runs.borrow_mut(), self.editor().supports_progress);
+        let is_same = |run: &SlowRun| progress.as_ref().is_some_and(|progress| progress.title == run.title);
+        if !runs.get(&rank).is_some_and(is_same)
+            && let Some(ended) = runs.remove(&rank).filter(|_| has_bar)
+        {
+            self.send(Event::ProgressEnd { progress_id: ended.id.to_string() });
+        }
+        let Some(Progress { title, message, percentage }) = progress else { return };
+        let heading = about(rank, &title);
+        let run = runs.entry(rank).or_insert_with(|| {
+            let (id, heading) = (self.next_background_id(), heading.clone());
+            if has_bar {
+                let progress_id = id.to_string();
+                self.send(Event::ProgressStart { progress_id, title: heading, request_id: None, cancellable: false });
+            }
+            SlowRun { id, title, last_line: None, silence: Duration::ZERO }
+        });
+        if has_bar {
+            self.send(Event::ProgressUpdate { progress_id: run.id.to_string(), percentage, message });
+        } else if run.last_line.is_none_or(|last| last.elapsed() >= run.silence) {
+            (run.last_line, run.silence) = (Some(Instant::now()), (2 * run.silence).clamp(SILENCES[0], SILENCES[1]));
+            self.say(&if message.is_empty() { heading } else { format!("{heading}: {message}") });
+        }
     }
 
     fn open_task<'a>(&'a self, id: i64, is_request: bool, title: &'a str) -> Task<'a> {
