@@ -24,7 +24,19 @@ pub fn own_command() -> Command {
 }
 
 impl Adapter {
-    pub fn launch(mut command: Command, mut configuration: Value, subject: Option<&Subject>) -> Self {
+    pub fn launch(command: Command, configuration: Value, subject: Option<&Subject>) -> Self {
+        let mut adapter = Self::start(command, configuration, subject, None);
+        adapter.await_stop();
+        adapter
+    }
+
+    /// Leaves the program running towards the subject's breakpoint, which has the condition `only_if`.
+    pub fn start(
+        mut command: Command,
+        mut configuration: Value,
+        subject: Option<&Subject>,
+        only_if: Option<&str>,
+    ) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().expect("the adapter starts");
         let output = BufReader::with_capacity(1 << 16, process.stdout.take().unwrap());
@@ -44,10 +56,11 @@ impl Adapter {
         adapter.send("launch", configuration);
         adapter.event("initialized");
         if let Some(subject) = subject {
-            adapter.set_breakpoints(subject, json!([{"line": subject.line}]));
+            let mut breakpoint = json!({"line": subject.line});
+            only_if.into_iter().for_each(|condition| breakpoint["condition"] = condition.into());
+            adapter.set_breakpoints(subject, json!([breakpoint]));
         }
         adapter.request("configurationDone", json!({}));
-        adapter.await_stop();
         adapter
     }
 
@@ -75,7 +88,7 @@ impl Adapter {
         let start = Instant::now();
         let message: Value = serde_json::from_slice(&body).unwrap();
         assert!(message["success"] != false && message["event"] != "terminated", "{message}");
-        if message["event"] == "stopped" || message["event"] == "initialized" {
+        if ["stopped", "initialized", "exited"].iter().any(|name| message["event"] == *name) {
             self.events.push(message.clone());
         }
         self.own_cost += start.elapsed();
@@ -103,6 +116,28 @@ impl Adapter {
 
     pub fn await_stop(&mut self) {
         self.thread = self.event("stopped")["threadId"].take();
+    }
+
+    /// False if the program exits instead.
+    pub fn stops(&mut self) -> bool {
+        while self.events.is_empty() {
+            self.receive();
+        }
+        let has_stopped = self.events[0]["event"] == "stopped";
+        if has_stopped {
+            self.await_stop();
+        }
+        has_stopped
+    }
+
+    pub fn pause(&mut self) {
+        let threads = self.request("threads", json!({}));
+        self.request("pause", json!({"threadId": threads["threads"][0]["id"]}));
+        self.await_stop();
+    }
+
+    pub fn resume(&mut self) {
+        self.request("continue", json!({"threadId": self.thread}));
     }
 
     /// What an editor asks at a stop, each request after the answer to the last. Returns the number of locals.

@@ -5,6 +5,7 @@
 mod adapter;
 mod buffers;
 mod capture;
+mod conditions;
 mod dump;
 mod fault;
 mod floor;
@@ -66,6 +67,7 @@ const ON_GPU: &[Part] = &[
     ("live-stats", buffers::on_gpu),
     ("capture", capture::measure),
     ("python", python::measure),
+    ("conditions", conditions::measure),
 ];
 
 fn chosen(name: &str) -> Vec<Part> {
