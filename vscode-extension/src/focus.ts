@@ -8,6 +8,7 @@ import { Stop, type Stops } from "./stops.ts";
 
 export class FocusBar implements vscode.Disposable {
   private shown: { stop: Stop; focus: Focus } | undefined;
+  private reading: Promise<void> | undefined;
   private readonly item = vscode.window.createStatusBarItem("gpusan.focus", vscode.StatusBarAlignment.Left, 20);
   private readonly read = new vscode.EventEmitter<{ stop: Stop } & Reply<"focus">>();
   private readonly listeners: vscode.Disposable;
@@ -18,7 +19,7 @@ export class FocusBar implements vscode.Disposable {
     this.item.command = "gpusan.changeFocus";
     this.listeners = vscode.Disposable.from(
       this.item,
-      stops.onChange(() => void this.update(stops)),
+      stops.onChange(() => (this.reading = this.update(stops))),
       command("changeFocus", () => this.choose()),
       command("nextLane", () => this.move(1)),
       command("previousLane", () => this.move(-1)),
@@ -57,21 +58,26 @@ export class FocusBar implements vscode.Disposable {
     this.read.fire({ stop, ...reply });
   }
 
-  private inWave(): { stop: Stop; focus: Focus } {
+  /** A click or a key can come while the last move is still being read. */
+  private async inWave(): Promise<{ stop: Stop; focus: Focus }> {
+    for (let awaited; awaited !== this.reading;) {
+      awaited = this.reading;
+      await awaited;
+    }
     if (!this.shown) {
-      throw new Error("No wave is in focus. Stop in a kernel, or select a wave in Call Stack.");
+      throw new Error("No warp (wavefront) is in focus. Stop in a kernel, or select one in Call Stack.");
     }
     return this.shown;
   }
 
   private async move(by: number): Promise<void> {
-    const { stop, focus } = this.inWave();
+    const { stop, focus } = await this.inWave();
     const at = focus.lanes.findIndex((lane) => lane.index === focus.lane);
     await stop.command(`lane ${focus.lanes.at((at + by) % focus.lanes.length)?.index ?? focus.lane}`);
   }
 
   private async choose(): Promise<void> {
-    const { stop, focus } = this.inWave();
+    const { stop, focus } = await this.inWave();
     const lanes = laneChoices(focus);
     const picker = vscode.window.createQuickPick<FocusChoice>();
     picker.title = `Focus: ${focus.wave} lane ${focus.lane}`;

@@ -8,6 +8,7 @@ import { type FromPanel, type PanelName, type Query, requestName, type ToPanel }
 import { Stop, type Stops } from "./stops.ts";
 
 const NO_SESSION = "Nothing is being debugged. Press F5 in a kernel's source, or right-click a core dump to open it.";
+const ONLY_PRESENT = "Variables has its values. This panel shows only the present, to which Continue returns.";
 const PROGRAMS_REMEMBERED = 20;
 
 export class Panel<Name extends PanelName> implements vscode.WebviewViewProvider {
@@ -114,6 +115,10 @@ export class Panel<Name extends PanelName> implements vscode.WebviewViewProvider
     }
     if (stop === "none") {
       this.post({ kind: "notice", text: NO_SESSION, query });
+      return;
+    }
+    if (stop !== "running" && stop.recording !== undefined) {
+      this.post({ kind: "notice", text: `${stop.recording}. ${ONLY_PRESENT}`, query });
       return;
     }
     this.post({ kind: "waiting", text: stop === "running" ? "Running…" : "Reading…", query });

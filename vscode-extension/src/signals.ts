@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { command } from "./errors.ts";
 import type { FocusBar } from "./focus.ts";
-import type { Stop, Stops } from "./stops.ts";
+import { Stop, type Stops } from "./stops.ts";
 
 export function offerToIgnoreSignals(stops: Stops, focusBar: FocusBar): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("gpusan.signal", vscode.StatusBarAlignment.Left, 19);
@@ -25,7 +25,8 @@ export function offerToIgnoreSignals(stops: Stops, focusBar: FocusBar): vscode.D
   return vscode.Disposable.from(
     item,
     stops.onChange(() => {
-      offer(undefined);
+      // While another frame is read, a click still has the same signal to pass on.
+      offer(stops.current instanceof Stop ? offered : undefined);
     }),
     focusBar.onRead(({ stop, ignorableSignal: signal }) => {
       offer(signal === undefined ? undefined : { stop, signal });

@@ -31,19 +31,20 @@ export const emptySuite = suite(
     );
   },
   (scenario) => {
+    scenario("an optimised kernel's Lanes says how to build it", async (window) => {
+      await window.openDump("halt-optimised.nvcore");
+      await window.focusIs("lane 1");
+      await (await window.showPanel("lanes")).getByText(/No locals are known.*-G/).waitFor();
+      await window.stopDebugging();
+    });
+
+    // Not the first, as VS Code can show an adapter's text only some seconds after it has started.
     scenario("a missing source is named in the editor, and the variables are shown", async (window) => {
       await window.openDump("wild.nvcore");
       await window.see(".view-line", /bugs\.cu.was.not.found/);
       await window.see(".view-line", "sourceFileMap");
       await window.command("View: Show Run and Debug");
       await window.variable(/gid =\s*165/);
-      await window.stopDebugging();
-    });
-
-    scenario("an optimised kernel's Lanes says how to build it", async (window) => {
-      await window.openDump("halt-optimised.nvcore");
-      await window.focusIs("lane 1");
-      await (await window.showPanel("lanes")).getByText(/No locals are known.*-G/).waitFor();
       await window.stopDebugging();
     });
 
@@ -70,6 +71,7 @@ export const emptySuite = suite(
 
     scenario("one click ignores a signal, which the program still gets", async (window) => {
       await window.debug("signaller");
+      await window.stoppedAt(7);
       await (await window.see(".statusbar-item", "Ignore SIGUSR1")).click();
       await window.stoppedAt(9);
       await window.variable(/seen =\s*3/);

@@ -92,6 +92,8 @@ export const standInSuite = suite(
     });
 
     scenario("a wave's row in Call Stack leads the panels to the wave that Step moves", async (window) => {
+      // The other wave's hit would be reported in place of its step.
+      await window.command("Remove All Breakpoints");
       const lanes = await window.showPanel("lanes");
       await (await window.stackRow(/^wave \(1,0,0\)\/0/)).click();
       await window.focusIs("wave (1,0,0)/0 #5 lane 0");
@@ -99,6 +101,22 @@ export const standInSuite = suite(
       await window.variable(/gid =\s*64/);
       await window.step(22);
       await window.focusIs("wave (1,0,0)/0 #5 lane 0");
+    });
+
+    scenario("a recorded stop is marked, and nothing of the present is shown at it", async (window) => {
+      const lanes = await window.panel("lanes");
+      await window.step(23);
+      await window.variable(/^sum =\s*-127/);
+      await window.page.locator(".debug-toolbar .codicon-debug-step-back").click();
+      await window.stoppedAt(22);
+      const mark = await window.see(".statusbar-item", "Recorded stop, 1 step back");
+      await window.variable(/^sum =\s*127/);
+      await lanes.getByText("This panel shows only the present").waitFor();
+      assert.equal(await lanes.locator("table").isVisible(), false);
+      await becomes(() => window.sourceMarks(), []);
+      await mark.click();
+      await window.stoppedAt(23);
+      await shows(laneCells(await window.panel("lanes"), "sum").first(), [-127]);
       await window.stopDebugging();
     });
   },
