@@ -102,7 +102,7 @@ fn what_has_no_value_is_neither_counted_nor_logged(rig: Rig) {
     let wanted = json!([{"line": AT_STORE, "condition": condition, "hitCondition": "2", "logMessage": "it holds"}]);
     let mut editor = start(rig, 2, wanted);
     let said = format!("The condition `{condition}` cannot be evaluated in lane 6 of {}", rig.wave_of(70));
-    editor.stopped();
+    assert_has(editor.stopped().to_string(), &said);
     assert_eq!(value(&mut editor, "i"), "70");
     let console = editor.output("console");
     assert_has(&console, &said);

@@ -98,6 +98,7 @@ fn label(StopReport { cause, stop, .. }: &StopReport) -> String {
         (_, StopReason::Fault(fault), _) if fault.is_finding => "finding".into(),
         (_, StopReason::Fault(fault), ThreadKey::Host(_)) if fault.name.starts_with("SIG") => fault.name.clone(),
         (_, StopReason::Fault(_), _) => "fault".into(),
+        (Cause::Breakpoint { .. }, ..) if stop.info.doubt.is_some() => "condition failed".into(),
         (Cause::Breakpoint { .. }, ..) => "breakpoint".into(),
         _ => reason(cause).into(),
     }
@@ -118,10 +119,11 @@ fn reason(cause: &Cause) -> &'static str {
     }
 }
 
-fn description(StopReport { cause, rank, .. }: &StopReport) -> Option<String> {
+fn description(StopReport { cause, rank, stop, .. }: &StopReport) -> Option<String> {
     let text = match cause {
         Cause::Step => return None,
         Cause::FocusMoved(focus) => focus.as_ref().map(|focus| focus.text(None)),
+        Cause::Breakpoint { .. } if stop.info.doubt.is_some() => stop.info.doubt.clone(),
         Cause::Breakpoint { change: Some(change), .. } => Some(format!("The watched value {change}.")),
         Cause::Breakpoint { kind: BreakpointKind::Plain, focus: Some(focus), .. } if rank.is_none() => {
             Some(format!("in {}", focus.text(None)))

@@ -138,7 +138,6 @@ impl Target {
         if let Some(caveat) = stop.info.wave.as_ref().and_then(|_| self.debugger.gpu().ok()?.capabilities().caveat) {
             stop.advise_once(caveat);
         }
-        stop.info.doubt.iter().for_each(|doubt| self.say(doubt));
         self.enter(State::Stopped(stop.clone()));
         self.notify(Notification::Stopped(stop));
     }
