@@ -1,5 +1,6 @@
 //! Verdicts that cuda-gdb alone would get wrong.
 
+mod conditions;
 mod driver;
 mod dumps;
 mod live;
