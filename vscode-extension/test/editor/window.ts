@@ -95,6 +95,7 @@ export class Window {
 
   async showConsole(): Promise<void> {
     await this.command("Debug Console: Focus on Debug Console View");
+    await (await this.see(".repl-input-wrapper")).click();
     await this.keepsKeyboard(this.page, ".repl-input-wrapper");
   }
 
