@@ -10,6 +10,7 @@ use crate::{Error, Result};
 use async_trait::async_trait;
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, Shared};
+use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::statvfs::fstatvfs;
 use std::cell::{Cell, RefCell};
 use std::fs::{File, Permissions};
@@ -155,6 +156,10 @@ impl Snapshots for LiveSnapshots {
 
 fn check_room(file: &File, waves: usize) -> Result<()> {
     let needed = waves as u64 * ROOM_PER_WARP + SPARE_ROOM;
+    // The driver writes from inside the program, which a file over this limit would kill.
+    if getrlimit(Resource::RLIMIT_FSIZE).is_ok_and(|(limit, _)| limit < needed) {
+        fail!("`ulimit -f` allows no file of {} MiB", needed / MIB);
+    }
     match free_room(file).filter(|free| *free < needed) {
         Some(free) => Err(no_room(&format!("it needs about {} MiB, and {} MiB are free", needed / MIB, free / MIB))),
         None => Ok(()),
