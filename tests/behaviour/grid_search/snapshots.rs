@@ -152,7 +152,6 @@ mod gpu {
             editor.console(assignment);
         }
         assert_eq!(items(&mut editor, marked), [70, 72, 75]);
-        editor.stopped();
         editor.break_at(kernel_source("indirect"), &[]);
         editor.step("next");
         assert_eq!(snapshots(), before);
