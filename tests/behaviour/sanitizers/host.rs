@@ -132,10 +132,10 @@ fn a_log_replays_to_the_guilty_iteration() {
 }
 
 #[test]
-fn other_logs_replay_to_their_line_and_admit_that_it_is_the_first_pass() {
+fn other_logs_replay_to_their_line_and_admit_that_it_is_the_first_hit() {
     for (sanitizer, fault, line) in [("address", "memset", 16), ("undefined", "overflow", 20)] {
         let (mut editor, _log) = replay(sanitizer, fault);
-        assert_has(finding_at(&mut editor, line), "not necessarily the bad one");
+        assert_has(finding_at(&mut editor, line), "first hit. If the line runs again, a later hit may be the bad one");
     }
 }
 
