@@ -107,10 +107,6 @@ impl Target {
         }
     }
 
-    pub(super) fn is_stepping(&self) -> bool {
-        self.current_run().is_some_and(|run| matches!(run.motion, Motion::Step(_)))
-    }
-
     /// Returns the stop to show, or `None` if the step goes on.
     pub(super) async fn continue_step(
         &self,

@@ -131,9 +131,12 @@ impl Walk {
             return Ok(if is_at_breakpoint { Next::End(Ending::Breakpoint) } else { Next::Step(step) });
         }
         progress(format!("{}, at {}", counted(self.steps, "step"), stack[0].location));
+        let position = Position { depth, source: self.trail.source(stop, call).await? };
+        if !is_at_breakpoint && self.trail.is_within_statement(stop, call, &position).await? {
+            return Ok(Next::Step(self.route.step(stop, &stack[0].location, &position)));
+        }
         self.recording.read_locals(stop, self.thread).await?;
         let mut moment = self.recording.capture(stop, self.thread).await?;
-        let position = Position { depth, source: self.trail.source(stop, call).await? };
         let arrivals = self.trail.arrivals(&moment, &position);
         if let Some(ending) = self.goal.judge(stop, call, &moment, &position, &arrivals).await? {
             return Ok(Next::End(ending));

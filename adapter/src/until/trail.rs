@@ -103,10 +103,7 @@ impl Trail {
         };
         let mut arrivals = Vec::new();
         for (lane, stack) in in_focused_call(moment) {
-            let from = self
-                .visits
-                .get(&lane.index)
-                .and_then(|visits| visits[..still_open(visits, lane.index, stack, position)].last());
+            let from = self.last_visit(lane.index, stack, position);
             let is_in_same_call = from.is_some_and(|from| from.position.depth == position.depth);
             // A lane that is masked off has the wave's stack, and garbage in the calls that it has not made.
             if lane.state == LaneState::Active || (was_active(lane.index) && is_in_same_call) {
@@ -122,6 +119,25 @@ impl Trail {
             }
         }
         arrivals
+    }
+
+    /// Whether a stop is only further along the statement that all active lanes were in. There is nothing to judge yet.
+    pub async fn is_within_statement(&self, stop: &Stop, call: FrameRef, position: &Position) -> Result<bool> {
+        let lanes = match call.thread.wave() {
+            Some(key) => stop.active_lanes(key).await?,
+            None => vec![0],
+        };
+        let stack = stop.stack(call.thread, call.lane).await?;
+        let is_within = |lane: &u32| {
+            let last = self.last_visit(*lane, &stack, position);
+            last.is_some_and(|last| last.position.depth == position.depth && last.is_at(&stack[0].location))
+        };
+        Ok(!lanes.is_empty() && lanes.iter().all(is_within))
+    }
+
+    fn last_visit(&self, lane: u32, stack: &[Frame], position: &Position) -> Option<&Rc<Visit>> {
+        let visits = self.visits.get(&lane)?;
+        visits[..still_open(visits, lane, stack, position)].last()
     }
 
     /// The active lanes are about to run from here.
