@@ -31,7 +31,8 @@ impl Engine {
     /// The stop that a thread is about to step from. A host's containers can take long, so it has only what was read.
     pub(super) async fn capture(&self, id: TargetId, thread: ThreadKey) -> Result<(Rc<Recording>, Moment)> {
         let (stop, recording) = (self.targets.get(id)?.movable_stop()?, self.recording(id)?);
-        if thread.wave().is_some() {
+        // A user who steps before the locals have come is not made to wait for them.
+        if thread.wave().is_some() && !recording.is_being_read(&stop) {
             recording.read_locals(&stop, thread).await?;
         }
         let moment = recording.capture(&stop, thread).await?;

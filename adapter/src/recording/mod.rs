@@ -33,6 +33,8 @@ struct Present {
     stop: Weak<Stop>,
     edition: u32,
     calls: HashMap<FrameRef, Call>,
+    /// The editor has asked for locals, and has yet to get them.
+    is_being_read: bool,
     finished: Option<Finished>,
     /// The position on the tape and the lane that the user is looking at instead.
     cursor: Option<(usize, u32)>,
@@ -84,13 +86,28 @@ impl Recording {
     }
 
     /// Reads the locals of a thread's top frame, unless the editor has.
-    pub async fn read_locals(self: &Rc<Self>, stop: &Rc<Stop>, thread: ThreadKey) -> Result<()> {
+    pub async fn read_locals(&self, stop: &Rc<Stop>, thread: ThreadKey) -> Result<()> {
         let call = stop.top_call(thread).await?;
         if self.present(stop).calls.get(&call).is_none_or(|known| known.locals.is_none()) {
             let viewer = Viewer { stop, radix: Radix::Natural, is_flat: false };
-            self.locals(stop, call).rows(viewer, 0..0).await?;
+            self.read_and_keep(stop, viewer, call).await?;
         }
         Ok(())
+    }
+
+    async fn read_and_keep(&self, stop: &Rc<Stop>, viewer: Viewer<'_>, call: FrameRef) -> Result<Vec<Row>> {
+        let (edition, in_focus) = (stop.edition(), stop.in_focus(call).await);
+        let rows = view::scope(stop, call, ScopeKind::Locals).node.rows(viewer, 0..0).await?;
+        if let (Ok(call), false) = (in_focus, stop.over.is_cancelled() || stop.edition() != edition) {
+            let mut present = self.present(stop);
+            present.is_being_read = false;
+            present.calls.entry(call).or_default().set_locals(&rows);
+        }
+        Ok(rows)
+    }
+
+    pub fn is_being_read(&self, stop: &Rc<Stop>) -> bool {
+        self.present(stop).is_being_read
     }
 
     /// Forgets what the editor has read, which may be in hex.
@@ -177,13 +194,9 @@ struct Locals {
 
 #[async_trait(?Send)]
 impl Node for Locals {
-    async fn rows(&self, viewer: Viewer<'_>, page: Range<usize>) -> Result<Vec<Row>> {
-        let (edition, call) = (viewer.stop.edition(), viewer.stop.in_focus(self.call).await);
-        let rows = view::scope(viewer.stop, self.call, ScopeKind::Locals).node.rows(viewer, page).await?;
-        let stop = self.stop.upgrade().filter(|stop| !stop.over.is_cancelled() && stop.edition() == edition);
-        if let (Some(stop), Ok(call)) = (stop, call) {
-            self.recording.present(&stop).calls.entry(call).or_default().set_locals(&rows);
-        }
-        Ok(rows)
+    async fn rows(&self, viewer: Viewer<'_>, _: Range<usize>) -> Result<Vec<Row>> {
+        let stop = self.stop.upgrade().filter(|stop| !stop.over.is_cancelled()).ok_or(crate::Error::Cancelled)?;
+        self.recording.present(&stop).is_being_read = true;
+        self.recording.read_and_keep(&stop, viewer, self.call).await
     }
 }

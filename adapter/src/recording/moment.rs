@@ -62,7 +62,9 @@ impl Moment {
             ThreadKey::Host(number) => (ThreadName::Host(format!("thread {number}")), [only_lane()].into()),
         };
         let with_stack = async |lane: &Lane| stop.stack(thread, lane.index).await.map(|stack| (lane.clone(), stack));
-        Ok(Self { thread, name, focus, lanes: try_join_all(lanes.iter().map(with_stack)).await?, calls })
+        // The others' stacks have been read only if their values have.
+        let known = lanes.iter().filter(|lane| lane.index == focus || !calls.is_empty());
+        Ok(Self { thread, name, focus, lanes: try_join_all(known.map(with_stack)).await?, calls })
     }
 
     pub fn stack(&self, lane: u32) -> Option<&[Frame]> {
