@@ -328,13 +328,14 @@ fn a_thousand_steps_leave_memory_and_variable_objects_flat() {
             .unwrap()
     };
     let mut warm = 0;
-    for step in 0..1000 {
+    for step in 0..2000 {
         let locals = editor.locals();
         assert_eq!(editor.children(locals.named("pair")).len(), 2);
         editor.step("next");
-        warm = if step == 100 { resident_pages(&editor) } else { warm };
+        // By then the recording for Step Back is full.
+        warm = if step == 1100 { resident_pages(&editor) } else { warm };
     }
     assert!(resident_pages(&editor) < warm + warm / 20, "{warm} pages grew to {}", resident_pages(&editor));
     let log = std::fs::read_to_string(log.path()).unwrap();
-    assert_eq!((log.matches("-var-create").count(), log.matches("^done,ndeleted").count()), (1000, 1000));
+    assert_eq!((log.matches("-var-create").count(), log.matches("^done,ndeleted").count()), (2000, 2000));
 }
