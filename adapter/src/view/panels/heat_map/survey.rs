@@ -102,6 +102,7 @@ impl Surveyor {
     /// A difference has no outliers: the greatest is what its reader looks for.
     pub fn finish(mut self, has_outliers: bool) -> Survey {
         self.sample.extend(self.ends.into_iter().flat_map(End::farthest));
+        thin_background(&mut self.sample);
         let indices: Vec<_> = self.sample.keys().copied().collect();
         let numbers: Vec<_> = self.sample.values().map(|&level| Number::Float(level, Precision::Double)).collect();
         // Fewer than `MANY` are all among the farthest, so the count is exact although the rest is a sample.
@@ -113,6 +114,15 @@ impl Surveyor {
         });
         Survey { marked: self.marked, scale }
     }
+}
+
+/// In a buffer that is mostly one value, such as zero, nothing would be far from the rest. So that is cut to half.
+fn thin_background(sample: &mut BTreeMap<usize, f64>) {
+    let mut finite: Vec<_> = sample.values().copied().filter(|level| level.is_finite()).collect();
+    finite.sort_by(f64::total_cmp);
+    let Some(&median) = finite.get(finite.len() / 2) else { return };
+    let mut room = 0..finite.iter().filter(|&&level| level != median).count().max(1);
+    sample.retain(|_, level| *level != median || room.next().is_some());
 }
 
 /// The `MANY` levels that lie farthest to one side. They are all in the `MANY` blocks that reach farthest.
@@ -167,6 +177,14 @@ mod tests {
             survey(400_000, |index| if wild.contains(&index) { 1e30 * (index as f64 - 2.5) } else { index as f64 });
         let (scale, ends) = scale.unwrap();
         assert_eq!((marked.outlier.at, scale.least, scale.greatest, ends), (wild.into(), 0.0, 399_999.0, [0, 399_999]));
+    }
+
+    #[test]
+    fn an_outlier_is_found_among_mostly_zeros() {
+        let sparse = |index| if index % 50 == 0 { 1000.0 + (index % 7) as f64 } else { 0.0 };
+        let Survey { marked, scale } = survey(400_000, |index| if index == 77 { 1e30 } else { sparse(index) });
+        assert_eq!((marked.outlier.at, scale.unwrap().0.least, scale.unwrap().0.greatest), (vec![77], 0.0, 1006.0));
+        assert_eq!(survey(400_000, |_| 0.0).scale.unwrap().0.greatest, 0.0);
     }
 
     #[test]
