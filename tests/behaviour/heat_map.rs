@@ -247,7 +247,7 @@ fn a_slow_read_shows_progress_and_can_be_cancelled() {
     editor.stopped();
     assert_has(problem(&mut editor, json!({})), "host thread");
     let seq = editor.send(REQUEST, json!({"source": "vast"}));
-    editor.event_where("progressUpdate", |update| update["progressId"] == seq.to_string());
+    editor.event_where("progressUpdate", |update| update["progressId"] == json!(seq.to_string()));
     editor.request("cancel", json!({"requestId": seq}));
     assert_eq!(editor.try_result(seq).unwrap_err(), "cancelled");
     assert_eq!(values(&map(&mut editor, json!({"source": "three"}))), ["7", "8", "9"]);

@@ -34,7 +34,7 @@ pub(super) async fn run(console: &Console<'_>, command: Command<'_>, progress: P
         Action::Stats => {
             let buffer = region.buffer()?;
             let stats = buffer::stats(&stop, &buffer, progress).await?;
-            (buffer, Outcome::Stats(stats))
+            (buffer, Outcome::Stats(Box::new(stats)))
         }
         Action::Save { file, may_replace } => {
             let (buffer, path) = (region.buffer()?, console.sources.file_named(file));

@@ -19,7 +19,7 @@ pub(super) struct Facts {
 }
 
 pub(super) enum Outcome {
-    Stats(Stats),
+    Stats(Box<Stats>),
     Saved(PathBuf, Saved),
     Compared { reference: String, tolerance: Tolerance, comparison: Box<Comparison> },
 }
