@@ -37,7 +37,7 @@ fn answers_and_errors_fit_one_line() {
     helix.is_on_line(8);
     assert_eq!(helix.evaluate("missing", "Error"), "Error: No symbol \"missing\" in current context.");
     assert_eq!(helix.evaluate("lane 99", "Error"), "Error: There is no lane 99 in warp (2,0,0)/1: it has lanes 0-31");
-    assert_has(&helix.evaluate("help", "lane, wave, item, lanes, waves"), "advance, leave, -exec");
+    assert_has(&helix.evaluate("help", "lane, wave, item, lanes, waves"), "[Space G v] lane");
     helix.evaluate("gid % 2", "1 (");
     helix.evaluate(":-exec output 6 * 7", "42");
 }

@@ -504,7 +504,7 @@ template <int N> void f(float given) {
         assert!(code.is_initialised("t", 4) && !code.is_initialised("t", 8) && !code.is_initialised("late", 10));
         assert_eq!(code.at(9).unwrap().first_line, 8);
         assert_eq!(code.at(5).unwrap().first_line, 5);
-        assert_eq!((1..=17).filter(|line| code.ends_function(*line)).collect::<Vec<_>>(), [16]);
+        assert_eq!((1..=17).filter(|line| code.ends_function(*line)).collect::<Vec<_>>(), [6, 16]);
     }
 
     proptest! {

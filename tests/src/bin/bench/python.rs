@@ -26,7 +26,8 @@ pub fn measure() {
             return vec![began.elapsed()];
         }
         let mut adapter = Adapter::launch(own_command(), json!({"miDebuggerPath": debugger}), Some(&subject));
-        assert_eq!(adapter.show_line(), subject.line);
+        // The optimiser can leave the marked line with no code of its own.
+        assert!(adapter.show_line() >= subject.line);
         vec![began.elapsed()]
     };
     let times = interleaved(&mut [true, false], 1, start);
