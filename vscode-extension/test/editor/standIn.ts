@@ -103,8 +103,11 @@ export const standInSuite = suite(
       await window.focusIs("wave (1,0,0)/0 #5 lane 0");
     });
 
-    scenario("a recorded stop is marked, and nothing of the present is shown at it", async (window) => {
+    scenario("a recorded stop is marked, and nothing of the present is shown at it", async (window, workspace) => {
       const lanes = await window.panel("lanes");
+      // A step that overtakes the editor's read of the locals leaves them unrecorded.
+      const sinceStop = () => readFileSync(join(workspace.path, "dap.trace"), "utf8").split('"event":"stopped"').pop();
+      await becomes(() => /"name":"sum".*"command":"variables"/.test(sinceStop() ?? ""), true);
       await window.step(23);
       await window.variable(/^sum =\s*-127/);
       await window.page.locator(".debug-toolbar .codicon-debug-step-back").click();
