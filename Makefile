@@ -2,7 +2,8 @@
 
 # In code from CUDA 13, cuda-gdb 12.4 reads no references or predicates, and warns of the ABI where the last wants no note.
 BEYOND_12_4 := references_and_hidden_names arrays_of_arrays_and_structs both_ways_agree_on_every_type \
-	both_ways_agree_in_the_other_dumps listings_cover_the_wave an_idle_gpu_stands_out
+	both_ways_agree_in_the_other_dumps listings_cover_the_wave pointers_and_indices_are_followed \
+	a_listed_variable_is_not_its_namesake an_idle_gpu_stands_out
 
 # Everything that needs no GPU. The build comes first because the tests run its programs.
 test: tools
