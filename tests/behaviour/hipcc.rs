@@ -10,7 +10,9 @@ const TARGETS: [&str; 2] = ["gfx90a", "gfx1030"];
 /// Its host plays the part of HIP's runtime.
 const FOR_THE_STAND_IN: &str = "hip_calls";
 /// Debian 12's HIP has no headers for bf16 and fp8.
-const NEEDS_ROCM_6_2: &str = "numbers";
+const NEED_ROCM_6_2: [&str; 2] = ["numbers", "buffers"];
+/// They use CUB, Thrust or wmma.
+const NEED_CUDA: [&str; 3] = ["attn", "containers", "wmma"];
 
 #[track_caller]
 fn assert_can_be_debugged(program: &Path, target: &str) {
@@ -30,7 +32,8 @@ fn the_kernels_compile() {
     let folder = tools::repo_root().join("tests/kernels");
     let mut sources: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     sources.retain(|source| source.extension().is_some_and(|extension| extension == "cu"));
-    sources.retain(|source| ![FOR_THE_STAND_IN, NEEDS_ROCM_6_2].map(kernel_source).contains(source));
+    let left_out = [&[FOR_THE_STAND_IN][..], &NEED_ROCM_6_2, &NEED_CUDA].concat();
+    sources.retain(|source| !left_out.iter().any(|name| kernel_source(name) == *source));
     assert!(sources.contains(&kernel_source("tile")));
     for source in sources {
         assert_can_be_debugged(&rocm::build(&source, TARGETS[0]), TARGETS[0]);
